@@ -163,20 +163,52 @@ class Observations:
         """The observations picked by a mask or by positions. The id tables, and so the shape, stay."""
         return self._like(self.row_codes[chosen], self.col_codes[chosen], self.values[chosen])
 
-    def split(self, fraction: float, seed: int | list[int] = 0) -> tuple[Observations, Observations]:
-        """The rest, and a random `fraction` (at least one) of the observations."""
+    @cached_property
+    def groups(self) -> Array | None:
+        """A number from 0 up for each observation, shared by those that give each other away. None if no two do.
+
+        The observations of one cell are a group. In a (skew-)symmetric matrix, those of its mirror image join them.
+        """
+        rows, cols = self.row_codes, self.col_codes
+        if self._is_symmetric():
+            cells = np.minimum(rows, cols).astype(np.int64) * self.shape[1] + np.maximum(rows, cols)
+            return np.unique(cells, return_inverse=True)[1]
+        fresh = (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1])
+        return None if fresh.all() else np.r_[0, np.cumsum(fresh)]
+
+    @property
+    def group_count(self) -> int:
+        """How many `groups` there are, counting an observation that stands alone as one."""
+        return len(self) if self.groups is None else int(self.groups.max()) + 1
+
+    def divided(self, held: Array) -> tuple[Observations, Observations]:
+        """The rest, and the observations of the groups that are `held`: a mask of `group_count` entries."""
+        held = held if self.groups is None else held[self.groups]
+        return self.take(~held), self.take(held)
+
+    def split(
+        self, fraction: float, seed: int | list[int] = 0, *, independent: bool = False
+    ) -> tuple[Observations, Observations]:
+        """The rest, and a random `fraction` (at least one) of the `groups`.
+
+        If the observations of a cell are `independent` draws, they may fall on both sides.
+        """
         if not 0 < fraction < 1:
             raise ValueError(f"the fraction to hold out must be between 0 and 1, not {fraction}")
-        if len(self) < 2:
-            raise ValueError("one observation cannot be split")
-        size = min(max(round(fraction * len(self)), 1), len(self) - 1)
-        held = np.zeros(len(self), bool)
-        held[np.random.default_rng(seed).choice(len(self), size, replace=False, shuffle=False)] = True
-        return self.take(~held), self.take(held)
+        if (count := len(self) if independent else self.group_count) < 2:
+            raise ValueError("one observation cannot be split, nor can the observations of one cell")
+        size = min(max(round(fraction * count), 1), count - 1)
+        held = np.zeros(count, bool)
+        held[np.random.default_rng(seed).choice(count, size, replace=False, shuffle=False)] = True
+        return (self.take(~held), self.take(held)) if independent else self.divided(held)
 
     def binarized(self, threshold: float) -> Observations:
         """Labels 1 where the value is at least `threshold`, else 0."""
-        return self._like(self.row_codes, self.col_codes, self.values >= threshold)
+        return self.with_values(self.values >= threshold)
+
+    def with_values(self, values: Array) -> Observations:
+        """The same cells with other values, which are adopted."""
+        return self._like(self.row_codes, self.col_codes, values)
 
     def recoded(self, row_ids: Array, col_ids: Array) -> Observations:
         """The same observations over other id tables. Ids that those lack are added at their ends."""
@@ -189,6 +221,14 @@ class Observations:
         for array, dtype in ((self.row_codes, "<i4"), (self.col_codes, "<i4"), (self.values, "<f8")):
             digest.update(np.ascontiguousarray(array, dtype).data)
         return digest.hexdigest()
+
+    def _is_symmetric(self) -> bool:
+        """Whether the observations are those of the transpose, or of its negative."""
+        if not np.array_equal(self.row_counts, self.col_counts):
+            return False
+        mirror = self._like(self.col_codes, self.row_codes, self.values.copy())
+        same_cells = np.array_equal(mirror.col_codes, self.col_codes)
+        return same_cells and any(np.array_equal(sign * mirror.values, self.values) for sign in (1, -1))
 
     def _like(self, rows: Array, cols: Array, values: Array) -> Observations:
         other = Observations.__new__(Observations)

@@ -1,0 +1,34 @@
+"""Observations that give each other away stay on one side of a split."""
+
+import numpy as np
+import pytest
+from mcbench import methods as m
+
+from .samples import low_rank
+
+
+def cells(observations):
+    return set(zip(observations.rows.tolist(), observations.cols.tolist(), strict=True))
+
+
+def test_repeats_of_a_cell_stay_together_unless_they_are_independent():
+    data = low_rank(12, 9, 400)
+    rest, held = data.split(0.3)
+    assert not cells(rest) & cells(held)
+    assert len(cells(held)) == round(0.3 * len(cells(data)))
+    rest, held = data.split(0.3, independent=True)
+    assert cells(rest) & cells(held)
+    assert len(held) == 120
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_mirror_images_in_a_symmetric_matrix_stay_together(sign):
+    matrix = np.random.default_rng(0).standard_normal((20, 20))
+    matrix[matrix > 1] = np.nan
+    rest, held = m.Observations.from_matrix(matrix + sign * matrix.T).split(0.3)
+    assert cells(held) == {(j, i) for i, j in cells(held)}
+    assert not cells(rest) & cells(held)
+
+
+def test_a_square_matrix_that_is_not_symmetric_has_no_groups():
+    assert m.Observations.from_matrix(np.random.default_rng(0).standard_normal((20, 20))).groups is None
