@@ -21,6 +21,21 @@ def count(codes: Array, counts: Array) -> None:
 
 
 @kernel
+def moments(codes: Array, values: Array, firsts: Array, sums: Array, squares: Array) -> None:
+    """Sums and squares by code, about each code's first value, which a large mean cannot round away.
+
+    `firsts` comes as NaN, and the other two as zeros.
+    """
+    for e in range(len(codes)):
+        code = codes[e]
+        if firsts[code] != firsts[code]:
+            firsts[code] = values[e]
+        shifted = values[e] - firsts[code]
+        sums[code] += shifted
+        squares[code] += shifted * shifted
+
+
+@kernel
 def mark(ids: Array, lowest: int, present: Array) -> None:
     for value in ids:
         present[value - lowest] = 1
