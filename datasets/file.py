@@ -11,14 +11,14 @@ import numpy as np
 from ..methods.arrays import Array
 from ..methods.observations import Observations
 from .dataset import About, Contents, Source, require_choice, require_number
-from .reading.body import Grid, read_ids
+from .reading.body import read_ids
 from .reading.cells import id_table
 from .reading.doubts import stray_value
 from .reading.formats import blaming, open_table, read_triples
 from .reading.head import Head, find_head
 from .reading.layout import long_layout
 from .reading.options import Format
-from .triples import REPEATS, settle, with_test_set
+from .triples import REPEATS, Grid, settle, with_test_set
 
 __all__ = ["FileSource", "Grid", "Pairs", "read_pairs"]
 
@@ -63,13 +63,14 @@ class FileSource(Source, Format):
         return replace(contents, observations=observations, test_sets={"given": held[None]}, notes=notes)
 
     def grid(self) -> Grid | None:
-        """A matrix's ids in the file's order, or None for a long table."""
+        """A matrix as its file lays it out, or None for a long table."""
         with blaming(self.path) as path:
-            return read_triples(path, self)[1]
+            triples = read_triples(path, self)
+            return triples.grid() if triples.grid else None
 
     def _settled(self, given: str | PathLike[str]) -> Contents:
         with blaming(given) as path:
-            triples, _ = read_triples(path, self)
+            triples = read_triples(path, self)
             if self.split == "time" and triples.times is None:
                 raise ValueError("split=time needs timestamps; name their column with dataset.time")
             contents = settle(triples, self.repeats, timed=self.split == "time")

@@ -13,8 +13,33 @@ REPEATS = ("refuse", "last", "mean")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Grid:
+    """A matrix as its file lays it out: its ids in the file's order, with its empty rows and columns.
+
+    Positions count the file's columns from 0. Those that neither `label_position` nor `others` takes hold `col_ids`.
+    """
+
+    corner: str
+    """The header of the column of row ids."""
+    row_ids: Array
+    col_ids: Array
+    others: tuple[tuple[int, str, Array], ...] = ()
+    """For each column that was left out: its position, its header, and its text for each of `row_ids`."""
+    label_position: int | None = 0
+    """Where the column of row ids stands. None if the file has none."""
+    has_header: bool = True
+    numbered_rows: bool = False
+    """Whether the file gives rows no ids, so that they are known only by their number."""
+    numbered_cols: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Triples:
-    """`rows` and `cols` are positions in the id tables. `times` reads the timestamps, which few runs need."""
+    """`rows` and `cols` are positions in the id tables.
+
+    `times` reads the timestamps and `grid` a matrix's layout, which few runs need. `numbered_rows` and `numbered_cols`
+    say that the ids are mere positions, which the file does not spell.
+    """
 
     rows: Array
     cols: Array
@@ -22,6 +47,9 @@ class Triples:
     row_ids: Array
     col_ids: Array
     times: Callable[[], Array] | None = None
+    grid: Callable[[], Grid] | None = None
+    numbered_rows: bool = False
+    numbered_cols: bool = False
     notes: tuple[str, ...] = ()
     labels: tuple[str, str] | None = None
 

@@ -1,7 +1,6 @@
 """The body of a long or wide table, read in batches."""
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,22 +8,13 @@ import pyarrow as pa
 
 from ...methods.arrays import Array
 from ..memory import require_room
-from ..triples import Triples, counted
+from ..triples import Grid, Triples, counted
 from .cells import Locator, ValueReader, as_text, clean_id, coded, gather_ids, id_table, read_times
 from .doubts import matrix_doubts
 from .head import Head
 from .layout import Long, Wide
 from .options import Format
 from .tables import Table
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Grid:
-    """A wide matrix's ids in the file's order, with its empty rows and columns, and the text in its corner."""
-
-    corner: str
-    row_ids: Array
-    col_ids: Array
 
 
 def _locator(table: Table, start: int, columns: list[str] | None = None, height: int = 0) -> Locator:
@@ -118,7 +108,7 @@ def _read_times(table: Table, head: Head, layout: Long, options: Format, rated: 
     )
 
 
-def read_wide(table: Table, head: Head, layout: Wide, options: Format) -> tuple[Triples, Grid]:
+def read_wide(table: Table, head: Head, layout: Wide, options: Format) -> Triples:
     start = record = head.start + layout.has_header
     _require_rows(head, layout.has_header)
     sample = head.below[:100] or [head.first]
@@ -149,13 +139,8 @@ def read_wide(table: Table, head: Head, layout: Wide, options: Format) -> tuple[
     if (nameless := ~has_col[cols]).any():
         position = nameless.argmax()
         raise ValueError(f"{table.where(start + rows[position])} has a value in a column with no name in the header")
-    grid = Grid(
-        corner=head.first[layout.labels] if layout.has_header and layout.labels is not None else "",
-        row_ids=np.array(list(dict.fromkeys(filter(None, labels))), object),
-        col_ids=np.array(list(filter(None, names)), object),
-    )
-    _require_distinct_columns(grid)
-    doubts = list(matrix_doubts(grid.row_ids, names, cols, values))
+    _require_distinct_columns(names)
+    doubts = list(matrix_doubts(np.array(list(dict.fromkeys(filter(None, labels))), object), names, cols, values))
     if doubts and options.layout is None:
         raise ValueError(f"{doubts[0]}, or set dataset.layout=wide to read it as it is")
     (row_ids, row_codes), (col_ids, col_codes) = id_table(labels), id_table(names)
@@ -169,11 +154,43 @@ def read_wide(table: Table, head: Head, layout: Wide, options: Format) -> tuple[
     notes = _notes(table, head, described, int(has_row.sum() * has_col.sum()) - len(values))
     notes += tuple(f"Read as it is, although {doubt}" for doubt in doubts)
     return Triples(
-        rows=rows, cols=cols, values=values, row_ids=row_ids, col_ids=col_ids, notes=notes, labels=reader.labels
-    ), grid
+        rows=rows,
+        cols=cols,
+        values=values,
+        row_ids=row_ids,
+        col_ids=col_ids,
+        grid=partial(_read_grid, table, head, layout, labels, names),
+        numbered_rows=layout.labels is None,
+        numbered_cols=not layout.has_header,
+        notes=notes,
+        labels=reader.labels,
+    )
 
 
-def _require_distinct_columns(grid: Grid) -> None:
-    for name, count in Counter(grid.col_ids).most_common(1):
+def _read_grid(table: Table, head: Head, layout: Wide, labels: list[str], names: list[str]) -> Grid:
+    """`labels` are the ids of the lines and `names` those of `layout.columns`. A repeated row has its first line."""
+    lines: dict[str, int] = {}
+    for line, label in enumerate(labels):
+        if label:
+            lines.setdefault(label, line)
+    fitted = {column for column, name in zip(layout.columns, names, strict=True) if name}
+    left_out = sorted(set(range(head.width)) - fitted - {layout.labels})
+    batches = table.batches(head.start + layout.has_header, head.width, left_out) if left_out else ()
+    texts = (pa.chunked_array(map(as_text, chunks)).to_numpy() for chunks in zip(*batches, strict=True))
+    headers = head.first if layout.has_header else [""] * head.width
+    return Grid(
+        corner="" if layout.labels is None else headers[layout.labels],
+        row_ids=np.array(list(lines), object),
+        col_ids=np.array(list(filter(None, names)), object),
+        others=tuple((at, headers[at], text[list(lines.values())]) for at, text in zip(left_out, texts, strict=True)),
+        label_position=layout.labels,
+        has_header=layout.has_header,
+        numbered_rows=layout.labels is None,
+        numbered_cols=not layout.has_header,
+    )
+
+
+def _require_distinct_columns(names: list[str]) -> None:
+    for name, count in Counter(filter(None, names)).most_common(1):
         if count > 1:
             raise ValueError(f"{count} columns are named {name!r}; rename them, or set dataset.header=false")

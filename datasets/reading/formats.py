@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 
 from ..triples import Triples
-from .body import Grid, read_long, read_wide
+from .body import read_long, read_wide
 from .delimited import Delimited
 from .head import find_head
 from .layout import Long, find_layout
@@ -66,15 +66,15 @@ def open_table(path: Path, options: Format, least_width: int) -> Table:
             raise ValueError(f"a table is needed here (text, Parquet or a workbook), and this is a {other} file")
 
 
-def read_triples(path: Path, options: Format) -> tuple[Triples, Grid | None]:
-    """A file's ratings, and for a matrix its grid of ids."""
-    triples, grid = _read(path, options)
+def read_triples(path: Path, options: Format) -> Triples:
+    """A file's values and their cells, in the file's order."""
+    triples = _read(path, options)
     if not len(triples.values):
         raise ValueError("there are no values: every one is blank")
-    return triples, grid
+    return triples
 
 
-def _read(path: Path, options: Format) -> tuple[Triples, Grid | None]:
+def _read(path: Path, options: Format) -> Triples:
     if (kind := _format(path)) in ("numpy", "matrix market"):
         from .matrices import read_matrix_market, read_numpy
 
@@ -84,5 +84,5 @@ def _read(path: Path, options: Format) -> tuple[Triples, Grid | None]:
     head = find_head(table, options, least_width)
     layout = find_layout(head, options)
     if isinstance(layout, Long):
-        return read_long(table, head, layout, options), None
+        return read_long(table, head, layout, options)
     return read_wide(table, head, layout, options)

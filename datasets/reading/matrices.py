@@ -2,6 +2,8 @@
 
 import math
 import zipfile
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any
@@ -12,15 +14,14 @@ import scipy.sparse
 
 from ...methods.arrays import Array
 from ..memory import require_room
-from ..triples import Triples, counted
-from .body import Grid
+from ..triples import Grid, Triples, counted
 from .cells import id_table
 from .names import chosen_column, usual_columns
 from .options import Format
 from .streams import open_bytes
 
 
-def read_matrix_market(path: Path, options: Format) -> tuple[Triples, Grid | None]:
+def read_matrix_market(path: Path, options: Format) -> Triples:
     with open_bytes(path) as stream:
         *_, entries, _, field, _ = scipy.io.mminfo(_unseekable(stream))
     if field not in ("real", "integer", "double"):
@@ -35,7 +36,7 @@ def _unseekable(stream: IO[bytes]) -> Any:
     return SimpleNamespace(read=stream.read)
 
 
-def read_numpy(path: Path, options: Format) -> tuple[Triples, Grid | None]:
+def read_numpy(path: Path, options: Format) -> Triples:
     """A SciPy sparse matrix, one dense array with NaN for missing, or arrays named like a long table's columns."""
     if not zipfile.is_zipfile(path):
         matrix = np.load(path, mmap_mode="r")
@@ -57,22 +58,34 @@ def read_numpy(path: Path, options: Format) -> tuple[Triples, Grid | None]:
         rows, cols, values = (arrays[names[found[role]]] for role in ("row", "col", "value"))
     if not (rows.ndim == 1 and rows.shape == cols.shape == values.shape):
         raise ValueError(f"the three arrays must be of one length, not {rows.shape}, {cols.shape} and {values.shape}")
-    return _from_cells(rows, cols, values, options), None
+    return _from_cells(rows, cols, values, options)
 
 
-def _from_matrix(matrix: Any, base: int, options: Format) -> tuple[Triples, Grid | None]:
+def _from_matrix(matrix: Any, base: int, options: Format) -> Triples:
     if matrix.ndim != 2:
         raise ValueError(f"a matrix must be two-dimensional, not of shape {matrix.shape}")
     if hasattr(matrix, "tocoo"):
         cells = matrix.tocoo()
         triples = _from_cells(cells.row + base, cells.col + base, cells.data, options)
-        if math.prod(matrix.shape) > 1e10:  # nobody fills that in, and its ids alone may not fit in memory
-            return triples, None
     else:
         rows, cols = np.nonzero(matrix == matrix)
         triples = _from_cells(rows + base, cols + base, matrix[rows, cols], options, matrix.size - len(rows))
-    row_ids, col_ids = (np.arange(base, size + base).astype(str).astype(object) for size in matrix.shape)
-    return triples, Grid(corner="", row_ids=row_ids, col_ids=col_ids)
+    # Nobody fills in a matrix beyond this size, and its ids alone may not fit in memory.
+    grid = partial(_numbered_grid, matrix.shape, base) if math.prod(matrix.shape) <= 1e10 else None
+    return replace(triples, grid=grid, numbered_rows=True, numbered_cols=True)
+
+
+def _numbered_grid(shape: tuple[int, int], base: int) -> Grid:
+    row_ids, col_ids = (np.arange(base, size + base).astype(str).astype(object) for size in shape)
+    return Grid(
+        corner="",
+        row_ids=row_ids,
+        col_ids=col_ids,
+        label_position=None,
+        has_header=False,
+        numbered_rows=True,
+        numbered_cols=True,
+    )
 
 
 def _from_cells(rows: Array, cols: Array, values: Array, options: Format, blanks: int = 0) -> Triples:

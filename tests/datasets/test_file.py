@@ -269,7 +269,37 @@ def test_a_test_file_is_the_test_set_without_the_training_cells(load, save):
 def test_a_grid_keeps_the_order_and_the_empty_lines(save):
     grid = FileSource(path=save("name,z,b,a\nbob,1,,2\nal,,,\nann,,,3\n")).grid()
     assert (grid.corner, list(grid.row_ids), list(grid.col_ids)) == ("name", ["bob", "al", "ann"], ["z", "b", "a"])
+    assert (grid.others, grid.label_position, grid.has_header) == ((), 0, True)
     assert FileSource(path=save(CSV)).grid() is None
+
+
+def test_a_grid_has_the_columns_that_were_left_out(save, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_CELLS", 6)
+    text = 'team,a,user,,zip,b\n"red, dark",1,bob,,007,2\n,,,,,\n,,al,,1.50,\nblue,3,ann,,,\n'
+    grid = FileSource(path=save(text), layout="wide", ignore="zip").grid()
+    assert (grid.corner, grid.label_position, list(grid.row_ids)) == ("user", 2, ["bob", "al", "ann"])
+    assert [(position, header, list(texts)) for position, header, texts in grid.others] == [
+        (0, "team", ["red, dark", "", "blue"]),
+        (3, "", ["", "", ""]),
+        (4, "zip", ["007", "1.50", ""]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "numbered"),
+    [
+        (WIDE.to_csv(), (False, False)),
+        (WIDE.to_csv(index=False), (True, False)),
+        (WIDE.set_axis(list("abcde")).to_csv(header=False), (False, True)),
+        (written(lambda stream: np.save(stream, MATRIX)), (True, True)),
+        (written(lambda stream: scipy.io.mmwrite(stream, SPARSE)), (True, True)),
+    ],
+    ids=["both named", "no id column", "no header", "npy", "sparse"],
+)
+def test_a_grid_says_which_sides_have_only_numbers(content, numbered, save):
+    grid = FileSource(path=save(content), layout="wide").grid()
+    assert (grid.numbered_rows, grid.numbered_cols) == numbered
+    assert (grid.label_position is None, not grid.has_header) == numbered
 
 
 @pytest.mark.parametrize(
