@@ -69,12 +69,14 @@ class Job:
         return spec.with_defaults(seed=settings.seed, **threads).build()
 
     def fit(self, dataset: Dataset) -> Any:
-        """The method, fitted on all the observations."""
+        """The method, fitted on all the observations but those of a test file."""
         from .evaluation import fit_with_progress
 
         method = self.method(dataset)
+        if left_out := len(dataset.observations) - len(dataset.training):
+            display.say(f"  Left out of the fit: the test file's {left_out:,} observations")
         with display.activity(f"Fitting {dataset.name}"):
-            return fit_with_progress(method, dataset.observations)
+            return fit_with_progress(method, dataset.training)
 
 
 def load_and_describe(source: Spec) -> Dataset:

@@ -69,7 +69,7 @@ class Plan:
                 raise
             self._skip(f"data set {source.name}", str(error))
             return None
-        self._data.append(_Data(source=source, summary=_summary(dataset, source.build()), folds=dataset.folds))
+        self._data.append(_Data(source=source, summary=_summary(dataset), folds=dataset.folds))
         return self._data[-1]
 
     def _methods(self, settings: Settings, data: DataSummary, alone: bool) -> list[Spec]:
@@ -143,21 +143,16 @@ class Plan:
         return config
 
 
-def _summary(dataset: Dataset, source: Any) -> DataSummary:
+def _summary(dataset: Dataset) -> DataSummary:
     n_rows, n_cols = dataset.observations.shape
-    folds = dataset.folds
-    if folds is None:
-        split = f"random, {source.test_fraction:.0%} for test"
-    else:
-        split = f"{folds} folds" if folds > 1 else "by time" if source.split == "time" else "a given test set"
     return DataSummary(
         name=dataset.name,
         n_rows=n_rows,
         n_cols=n_cols,
         n_observations=len(dataset.observations),
         binary=dataset.binary,
-        split=split,
-        resampling="fixed" if folds == 1 else "overlapping",
+        split=dataset.splitter.description,
+        resampling="fixed" if dataset.folds == 1 else "overlapping",
         fingerprint=dataset.fingerprint,
         notes=dataset.notes,
         terms=dataset.terms,

@@ -3,15 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Integral, Real
+from typing import Protocol
 
 import numpy as np
 
 from ..methods.arrays import Array
+from ..methods.ids import locate
 from ..methods.observations import Observations
-from .splits import GivenSplit, KFold, RandomSplit, Split, Splitter, by_time
+from .ordering import chronological
+from .splits import BlockSplit, GivenSplit, KFold, RandomSplit, Split, Splitter, by_time, fingerprint
 
-SPLITS = ("random", "kfold", "time")
+UNTIMED_SPLITS = ("random", "kfold", "block")
+SPLITS = (*UNTIMED_SPLITS, "time")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +27,10 @@ class About:
     labels: tuple[str, str] | None = None
     terms: str = ""
     citation: str = ""
+    one_unit: bool = False
+    """Whether all columns are known to be in the same unit, however much their spreads differ."""
+    independent_repeats: bool = False
+    """Whether the observations of one cell are independent draws, which a split may then part."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,9 +63,29 @@ class Dataset:
     terms: str
     citation: str
     splitter: Splitter
+    one_unit: bool = False
+    """Whether all columns are known to be in the same unit."""
+    from_test_file: Array | None = None
+    """The mask of the observations that came from a `test_path`, if there is one."""
+
+    @cached_property
+    def training(self) -> Observations:
+        """What was given to fit on: all the observations, but for a test file and the ids that only it has."""
+        if self.from_test_file is None:
+            return self.observations
+        cells, every = self.observations.take(~self.from_test_file), self.observations
+        rows = (cells.row_counts > 0) | (every.row_counts == 0)
+        cols = (cells.col_counts > 0) | (every.col_counts == 0)
+        row_codes, col_codes = (np.cumsum(rows) - 1)[cells.row_codes], (np.cumsum(cols) - 1)[cells.col_codes]
+        return Observations.from_codes(row_codes, col_codes, cells.values, cells.row_ids[rows], cells.col_ids[cols])
+
+    @cached_property
+    def split_fingerprint(self) -> str:
+        """What decides a score beside the observations: which of them are held out, and the scale to clip to."""
+        return f"{fingerprint(self.splitter)} {self.value_range}"
 
     def split(self, seed: int = 0) -> Split:
-        """A random split is drawn from the seed. For k-fold and official splits the seed picks the fold."""
+        """A random or block split is drawn from the seed. For k-fold and official splits the seed picks the fold."""
         require_count("seed", seed, 0)
         return self.splitter(self.observations, seed)
 
@@ -69,6 +98,14 @@ class Dataset:
     def splits_overlap(self) -> bool:
         """Whether the test sets of two seeds may share observations. Their training sets always do."""
         return self.folds in (None, 1)
+
+
+class Columns(Protocol):
+    """The columns of a wide table."""
+
+    @property
+    def col_ids(self) -> Array:
+        """Their ids, in the table's own order."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,12 +137,21 @@ class Source(ABC):
     def read(self) -> Contents:
         """The data as its source gives it, before any threshold or split."""
 
+    def grid(self) -> Columns | None:
+        """The columns in their own order, if the source is a wide table."""
+        return None
+
     def load(self) -> Dataset:
+        """Read the data, apply any threshold, and prepare the split."""
         contents = self.read()
         observations, notes, fingerprint = contents.observations, contents.notes, contents.fingerprint
         if self.threshold is not None:
             observations, fingerprint = _labelled(observations, self.threshold), None
             notes += (f"Labels: 1 where the value is at least {self.threshold:g}, else 0",)
+        splitter, given = self._splitter(contents), contents.test_sets.get("given")
+        if isinstance(splitter, BlockSplit):
+            first, last = observations.col_ids[splitter.order[[0, -1]]]
+            notes += (f"For the block split, columns run from {first} (early) to {last} (late)",)
         return Dataset(
             name=self.name,
             observations=observations,
@@ -116,7 +162,9 @@ class Source(ABC):
             notes=notes,
             terms=contents.about.terms,
             citation=contents.about.citation,
-            splitter=self._splitter(contents),
+            splitter=splitter,
+            one_unit=contents.about.one_unit,
+            from_test_file=None if given is None else given[0],
         )
 
     def _splitter(self, contents: Contents) -> Splitter:
@@ -124,13 +172,20 @@ class Source(ABC):
             return GivenSplit(masks=tuple(contents.test_sets["given"]))
         match self.split:
             case "random":
-                return RandomSplit(test_fraction=self.test_fraction)
+                return RandomSplit(test_fraction=self.test_fraction, independent=contents.about.independent_repeats)
             case "kfold":
-                return KFold(count=self.folds)
+                return KFold(count=self.folds, independent=contents.about.independent_repeats)
+            case "block":
+                return BlockSplit(test_fraction=self.test_fraction, order=self._order(contents.observations.col_ids))
             case "time":
                 return by_time(contents.times, self.test_fraction)
             case official:
                 return GivenSplit(masks=tuple(contents.test_sets[official]))
+
+    def _order(self, col_ids: Array) -> Array:
+        """The columns' positions from early to late."""
+        grid = self.grid()
+        return chronological(col_ids) if grid is None else np.argsort(locate(grid.col_ids, col_ids, "columns"))
 
 
 def _labelled(observations: Observations, threshold: float) -> Observations:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import store
 from .bundled import MOVIELENS_CITATION
-from .dataset import SPLITS, About, Contents, Source, require_choice, require_fingerprint
+from .dataset import SPLITS, UNTIMED_SPLITS, About, Contents, Source, require_choice, require_fingerprint
 
 _GROUPLENS = "https://files.grouplens.org/datasets/movielens/"
 _GROUPLENS_TERMS = "GroupLens: research use with acknowledgement; no commercial use without permission; "
@@ -88,7 +88,7 @@ EDITIONS = {
         url="https://www.cs.cornell.edu/~schnabts/mnar/coat.zip",
         known_hash="sha256:6073d0b515ed1f6e830e4fead66dc76ad7991a7553eaa58e228b234a9d19daed",
         fingerprint="0084a0fbcf988e76b2ff73975c21cf0616229d3e643cd2f420b282e226f2702c",
-        splits=("official", "random", "kfold"),
+        splits=("official", *UNTIMED_SPLITS),
     ),
     "jester": Edition(
         copies=("jester-data-1.zip", "jester-data-1.xls", "jester-data-1.csv", "jester-data-1"),
@@ -102,7 +102,7 @@ EDITIONS = {
         ),
         url="https://goldberg.berkeley.edu/jester-data/jester-data-1.zip",
         fingerprint="9c03648f7106f44e0da8fea203d841a6937a3d1bb34a9fcc80bd06a84da1bb90",
-        splits=("random", "kfold"),
+        splits=UNTIMED_SPLITS,
     ),
     "netflix": Edition(
         copies=("netflix", "netflix.zip"),

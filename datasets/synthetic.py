@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..methods.observations import Observations
-from .dataset import About, Contents, Source, require_choice, require_count, require_number
+from .dataset import UNTIMED_SPLITS, About, Contents, Source, require_choice, require_count, require_number
 from .lowrank import FACTORS, LINKS, LowRank, add_noise, to_labels
 from .memory import require_room
 from .sampling import Sampling
@@ -53,7 +53,7 @@ class Synthetic(Source):
     seed: int = 0
 
     def splits(self) -> tuple[str, ...]:
-        return ("random", "kfold")
+        return UNTIMED_SPLITS
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -90,5 +90,5 @@ class Synthetic(Source):
             f"Synthetic: rank {self.rank}, {noise} {self.noise:g}, "
             f"{self.sampling.replace('_', ' ')} sampling {'with' if self.replace else 'without'} replacement"
         )
-        about = About(value_range=(-1.0, 1.0) if self.link else None)
+        about = About(value_range=(-1.0, 1.0) if self.link else None, one_unit=True, independent_repeats=self.replace)
         return Contents(observations=observations, notes=(note,), about=about)

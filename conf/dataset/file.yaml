@@ -3,7 +3,7 @@ _target_: mcbench.datasets.file.FileSource
 path: null
 name: null            # the file's name
 threshold: null
-split: random         # random, kfold or time
+split: random         # random, kfold, block or time
 test_fraction: 0.2
 folds: 5
 test_path: null       # a second file to test on, in place of a split

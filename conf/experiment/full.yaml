@@ -2,7 +2,7 @@
 # The main estimators and the installed peers on every named data set that can be read; hours
 title: Full benchmark
 datasets:
-  [movielens, insteval, ml_latest_small, ml100k, coat, jester, ml1m, ml10m, netflix,
+  [movielens, insteval, cigar, college, tissue, ml_latest_small, ml100k, coat, jester, ml1m, ml10m, netflix,
    movielens_binary, verbagg, voteview]
 methods:
   [trace, weighted, smoothed, max, localmax, adaptive, onebit_trace, onebit_max, onebit_penalized, onebit_localmax,

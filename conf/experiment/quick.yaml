@@ -2,7 +2,8 @@
 # Every estimator on the real sets that need no download and on synthetic data, and short rate checks; about 5 minutes
 defaults: [rates_short, _self_]
 title: Quick benchmark
-datasets: [movielens, insteval, synthetic, synthetic_skewed, movielens_binary, verbagg, synthetic_binary]
+datasets:
+  [movielens, insteval, cigar, college, tissue, synthetic, synthetic_skewed, movielens_binary, verbagg, synthetic_binary]
 methods:
   [trace, weighted, smoothed, max, localmax, adaptive, capped, uniform_caps, floored, segment,
    onebit_trace, onebit_max, onebit_penalized, onebit_localmax]

@@ -1,0 +1,55 @@
+"""The order of columns from early to late, for a table that gives its ids in no order of its own."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from ..methods.arrays import Array
+
+_MONTH_FORMATS = ("%b", "%B", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b%Y", "%Y %b", "%Y-%b", "%m/%Y", "%m.%Y", "%m-%Y")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def chronological(ids: Array) -> Array:
+    """The indices that sort `ids`: numbers and dates by value, and other text by name, with t2 before t10."""
+    if ids.dtype != object:
+        return np.argsort(ids, kind="stable")
+    texts = [str(name) for name in ids]
+    with suppress(ValueError):
+        return np.argsort([float(text.replace(",", ".")) for text in texts], kind="stable")
+    if (order := _by_date(texts)) is not None:
+        return order
+    days = {name: number for number, day in enumerate(_WEEKDAYS) for name in (day, day[:3])}
+    if all(text.lower() in days for text in texts):
+        return np.argsort([days[text.lower()] for text in texts], kind="stable")
+    return np.array(sorted(range(len(texts)), key=lambda position: _name_key(texts[position])))
+
+
+def _by_date(texts: Sequence[str]) -> Array | None:
+    """None unless all are dates of one format."""
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore"):  # pandas remarks on each guess that goes against `dayfirst`
+        guesses = [pd.tseries.api.guess_datetime_format(texts[0], dayfirst=first) for first in (False, True)]
+    # Nobody writes the year, the day and then the month. pandas makes no guess at a year of two digits.
+    formats = [form for form in guesses if form and not re.match(r"%Y.?%d", form)]
+    formats += [mark.join(parts) for mark in "/." for parts in (("%m", "%d", "%y"), ("%d", "%m", "%y"))]
+    for candidates in (["ISO8601"], formats, *([form] for form in _MONTH_FORMATS)):
+        readings = [pd.to_datetime(pd.Index(texts), format=form, errors="coerce", utc=True) for form in candidates]
+        if orders := [np.argsort(reading, kind="stable") for reading in readings if not reading.hasnans]:
+            if any(not np.array_equal(order, orders[0]) for order in orders):
+                raise ValueError(
+                    f"split=block cannot order columns like {texts[0]!r}, which may have the day or the month first; "
+                    "write the dates like 2020-12-31"
+                )
+            return np.asarray(orders[0])
+    return None
+
+
+def _name_key(text: str) -> list[str | int]:
+    """Text and whole numbers in turn. A quarter or half of a year, as in "Q1 2020", goes by the year first."""
+    text = re.sub(r"^([QH][1-4])\W*([0-9]{4})$", r"\2\1", text, flags=re.IGNORECASE)
+    return [int(part) if place % 2 else part.casefold() for place, part in enumerate(re.split(r"([0-9]+)", text))]
