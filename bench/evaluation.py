@@ -15,6 +15,7 @@ from ..datasets.dataset import Dataset
 from ..datasets.splits import Split
 from ..methods import Observations, warm_up
 from ..methods.arrays import Array
+from ..methods.columns import ColumnScales
 from ..methods.method import LossMethod
 from ..reports.records import Progress, Result, Trial
 from . import display
@@ -154,7 +155,9 @@ def probabilities(model: Any, cells: Observations) -> Array | None:
 def _score(model: Any, gives_margins: bool, dataset: Dataset, split: Split, predicted: Array) -> Scores:
     values = split.test.values
     if not dataset.binary:
-        return score_values(values, predicted, dataset.value_range)
+        scales = ColumnScales.of(dataset.observations)  # of all the data, so the same for every method and split
+        weights = scales.inverses[split.test.col_codes] if not dataset.one_unit and scales.unlike else None
+        return score_values(values, predicted, dataset.value_range, weights)
     if gives_margins:
         return score_labels(values > 0, predicted, probabilities(model, split.test))
     midpoint = (min(dataset.observations.values.min(), 0) + 1) / 2  # a regression on the labels, 0/1 or -1/+1

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..methods.arrays import Array
+from ..reports.metrics import from_mean_loss
 from ..reports.records import Blocks, CalibrationBin, FrequencyBin
 
 PROBABILITY_FLOOR = 1e-12
@@ -16,7 +17,7 @@ ROW_BLOCKS = 64
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
-    """The loss of each test entry, by metric. Under "rmse" it is the squared error."""
+    """The loss of each test entry, by metric. Under "rmse" and "scaled_rmse" it is the squared error."""
 
     losses: dict[str, Array]
     auc: float | None = None
@@ -55,13 +56,19 @@ class Scores:
 
 
 def _finish(name: str, mean: float) -> float:
-    return float(np.sqrt(mean) if name == "rmse" else mean)
+    return float(from_mean_loss(name, mean))
 
 
-def score_values(values: Array, predicted: Array, value_range: tuple[float, float] | None) -> Scores:
-    """RMSE and MAE, after clipping the predictions to the scale if there is one."""
+def score_values(
+    values: Array, predicted: Array, value_range: tuple[float, float] | None, weights: Array | None = None
+) -> Scores:
+    """RMSE and MAE, after clipping the predictions to the scale if there is one.
+
+    Given `weights`, which are one over the deviation of each entry's column, also the RMSE of the weighted errors.
+    """
     errors = (predicted if value_range is None else np.clip(predicted, *value_range)) - values
-    return Scores(losses={"rmse": errors**2, "mae": np.abs(errors)})
+    scaled = {} if weights is None else {"scaled_rmse": (errors * weights) ** 2}
+    return Scores(losses={"rmse": errors**2, "mae": np.abs(errors), **scaled})
 
 
 def score_labels(positive: Array, margins: Array, probabilities: Array | None) -> Scores:

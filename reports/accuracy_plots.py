@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Literal
 
 from .comparison import Comparison, Entry
-from .metrics import from_mean_loss, metric_name, sign
+from .metrics import from_mean_loss, metric_name, sign, to_mean_loss
 from .records import CalibrationBin
 from .studies import Dot, DotPanel, DotPlot, LinePlot, Panel, Series, Table
 from .tables import Column, table_of
@@ -104,7 +104,7 @@ def _by_frequency(entry: Entry, metric: str, axis: Axis) -> dict[tuple[int, int]
     for result in entry.finished:
         for found in result.by_frequency:
             if found.axis == axis and found.count and metric in found.metrics:
-                losses[found.low, found.high] += found.count * found.metrics[metric] ** (2 if metric == "rmse" else 1)
+                losses[found.low, found.high] += found.count * to_mean_loss(metric, found.metrics[metric])
                 counts[found.low, found.high] += found.count
     return {span: (float(from_mean_loss(metric, losses[span] / counts[span])), counts[span]) for span in sorted(counts)}
 

@@ -35,6 +35,8 @@ def answers(report: Report) -> tuple[Answer, ...]:
 
 def answer(comparison: Comparison) -> Answer:
     details = [*_margins(comparison), _certainty(comparison), _cost(comparison)] if comparison.ranked else []
+    if comparison.metric == "scaled_rmse":
+        details.append("The columns differ widely in spread, so errors are in standard deviations of their column.")
     details += [_why_unranked(comparison, entry) for entry in comparison.unranked]
     return Answer(dataset=comparison.data.name, headline=_headline(comparison), details=tuple(details))
 

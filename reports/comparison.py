@@ -175,9 +175,9 @@ def _compare(data: DataSummary, entries: list[Entry]) -> Comparison:
 
 
 def _ranking_metric(data: DataSummary, entries: list[Entry]) -> str:
-    if not data.binary:
-        return "rmse"
     finished = [entry for entry in entries if entry.finished]
+    if not data.binary:
+        return "scaled_rmse" if finished and all(entry.scores("scaled_rmse") for entry in finished) else "rmse"
     judged = [entry for entry in finished if entry.method not in BASELINES] or finished
     return "log_loss" if all(entry.scores("log_loss") for entry in judged) else "accuracy"
 

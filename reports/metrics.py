@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_NAMES = {"rmse": "RMSE", "mae": "MAE", "log_loss": "log loss", "auc": "AUC"}
+_NAMES = {"rmse": "RMSE", "scaled_rmse": "scaled RMSE", "mae": "MAE", "log_loss": "log loss", "auc": "AUC"}
+_ROOTS = ("rmse", "scaled_rmse")
+"""The metrics that are the square root of a mean loss."""
 
 
 def metric_name(metric: str) -> str:
@@ -18,4 +20,9 @@ def sign(metric: str) -> int:
 def from_mean_loss(metric: str, mean_loss: ArrayLike) -> NDArray[np.float64]:
     """The metric, given the mean of its per-entry loss."""
     values = np.asarray(mean_loss, dtype=np.float64)
-    return np.sqrt(np.maximum(values, 0.0)) if metric == "rmse" else values
+    return np.sqrt(np.maximum(values, 0.0)) if metric in _ROOTS else values
+
+
+def to_mean_loss(metric: str, value: float) -> float:
+    """The mean of the per-entry loss, given the metric."""
+    return value**2 if metric in _ROOTS else value

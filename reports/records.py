@@ -57,8 +57,8 @@ class FrequencyBin:
 class Blocks:
     """Test losses summed over fixed groups of matrix rows, which give an interval from a single split.
 
-    Every method must see the same groups. `sums` is keyed by metric: squared errors under "rmse", absolute errors
-    under "mae", log losses under "log_loss" and right answers under "accuracy".
+    Every method must see the same groups. `sums` is keyed by metric: squared errors under "rmse" and
+    "scaled_rmse", absolute errors under "mae", log losses under "log_loss" and right answers under "accuracy".
     """
 
     counts: tuple[int, ...]

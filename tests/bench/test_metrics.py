@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from mcbench.bench.evaluation import _timed, evaluate
 from mcbench.bench.metrics import auc, score_labels, score_values
+from mcbench.datasets.bundled import Bundled
 from mcbench.datasets.dataset import Dataset
 from mcbench.datasets.splits import GivenSplit
 from mcbench.methods import Mean, Observations
+from mcbench.reports.comparison import compare
 from sklearn import calibration, metrics
 
 
@@ -71,3 +74,24 @@ def test_compiling_inside_a_fit_is_not_fit_time():
     with _timed() as second:
         kernel(1)
     assert first.compiling > 0 == second.compiling
+
+
+def test_mixed_units_are_scored_and_ranked_in_column_deviations(bench):
+    done = bench("dataset=college", "method=probe", "method.shift=-2000")
+    source = Bundled(table="college").load()
+    cells, split = source.observations, source.split(0)
+    deviations = pd.Series(cells.values).groupby(cells.cols).std()[split.test.cols].to_numpy()
+    errors = (split.train.values.mean() - split.test.values) / deviations
+    assert float(done.rows[0]["scaled_rmse"]) == pytest.approx(np.sqrt(np.mean(errors**2)))
+    (comparison,) = compare(done.report)
+    scores = {result.method: result.metrics for result in done.report.results}
+    order = [entry.method for entry in comparison.ranked]
+    assert scores["probe"]["rmse"] > scores["mean"]["rmse"]
+    assert order.index("probe") < order.index("mean")
+    assert comparison.basis == "rows"
+    assert "test scaled RMSE" in done.out
+
+
+@pytest.mark.parametrize("data", ["dataset=cigar", "dataset=synthetic dataset.rank=1 dataset.noise=0.1"])
+def test_data_in_one_unit_has_no_scaled_score(bench, data):
+    assert set(bench(*data.split(), "method=mean").report.results[0].metrics) == {"rmse", "mae"}
