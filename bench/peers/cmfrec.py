@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import product
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 from scipy.sparse import coo_array
 
+from ...methods import Observations
 from ...methods.team import serial_blas, usable_cores
-from .base import Entries, Peer, Settings
+from .base import Entries, Peer, Settings, spread_of
 from .factors import Factors, Triples
 
 
@@ -40,26 +42,49 @@ def factorize(train: Triples, *, offsets: bool, threads: int | None, **options: 
 
 @dataclass(frozen=True, kw_only=True)
 class Cmfrec(Peer):
-    """Factors and offsets under a ridge. With `weighted`, a row's ridge is proportional to its number of ratings."""
+    """Factors and offsets, which cmfrec calls biases, under a ridge.
+
+    With `weighted` (its `scale_lam`), a row's ridge is proportional to its number of ratings. The ridges on the biases
+    are `row_bias_ratio` and `col_bias_ratio` times `regularization`, which is the ridge on the factors. With `implicit`
+    (its `add_implicit_features`), the factors also fit which cells are observed, with the weight `implicit_weight`.
+    """
 
     rank: int = 50
     regularization: float | None = None
     epochs: int | None = 15
-    weighted: bool = True
+    weighted: bool | None = None
+    implicit: bool | None = None
+    implicit_weight: float | None = None
+    row_bias_ratio: float | None = None
+    col_bias_ratio: float | None = None
+    budget: int = 72
 
     module = package = "cmfrec"
 
-    def first_guess(self, spread: float) -> Settings:
-        return {"regularization": (0.1 if self.weighted else 15.0) * spread, "epochs": 15}
+    def variants(self, train: Observations) -> list[Settings]:
+        spread = spread_of(train.values)
+        variants = []
+        for implicit, weighted in product((False, True), (True, False)):
+            ridge = (0.1 if weighted else 15.0) * spread
+            start = {"weighted": weighted, "implicit": implicit, "regularization": ridge}
+            if implicit:
+                start["implicit_weight"] = 0.5 * spread**2
+            # The best ridge on a bias does not grow with the scale of the values, as that on the factors does.
+            ratio = (1.0 if weighted else 1 / 3) / spread
+            variants.append(start | {"row_bias_ratio": ratio, "col_bias_ratio": ratio, "epochs": 15})
+        return variants
 
     def solve(self, train: Triples, settings: Settings) -> Entries:
+        ratios = np.array([settings["row_bias_ratio"], settings["col_bias_ratio"], 1, 1, 1, 1])
         return factorize(
             train,
             offsets=True,
             threads=self.threads,
             k=self.rank,
-            lambda_=settings["regularization"],
-            scale_lam=self.weighted,
+            lambda_=settings["regularization"] * ratios,
+            scale_lam=settings["weighted"],
+            add_implicit_features=settings["implicit"],
+            w_implicit=settings.get("implicit_weight", 1.0),
             niter=settings["epochs"],
             random_state=self.seed + 1,
         )

@@ -7,14 +7,15 @@ to float32 and never frees a copy of the data.
 import ctypes
 from ctypes import POINTER, c_bool, c_float, c_int, c_longlong, c_void_p
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
 
+from ...methods import Observations
 from ...methods.team import usable_cores
-from .base import Entries, Peer, Settings
+from .base import Entries, Peer, Settings, fit_residuals, spread_of
 from .factors import Factors, Triples
 
 _SQUARED, _LOGISTIC = 0, 5
@@ -89,13 +90,17 @@ def factorize(
 
 @dataclass(frozen=True, kw_only=True)
 class LibMF(Peer):
-    """Squared loss. LIBMF takes no seed, and on several threads its results vary a little from run to run."""
+    """Squared loss. LIBMF fits no offsets, so with `residuals` it is given what the `offsets` baseline leaves over.
+
+    LIBMF takes no seed, and on several threads its results vary a little from run to run.
+    """
 
     rank: int = 64
     regularization: float | None = None
     epochs: int | None = None
     step: float | None = 0.1
-    budget: int = 16
+    residuals: bool | None = None
+    budget: int = 32
 
     module = package = "libmf"
 
@@ -105,10 +110,15 @@ class LibMF(Peer):
     def warm_up(self) -> None:
         _library()
 
-    def first_guess(self, spread: float) -> Settings:
-        return {"regularization": 0.05 if self.binary else 0.07 * spread, "epochs": 40, "step": 0.1}
+    def variants(self, train: Observations) -> list[Settings]:
+        start = {"regularization": 0.07 * spread_of(train.values), "epochs": 40, "step": 0.1}
+        return [{"residuals": residuals, **start} for residuals in (False, True)]
 
     def solve(self, train: Triples, settings: Settings) -> Entries:
+        solve = partial(self._solve, settings=settings)
+        return fit_residuals(train, solve) if settings.get("residuals") else solve(train)
+
+    def _solve(self, train: Triples, settings: Settings) -> Entries:
         factors = factorize(
             train,
             logistic=self.binary,
@@ -123,7 +133,14 @@ class LibMF(Peer):
         return lambda rows, cols: np.where((rows < 0) | (cols < 0), mean, factors(rows, cols))
 
 
+@dataclass(frozen=True, kw_only=True)
 class OneBitLibMF(LibMF):
-    """Logistic loss."""
+    """Logistic loss. Labels have no residuals, and LIBMF takes no offsets to add to its margins."""
+
+    residuals: bool | None = False
+    budget: int = 16
 
     binary = True
+
+    def variants(self, train: Observations) -> list[Settings]:
+        return [{"residuals": False, "regularization": 0.05, "epochs": 40, "step": 0.1}]

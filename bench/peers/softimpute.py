@@ -7,13 +7,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from ...methods import Observations, Offsets
-from .base import Entries, Peer, Settings
+from ...methods import Observations
+from .base import Entries, Peer, Settings, fit_residuals, spread_of
 from .factors import Factors, Triples
 
 Advance = Callable[[int, float], tuple[Factors, float]]
@@ -84,23 +84,24 @@ class SoftImpute(Peer):
     def warm_up(self) -> None:
         """Every fit starts an R of its own."""
 
-    def first_guess(self, spread: float) -> Settings:
-        return {"regularization": 14.0 * spread, "epochs": 100}
+    def variants(self, train: Observations) -> list[Settings]:
+        return [{"regularization": 14.0 * spread_of(train.values), "epochs": 100}]
 
     def solve(self, train: Triples, settings: Settings) -> Entries:
         if min(train.shape) < 2:
             raise ValueError("softImpute needs at least two rows and two columns")
-        ids = (np.arange(size) for size in train.shape)
-        base = Offsets().fit(Observations.from_codes(train.rows, train.cols, train.values, *ids))
+        return fit_residuals(train, partial(self._solve, settings=settings))
+
+    def _solve(self, train: Triples, settings: Settings) -> Entries:
         cells, which = np.unique(np.ravel_multi_index((train.rows, train.cols), train.shape), return_inverse=True)
         rows, cols = np.unravel_index(cells, train.shape)
-        residuals = np.bincount(which, train.values) / np.bincount(which) - base.predict(rows, cols)
+        means = np.bincount(which, train.values) / np.bincount(which)
         with session(
-            replace(train, rows=rows, cols=cols, values=residuals),
+            replace(train, rows=rows, cols=cols, values=means),
             rank=self.rank,
             regularization=settings["regularization"],
             threads=1,  # its sparse products are serial, and BLAS's idle threads spin
             seed=self.seed,
         ) as advance:
             factors, _ = advance(int(settings["epochs"]), 1e-5)
-        return lambda rows, cols: base.predict(rows, cols) + factors(rows, cols)
+        return factors

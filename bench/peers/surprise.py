@@ -4,29 +4,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .base import Entries, Peer, Settings
+from ...methods import Observations
+from .base import Entries, Peer, Settings, spread_of
 from .factors import Factors, Triples
 
 
 @dataclass(frozen=True, kw_only=True)
 class SurpriseSVD(Peer):
-    """It is given standardised values, because a fixed `step` diverges on a wide scale."""
+    """Factors and offsets, which Surprise calls biases, under a ridge for each observation.
+
+    The ridges on the biases are `row_bias_ratio` and `col_bias_ratio` times `regularization`, which is the ridge on the
+    factors. It is given standardised values, because a fixed `step` diverges on a wide scale.
+    """
 
     rank: int = 100
     regularization: float | None = None
     epochs: int | None = None
     step: float | None = 0.01
-    budget: int = 8
+    row_bias_ratio: float | None = None
+    col_bias_ratio: float | None = None
+    budget: int = 20
 
     module, package = "surprise", "scikit-surprise"
 
-    def first_guess(self, spread: float) -> Settings:
-        return {"regularization": 0.08, "epochs": 50, "step": 0.01}
+    def variants(self, train: Observations) -> list[Settings]:
+        return [{"regularization": 0.08, "epochs": 50, "step": 0.01, "row_bias_ratio": 1.0, "col_bias_ratio": 1.0}]
 
     def solve(self, train: Triples, settings: Settings) -> Entries:
         from surprise import SVD, Trainset
 
-        mean, spread = float(train.values.mean()), float(train.values.std()) or 1.0
+        mean, spread = float(train.values.mean()), spread_of(train.values)
         # Surprise visits ratings in the order given, and descends better when that order is random.
         order = np.random.default_rng(self.seed).permutation(len(train.values))
         values = (train.values[order] - mean) / spread
@@ -40,6 +47,8 @@ class SurpriseSVD(Peer):
             n_epochs=settings["epochs"],
             lr_all=settings["step"],
             reg_all=settings["regularization"],
+            reg_bu=settings["regularization"] * settings["row_bias_ratio"],
+            reg_bi=settings["regularization"] * settings["col_bias_ratio"],
             random_state=self.seed,
         ).fit(Trainset(by_row, {}, *train.shape, len(values), (values.min(), values.max()), {}, {}))
         return Factors(

@@ -99,7 +99,7 @@ def _parts(data: Observations, validation: float, test: float) -> tuple[Observat
 
 def rmse(conditions: Conditions, *, dataset: str) -> Finding:
     """The local max paper's split sizes. The goal is LIBMF's error with the settings that give it .7823 on 10M."""
-    peer = LibMF(rank=32, regularization=0.04, epochs=20, threads=conditions.threads)
+    peer = LibMF(rank=32, regularization=0.04, epochs=20, residuals=False, threads=conditions.threads)
     parts = _parts(load(dataset), 0.01, 0.1)
     return _against_libmf(conditions, parts, peer, (0.025, 0.032, 0.04), (0.05, 0.043, 0.058), 0.7823)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
-from mcbench.bench.peers.base import Peer, search
+from mcbench.bench.peers.base import Peer, fit_residuals, search
 from mcbench.bench.peers.cmfrec import Cmfrec
-from mcbench.bench.peers.factors import Factors
+from mcbench.bench.peers.factors import Factors, Triples
 from mcbench.bench.peers.libmf import LibMF, OneBitLibMF
-from mcbench.bench.peers.myfm import MyFM, OneBitMyFM
+from mcbench.bench.peers.myfm import MyFM, OneBitMyFM, features
 from mcbench.bench.peers.softimpute import SoftImpute
 from mcbench.bench.peers.surprise import SurpriseSVD
 from mcbench.methods import Observations
@@ -44,22 +44,45 @@ class Constant(Peer):
     def __post_init__(self):
         pass
 
-    def first_guess(self, spread):
-        return {"level": 0.1}
+    def variants(self, train):
+        return [{"level": 0.1}]
 
     def solve(self, train, settings):
         self.sizes.append(len(train.values))
         return lambda rows, cols: np.where((rows < 0) | (cols < 0), -1.0, settings["level"])
 
 
+@dataclass(frozen=True, kw_only=True)
+class Shifted(Peer):
+    """Predicts 1, or `1 + shift` in its second variant."""
+
+    rank: int = 1
+    shifted: bool | None = None
+    shift: float | None = None
+    module = package = "numpy"
+
+    def variants(self, train):
+        return [{"shifted": False}, {"shifted": True, "shift": 0.5}]
+
+    def solve(self, train, settings):
+        return lambda rows, cols: np.full(len(rows), 1 + (settings["shift"] if settings["shifted"] else 0.0))
+
+
+def best_of(trials):
+    return min(trials, key=lambda trial: trial[1])[0]
+
+
+def rmse(fit, test):
+    return np.sqrt(np.mean((fit.predict(test.rows, test.cols) - test.values) ** 2))
+
+
 def test_search_leaves_its_start_far_behind_and_keeps_counts_whole():
     def score(point):
         return math.log(point["ridge"] / 40) ** 2 + math.log(point["epochs"] / 7) ** 2
 
-    trials = search(score, {"ridge": 1.0, "epochs": 30}, budget=30)
-    best = min(trials, key=lambda trial: trial.score).params
-    assert best == {"ridge": pytest.approx(40, rel=0.1), "epochs": 7}
-    assert len({tuple(trial.params.values()) for trial in trials}) == len(trials)
+    trials = search(score, [{"ridge": 1.0, "epochs": 30}], budget=30)
+    assert best_of(trials) == {"ridge": pytest.approx(40, rel=0.1), "epochs": 7}
+    assert len({tuple(point.values()) for point, _ in trials}) == len(trials)
 
 
 def test_search_keeps_to_its_budget_and_avoids_a_diverged_fit():
@@ -69,9 +92,79 @@ def test_search_keeps_to_its_budget_and_avoids_a_diverged_fit():
         calls.append(point)
         return math.nan if point["step"] > 0.9 else point["step"]
 
-    trials = search(score, {"step": 1.0}, budget=5)
+    trials = search(score, [{"step": 1.0}], budget=5)
     assert len(calls) == 5
-    assert min(trials, key=lambda trial: trial.score).params == {"step": 0.125}
+    assert best_of(trials) == {"step": 0.125}
+
+
+def test_search_finds_the_variant_that_wins_only_once_it_is_tuned():
+    def score(point):
+        return math.log2(point["ridge"] / 11) ** 2 if point["weighted"] else 1 + math.log2(point["ridge"]) ** 2
+
+    trials = search(score, [{"weighted": False, "ridge": 1.0}, {"weighted": True, "ridge": 1.0}], budget=16)
+    assert best_of(trials) == {"weighted": True, "ridge": pytest.approx(11, rel=0.05)}
+    assert sum(not point["weighted"] for point, _ in trials) == 4
+
+
+@pytest.mark.parametrize("budget", range(1, 14))
+def test_search_spends_its_budget_and_tries_as_many_variants_as_it_can(budget):
+    variants = [{"a": a, "b": b, "ridge": 1.0} for a, b in [(False, False), (True, False), (True, True)]]
+    trials = search(lambda point: point["ridge"], variants, budget)
+    assert len(trials) == budget
+    assert [point for point, _ in trials if point["ridge"] == 1] == variants[:budget]
+
+
+def test_the_variant_is_chosen_on_validation_data_and_reported(ratings):
+    train, held = ratings
+    fit = Shifted().fit(train)
+    assert fit.params["shifted"] is True
+    assert fit.params["shift"] == pytest.approx(2)
+    assert fit.predict(held.rows[:1], held.cols[:1]) == pytest.approx(3)
+    fit = Shifted().fit(train, validation=Observations(held.rows, held.cols, np.ones(len(held))))
+    assert fit.params["shifted"] is False
+    assert "shift" not in fit.params
+
+
+def test_a_fixed_variant_is_kept_though_another_is_better(ratings):
+    fit = Shifted(shifted=False).fit(ratings[0])
+    assert (fit.params["shifted"], fit.trials) == (False, ())
+
+
+def test_a_parameter_selects_the_variants_in_which_it_takes_effect(ratings):
+    fit = Shifted(shift=100.0).fit(ratings[0])
+    assert (fit.params["shifted"], fit.params["shift"], fit.trials) == (True, 100.0, ())
+    with pytest.raises(ValueError, match=r"no variant that takes all of shifted=False, shift=2\.0"):
+        Shifted(shifted=False, shift=2.0).fit(ratings[0])
+
+
+def test_a_fit_to_residuals_sees_no_offsets_and_gets_them_back():
+    rows, cols = np.indices((200, 200)).reshape(2, -1)
+    values = 3 + np.sin(rows) + np.cos(cols)
+    seen = []
+
+    def solve(residuals):
+        seen.append(residuals.values)
+        return lambda rows, cols: np.full(len(rows), 10.0)
+
+    entries = fit_residuals(Triples(rows=rows, cols=cols, values=values, shape=(200, 200)), solve)
+    assert np.abs(seen[0]).max() < 0.1
+    assert entries(rows, cols) == pytest.approx(values - seen[0] + 10)
+    assert entries(np.array([-1]), np.array([0])) == pytest.approx(14, abs=0.1)
+
+
+def test_implicit_features_count_a_cell_once_and_leave_an_unknown_row_empty():
+    described = features(np.array([0, 0, 0, 1]), np.array([0, 2, 2, 1]), (2, 3), implicit=True).toarray()
+    assert described == pytest.approx(np.array([[1, 0, 0.5**0.5, 0, 0.5**0.5], [0, 1, 0, 1, 0], [0, 0, 0, 0, 0]]))
+
+
+def test_the_ordered_probit_is_offered_only_for_few_levels(ratings):
+    train, _ = ratings
+    stars = Observations(train.rows, train.cols, train.values.round())
+    assert {variant["ordinal"] for variant in MyFM().variants(stars)} == {False, True}
+    assert {variant["ordinal"] for variant in MyFM().variants(train)} == {False}
+    for peer, data in ((MyFM(ordinal=True), train), (OneBitMyFM(ordinal=True), train.binarized(3))):
+        with pytest.raises(ValueError, match="2 to 20 distinct levels"):
+            peer.variants(data)
 
 
 def test_tuning_holds_data_out_and_then_fits_all_of_it(ratings):
@@ -80,6 +173,10 @@ def test_tuning_holds_data_out_and_then_fits_all_of_it(ratings):
     fit = peer.fit(train)
     assert fit.params["level"] == pytest.approx(3, rel=0.1)
     assert peer.sizes == [len(train) - round(len(train) / 4)] * len(fit.trials) + [len(train)]
+
+
+def test_the_observations_of_one_cell_are_fitted_without_tuning():
+    assert Constant().fit(Observations([0, 0], [0, 0], [1.0, 2.0])).trials == ()
 
 
 def test_a_fixed_parameter_is_not_tuned(ratings):
@@ -122,8 +219,80 @@ def test_a_missing_peer_is_named(monkeypatch, tmp_path, ratings):
 def test_a_peer_recovers_a_low_rank_matrix(peer, ratings):
     train, test = ratings
     fit = replace(peer, rank=8, threads=1).fit(train)
-    assert np.sqrt(np.mean((fit.predict(test.rows, test.cols) - test.values) ** 2)) < test.values.std() / 3
+    assert rmse(fit, test) < test.values.std() / 3
     assert fit.predict(["stranger"], [-5]) == pytest.approx(3, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    "peer",
+    installed(
+        Cmfrec(regularization=1.0, weighted=False, implicit=False, row_bias_ratio=1.0, col_bias_ratio=1.0),
+        SurpriseSVD(regularization=0.01, epochs=30, step=0.001, row_bias_ratio=1.0, col_bias_ratio=1.0),
+    ),
+)
+@pytest.mark.parametrize(("option", "shrunk"), [("row_bias_ratio", 0), ("col_bias_ratio", 1)])
+def test_a_ridge_on_one_sides_biases_shrinks_that_side_alone(peer, option, shrunk):
+    rows, cols = np.indices((30, 40)).reshape(2, -1)
+    train = Observations(rows, cols, np.sin(rows) + np.cos(cols))
+    factors = replace(peer, rank=1, threads=1, **{option: 1e4}).fit(train).entries
+    spreads = [factors.row_offsets.std(), factors.col_offsets.std()]
+    assert spreads[shrunk] < 0.05 < 0.3 < spreads[1 - shrunk]
+
+
+def cells_by_taste(rng):
+    """Rows of two tastes, and observed cells that show them: each row rates every other column more often."""
+    taste = np.resize([1.0, -1.0], 1000)
+    return taste, *np.nonzero(rng.random((1000, 40)) < np.where(taste[:, None] == taste[:40], 0.5, 0.15))
+
+
+@pytest.mark.parametrize("peer", installed(MyFM(rank=2, epochs=60, threads=1)))
+def test_myfm_learns_from_which_cells_are_observed(peer):
+    rng = np.random.default_rng(0)
+    taste, rows, cols = cells_by_taste(rng)
+    matrix = np.outer(taste, np.resize([1.0, 1.0, -1.0, -1.0], 40))
+    train = Observations(rows, cols, matrix[rows, cols] + 3 * rng.normal(size=len(rows)))
+    truth = Observations.from_matrix(matrix)
+    plain, implicit = (rmse(replace(peer, implicit=on).fit(train), truth) for on in (False, True))
+    assert implicit < 0.9 * plain
+
+
+@pytest.mark.parametrize("peer", installed(Cmfrec(rank=4, regularization=5.0, weighted=False, budget=1, threads=1)))
+def test_cmfrec_learns_from_which_cells_are_observed_as_much_as_it_is_told_to(peer):
+    rng = np.random.default_rng(0)
+    taste, rows, cols = cells_by_taste(rng)
+    train = Observations(rows, cols, rng.normal(size=len(rows)))
+
+    def unexplained_taste(**options):
+        return np.linalg.lstsq(replace(peer, **options).fit(train).entries.left, taste)[1].item() / len(taste)
+
+    assert unexplained_taste(implicit=False) > 0.9
+    assert unexplained_taste(implicit_weight=0.01) > 0.9
+    assert unexplained_taste(implicit_weight=20.0) < 0.5
+
+
+@pytest.mark.parametrize("peer", installed(MyFM(rank=2, epochs=10, ordinal=True)))
+def test_the_ordered_probit_survives_a_holdout_that_leaves_one_level(peer):
+    fit = peer.fit(Observations([0, 1], [0, 1], [1.0, 2.0]))
+    assert [trial.score for trial in fit.trials] == [1, 1]
+
+
+@pytest.mark.parametrize("peer", installed(LibMF(rank=2)))
+def test_libmf_takes_the_residuals_where_offsets_explain_the_values(peer):
+    rng = np.random.default_rng(0)
+    rows, cols = np.nonzero(rng.random((100, 100)) < 0.15)
+    train = Observations(rows, cols, 50 + np.sin(rows) + np.cos(cols) + rng.normal(size=len(rows)))
+    assert replace(peer, threads=1).fit(train).params["residuals"] is True
+
+
+@pytest.mark.parametrize("peer", installed(MyFM(rank=4, epochs=60, ordinal=True, implicit=False)))
+def test_the_ordered_probit_predicts_in_the_units_of_uneven_levels(peer, ratings):
+    levels = np.array([-10.0, 0.0, 1.0, 30.0])
+    train, test = (Observations(p.rows, p.cols, levels[np.digitize(p.values, [2.3, 3, 3.7])]) for p in ratings)
+    fit = peer.fit(train)
+    predicted = fit.predict(test.rows, test.cols)
+    assert -10 <= predicted.min() < -9
+    assert 29 < predicted.max() <= 30
+    assert rmse(fit, test) < rmse(replace(peer, ordinal=False).fit(train), test)
 
 
 @pytest.mark.parametrize("peer", installed(OneBitLibMF(), OneBitMyFM(epochs=60)))
@@ -145,5 +314,5 @@ def test_softimpute_does_not_add_up_a_repeated_cell(peer, ratings):
 
 
 def test_epochs_that_always_help_stop_growing():
-    trials = search(lambda point: 1 / point["epochs"], {"epochs": 20}, budget=50)
-    assert max(trial.params["epochs"] for trial in trials) == 320
+    trials = search(lambda point: 1 / point["epochs"], [{"epochs": 20}], budget=50)
+    assert max(point["epochs"] for point, _ in trials) == 320
