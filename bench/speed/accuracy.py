@@ -56,7 +56,7 @@ def _against_libmf(
         tuned = {name: params[name] for name in ("regularization", "step", "epochs")}
         return median(error(peer.solve(triples, tuned)) for _ in range(5)), tuned
 
-    key = (train.fingerprint(), repr(peer), peer.build())
+    key = (train.fingerprint(), validation.fingerprint(), peer, peer.build())
     best, settings = conditions.remembered(key, mark)
     epochs = settings.pop("epochs")
     entrant = partial(Entrant, error=error, test_error=test_error)

@@ -62,11 +62,12 @@ def trace(
     def sweeps(settings: Settings, steps: int) -> Factors:
         return cmfrec.factorize(train, offsets=False, threads=threads, k=rank, lambda_=ridge, niter=steps, **settings)
 
-    if reason := cmfrec.Cmfrec().unavailable():
+    peer = cmfrec.Cmfrec(rank=rank, regularization=ridge)
+    if reason := peer.unavailable():
         skipped.append(reason)
     else:
-        name, key, inner = cmfrec.Cmfrec().build(), (data.fingerprint(), ridge, rank), [{"max_cg_steps": cg_steps}]
-        entrants.append(Entrant(name=name, solve=sweeps, error=error, limit=200, candidates=inner, key=key))
+        key, inner = (data.fingerprint(), peer), [{"max_cg_steps": cg_steps}]
+        entrants.append(Entrant(name=peer.build(), solve=sweeps, error=error, limit=200, candidates=inner, key=key))
         targets.append(target)
     outcomes = race(entrants, GOAL, conditions)
 
@@ -83,7 +84,7 @@ def trace(
 
 def _tuned(method: Any, data: Observations, conditions: Conditions) -> Any:
     """With the penalty that a user would get, so that no norm is raced on an easier problem than its own."""
-    key = ("penalty", data.fingerprint(), repr(method))
+    key = ("penalty", data.fingerprint(), method)
     penalty = conditions.remembered(key, lambda: replace(method, certify=False).fit(data).params["penalty"])
     return replace(method, penalty=penalty)
 

@@ -41,7 +41,7 @@ def suboptimality(
     method: Any, objective: Objective, data: Observations, conditions: Conditions, passes: int = 1000
 ) -> Callable[[Any], float]:
     """The relative distance from the optimum, which is taken from a fit of very many passes."""
-    key = ("optimum", data.fingerprint(), objective.penalty, objective.zeta_tau, method.rank, passes)
+    key = ("optimum", data.fingerprint(), objective.penalty, objective.zeta_tau, method, passes)
     optimum = conditions.remembered(key, lambda: objective(by_passes(method, objective.train)({}, passes)))
 
     def error(result: Any) -> float:

@@ -1,20 +1,27 @@
 """The one way that fits are timed: find the least work that reaches a goal, then time that work in turns."""
 
-import hashlib
 import json
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from statistics import median
 from typing import Any, TypeVar
 
+from ..keys import Keys
 from ..provenance import environment
 from ..store import Entry, Store
 
 T = TypeVar("T")
 Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class _RaceUnit:
+    """`Keys` covers the code of each class that it meets, so this one brings the races' own code into a key."""
+
+    inputs: object
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +35,18 @@ class Conditions:
     patience: float = 5.0
     fresh: bool = False
 
+    @cached_property
+    def _keys(self) -> Keys:
+        return Keys()
+
     def remembered(self, key: object, compute: Callable[[], T]) -> T:
-        """For what takes long to find and is no timing: optima, tuned penalties, a peer's number of sweeps."""
+        """For what takes long to find and is no timing: optima, tuned penalties, a peer's number of sweeps.
+
+        It is found again after any change to `key`, our code or the numerical libraries. Put the method or peer itself
+        in `key`, so that its options, its code and its library count too.
+        """
         label = repr(key)
-        name = hashlib.sha256(label.encode()).hexdigest()
+        name = self._keys.of(_RaceUnit(key), self.threads)
         if self.fresh or (entry := self.store.get(name)) is None:
             seconds, value = timed(compute)
             entry = Entry(label=label, origin=environment(), seconds=seconds, value=json.dumps(value))
@@ -184,7 +199,7 @@ def race(entrants: Sequence[Entrant], goal: float, conditions: Conditions) -> li
 def _choice(entrant: Entrant, goal: float, conditions: Conditions) -> tuple[int, int | None]:
     if entrant.key is None:
         return choose(entrant, goal)
-    key = (entrant.key, entrant.name, entrant.candidates, entrant.limit, goal, conditions.threads)
+    key = (entrant.key, entrant.name, entrant.candidates, entrant.limit, goal)
     return conditions.remembered(key, lambda: choose(entrant, goal))
 
 

@@ -3,18 +3,20 @@
 import csv
 import math
 from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
 
 import numpy as np
 import pytest
 from mcbench.bench.peers import cmfrec, softimpute
 from mcbench.bench.peers.factors import Factors
 from mcbench.bench.speed import __main__ as command
-from mcbench.bench.speed import catalog, convergence, problems
+from mcbench.bench.speed import accuracy, catalog, convergence, objective, problems
 from mcbench.bench.speed.findings import Figure, Finding
 from mcbench.bench.speed.objective import Objective
 from mcbench.bench.speed.race import Conditions, Entrant, Point, follow, least_steps, race
 from mcbench.bench.store import Store
-from mcbench.methods import LocalMax, MaxNorm, Observations, TraceNorm
+from mcbench.methods import LocalMax, MaxNorm, Observations, TraceNorm, solver
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -63,6 +65,38 @@ def test_only_an_entrant_with_a_key_is_spared_a_second_search(conditions):
     assert fits(conditions, key="peer 1.0") < searching
     assert fits(conditions, key="peer 1.1") == fits(conditions) == fits(conditions) == searching
     assert fits(replace(conditions, fresh=True), key="peer 1.0") == searching
+
+
+@pytest.mark.parametrize("library", ["numpy", "numba"])
+def test_a_stored_optimum_is_found_again_with_another_version_of_a_library(conditions, monkeypatch, library):
+    assert conditions.remembered("optimum", lambda: 1) == replace(conditions).remembered("optimum", lambda: 2) == 1
+    version = metadata.version
+    monkeypatch.setattr(metadata, "version", lambda name: "0.1" if name == library else version(name))
+    assert replace(conditions).remembered("optimum", lambda: 3) == 3
+
+
+@pytest.mark.parametrize("module", [solver, objective, cmfrec], ids=lambda module: module.__name__)
+def test_what_is_stored_is_found_again_after_a_change_of_code(conditions, monkeypatch, module):
+    key = ("sweeps", cmfrec.Cmfrec())
+    assert conditions.remembered(key, lambda: 1) == replace(conditions).remembered(key, lambda: 2) == 1
+    read, edited = Path.read_bytes, Path(module.__file__).resolve()
+    monkeypatch.setattr(Path, "read_bytes", lambda file: read(file) + b"edited = 1" * (file.resolve() == edited))
+    assert replace(conditions).remembered(key, lambda: 3) == 3
+
+
+def test_methods_that_differ_in_any_option_do_not_share_an_optimum(data, conditions):
+    train = problems.raw(data)
+    judge = Objective(train=train, penalty=20.0)
+    for offsets in ("none", "mean"):
+        method = TraceNorm(penalty=20.0, offsets=offsets)
+        error = problems.suboptimality(method, judge, data, conditions)
+        assert error(problems.fit(replace(method, tol=1e-5), train)) == pytest.approx(0, abs=1e-4)
+
+
+def test_the_races_give_libmf_the_raw_values(conditions, data, monkeypatch):
+    monkeypatch.setattr(accuracy, "load", lambda *_, **__: data)
+    monkeypatch.setattr(accuracy, "_against_libmf", lambda _, __, peer, *rest: peer)
+    assert [race(conditions, dataset="").residuals for race in (accuracy.rmse, accuracy.log_loss)] == [False, False]
 
 
 def test_a_goal_that_we_never_reach_is_a_missed_target(conditions):
