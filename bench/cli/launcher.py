@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -17,6 +18,7 @@ from ..output import Output, unique_folder
 from ..provenance import cores
 from ..store import Entry
 from ..units import Failure, Order
+from .cluster import run_jobs
 from .composer import Composer
 
 
@@ -42,23 +44,38 @@ class HydraLauncher:
 
     def launch(self, orders: Sequence[Order]) -> Sequence[Entry | Failure]:
         threads = orders[0].threads
-        # submitit's local mode starts all its jobs at once, so there each job takes a share of the orders.
-        jobs = min(len(orders), max(1, cores() // threads)) if self.name == "submitit_local" else len(orders)
         logs = unique_folder(self.output.private / "jobs").absolute()
         folder = QuotedString(str(logs).replace("${", "\\${"), Quote.single).with_quotes()
         config = self.composer.compose([f"hydra.sweep.dir={folder}", *self.overrides, *self._defaults(threads)])
+        display.say(f"Launching {len(orders)} units through {self.name}, with {threads} thread(s) each")
+        with display.activity(f"Waiting for {self.name}"):
+            if not self.name.startswith("submitit_"):
+                return self._through_hydra(orders, config)
+            cluster = self.name.removeprefix("submitit_")
+            # The local mode starts all its jobs at once, so there each job takes a share of the orders.
+            jobs = min(len(orders), max(1, cores() // threads)) if cluster == "local" else len(orders)
+            options: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
+            return run_jobs(orders, jobs, cluster, options, logs / "outcomes")
+
+    def _through_hydra(self, orders: Sequence[Order], config: DictConfig, again: bool = True) -> list[Entry | Failure]:
+        """One lost worker ends all the jobs, and nothing says which order was at fault.
+
+        So the unfinished orders are run once more, each in a child process, whose death is that order's alone.
+        """
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=HydraContext(config_loader=self.composer.loader, callbacks=Callbacks(config)),
-            task_function=partial(_work, [orders[job::jobs] for job in range(jobs)]),
+            task_function=partial(_work, orders),
             config=config,
         )
-        display.say(f"Launching {len(orders)} units through {self.name}, with {threads} thread(s) each")
         try:
-            with display.activity(f"Waiting for {self.name}"):
-                shares = [job.return_value for job in launcher.launch([[f"+share={n}"] for n in range(jobs)], 0)]
-        except Exception as error:  # a lost worker or a time limit; what did finish is in the store
-            return [order.store.get(order.key) or Failure.of(order.label, error) for order in orders]
-        return [shares[position % jobs][position // jobs] for position in range(len(orders))]
+            return [job.return_value for job in launcher.launch([[f"+order={n}"] for n in range(len(orders))], 0)]
+        except Exception as error:
+            done: dict[str, Entry | Failure] = {order.key: entry for order in orders if (entry := _made_now(order))}
+            if left := [replace(order, foreign=True) for order in orders if order.key not in done]:
+                lost = [Failure.of(order.label, error) for order in left]
+                outcomes = self._through_hydra(left, config, again=False) if again else lost
+                done.update(zip((order.key for order in left), outcomes, strict=True))
+        return [done[order.key] for order in orders]
 
     def _defaults(self, threads: int) -> list[str]:
         """Make the launcher allow for the threads of each unit, in the options that the user has left open."""
@@ -76,7 +93,14 @@ class HydraLauncher:
         ]
 
 
-def _work(shares: list[Sequence[Order]], config: DictConfig) -> list[Entry | Failure]:
+def _made_now(order: Order) -> Entry | None:
+    """What this run has stored for an order. Under `fresh` the store may also hold an earlier run's result."""
+    entry = order.store.get(order.key)
+    return entry if entry is not None and entry.origin.created == order.origin.created else None
+
+
+def _work(orders: Sequence[Order], config: DictConfig) -> Entry | Failure:
     """One job of a launcher."""
+    order = orders[config.order]
     with closing(Child()) as child:
-        return [child.run(order) if order.foreign else order.run_in_worker() for order in shares[config.share]]
+        return child.run(order) if order.foreign else order.run_in_worker()

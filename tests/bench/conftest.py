@@ -78,6 +78,8 @@ class Root:
     def run(self, threads: int) -> tuple[float, float]:
         if self.number < 0:
             raise ValueError("negative")
+        if self.number == 13:
+            os.kill(os.getpid(), signal.SIGKILL)
         Path(f"worker {os.getpid()} with {threads}").touch()
         return self.number**0.5, float("nan")
 
@@ -150,7 +152,8 @@ def real_bench(workspace, capsys):
     def bench(*arguments, output="out"):
         given = {argument.lstrip("+").partition("=")[0] for argument in arguments}
         only_studies = "experiment" in given and not given & {"method", "methods"}
-        data = [] if only_studies or given & {"dataset", "datasets"} else ["dataset=file", "dataset.path=ratings.csv"]
+        reads_none = only_studies or {"task=report", "task=check"} & set(arguments)
+        data = [] if reads_none or given & {"dataset", "datasets"} else ["dataset=file", "dataset.path=ratings.csv"]
         status = run(["--config-dir", "mine", *data, *([f"output={output}"] if output else []), *arguments])
         return Run(status, *capsys.readouterr(), workspace / (output or ""))
 

@@ -1,9 +1,12 @@
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 from mcbench.bench.provenance import cores
 
@@ -43,6 +46,32 @@ def test_submitit_gives_the_serial_results(bench, fits):
     spread = bench(*SWEEP, "hydra/launcher=submitit_local", output=OUTPUT)
     assert os.getpid() not in {fit["pid"] for fit in assert_same_as_serial(bench, spread, fits)}
     assert len(list(spread.folder.glob(".mcbench/jobs/*/.submitit/*/*_result.pkl"))) <= cores() + 2
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("launcher", ["submitit_local", "joblib hydra.launcher.n_jobs=2"])
+def test_a_killed_worker_is_the_failure_of_its_unit_alone(undrawn_bench, launcher):
+    arguments = "+experiment=roots", "studies.roots.numbers=[1,13,4,9,16,25]", "threads=1"
+    done = undrawn_bench(*arguments, *f"hydra/launcher={launcher}".split())
+    assert done.status == 1
+    assert "1 of 6 units crashed; root of 13" in done.report.studies[0].finding
+
+
+@pytest.mark.integration
+def test_an_interrupt_cancels_submitits_jobs(workspace, fits):
+    (workspace / "mine/hang").touch()
+    arguments = "-cd mine method=probe seed=2 dataset=file dataset.path=ratings.csv hydra/launcher=submitit_local"
+    with subprocess.Popen([sys.executable, "-m", "bench", *arguments.split()]) as process:
+        try:
+            while not fits() and process.poll() is None:
+                time.sleep(0.1)
+            started = psutil.Process(process.pid).children(recursive=True)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+            alive = psutil.wait_procs(started, timeout=10)[1]
+            assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+        finally:
+            (workspace / "mine/hang").unlink()
 
 
 RAY_DRIVER = """

@@ -1,0 +1,89 @@
+"""Running orders as submitit's jobs. Hydra's own launcher gives up on all of them when one is killed."""
+
+import pickle
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, fields, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ..child import Child
+from ..store import Entry
+from ..units import Failure, Order
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Share:
+    """The orders of one job. It leaves each outcome in `folder` at once, to show how far it got if it is killed."""
+
+    orders: Sequence[Order]
+    folder: Path
+
+    def __call__(self) -> None:
+        with closing(Child()) as child:
+            for order in self.unfinished():
+                self.record(order, child.run(order) if order.foreign else order.run_in_worker())
+
+    def checkpoint(self) -> Any:
+        """What submitit queues again after a preemption."""
+        return import_module("submitit.helpers").DelayedSubmission(self)
+
+    def record(self, order: Order, outcome: Entry | Failure) -> None:
+        partial = self.folder / f"{order.key}.partial"
+        partial.write_bytes(pickle.dumps(outcome))
+        partial.replace(self.folder / order.key)
+
+    def unfinished(self) -> list[Order]:
+        return [order for order in self.orders if not (self.folder / order.key).exists()]
+
+
+def run_jobs(
+    orders: Sequence[Order], jobs: int, cluster: str, options: Mapping[str, Any], folder: Path
+) -> list[Entry | Failure]:
+    """Share the orders among so many jobs on a "local" or "slurm" cluster, with the options of Hydra's launcher.
+
+    A job that dies is the failure of the order that it was at. Those that it had not begun go to a new job.
+    """
+    executor = _executor(cluster, options)
+    folder.mkdir()
+    shares = [_Share(orders=orders[job::jobs], folder=folder) for job in range(jobs)]
+    running: list[tuple[Any, _Share]] = []
+    try:
+        running += zip(executor.submit_array(shares), shares, strict=True)
+        while running:
+            time.sleep(_POLL_SECONDS)
+            for job, share in [pair for pair in running if pair[0].done()]:
+                running.remove((job, share))
+                cause = _cause(job, cluster) if share.unfinished() else ""
+                if left := share.unfinished():  # read again, since a shared disk may lag
+                    share.record(left[0], Failure(label=left[0].label, cause=cause, trace=f"{cause}\n{job.stderr()}"))
+                if left[1:]:
+                    rest = replace(share, orders=left[1:])
+                    running.append((executor.submit(rest), rest))
+    finally:
+        for job, _ in running:
+            job.cancel(check=False)
+    return [pickle.loads((folder / order.key).read_bytes()) for order in orders]
+
+
+def _executor(cluster: str, options: Mapping[str, Any]) -> Any:
+    """submitit wants the cluster's name before each option that not all clusters have."""
+    common = {
+        field.name for field in fields(import_module("hydra_plugins.hydra_submitit_launcher.config").BaseQueueConf)
+    }
+    named = {key if key in common else f"{cluster}_{key}": value for key, value in options.items() if key != "_target_"}
+    folder, retries = named.pop("submitit_folder"), f"{cluster}_max_num_timeout"
+    limit = {retries: named.pop(retries)} if retries in named else {}
+    executor = import_module("submitit").AutoExecutor(folder, cluster=cluster, **limit)
+    executor.update_parameters(**named)
+    return executor
+
+
+def _cause(job: Any, cluster: str) -> str:
+    if cluster != "local":
+        job.exception()  # waits for the job's files to show
+    return f"its job {job.job_id} ended early: killed, or out of time or memory; see {job.paths.stderr}"
