@@ -32,12 +32,14 @@ class Compare:
             plan.add(settings)
         if not plan.evaluations and not studies:
             raise ValueError("there is nothing to run: no method suits any data set that could be read")
+        for settings in job.sweep if plan.evaluations else ():
+            plan.require_shared_options_used(settings)
         job.destination.claim()
 
         context = _context(job, plan)
         try:
             results = plan.run(context)
-            sections = _run_studies(studies, context)
+            sections = _run_studies(studies, context, _chosen_methods(job))
         except KeyboardInterrupt:
             display.say(f"Finished results are kept in {context.store.folder}: the same command resumes.")
             raise
@@ -87,7 +89,12 @@ def _context(job: Job, plan: Plan) -> Context:
     )
 
 
-def _run_studies(studies: list[tuple[Spec, int, StudyRunner]], context: Context) -> list[Study]:
+def _chosen_methods(job: Job) -> bool:
+    return any(key.partition(".")[0] in ("method", "methods") for key in job.sweep[0].typed)
+
+
+def _run_studies(studies: list[tuple[Spec, int, StudyRunner]], context: Context, chosen_methods: bool) -> list[Study]:
+    """Beside a comparison of `chosen_methods`, each of our studies says that its verdicts are not about them."""
     seeded = [spec.with_options({"seed": seed}) for spec, seed, _ in studies]
     sections = []
     for spec, (_, seed, study) in zip(seeded, studies, strict=True):
@@ -98,6 +105,9 @@ def _run_studies(studies: list[tuple[Spec, int, StudyRunner]], context: Context)
             if not isinstance(error, UnitsFailed):
                 context.failures.append(failure)
             parts = [Study(title=spec.name, finding=f"This study crashed. {failure.cause}")]
+        if chosen_methods and spec.is_ours:
+            remark = "This study fits estimators of its own, whichever methods were chosen for the comparison."
+            parts = [replace(part, finding=f"{part.finding} {remark}") for part in parts]
         variant = spec.variant([other for other in seeded if other.name == spec.name])
         sections += [replace(part, title=f"{part.title} ({variant})") if variant else part for part in parts]
     return sections

@@ -51,6 +51,16 @@ class Spec:
             raise ValueError(f"cannot import {self.target} for {self.group} {self.name}: {cause}") from error
 
     @property
+    def is_ours(self) -> bool:
+        """Whether the class is part of mcbench."""
+        return self.target.startswith("mcbench.")
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether a method is a peer or a plug-in, and not one of our estimators."""
+        return not self.target.startswith("mcbench.methods.")
+
+    @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         """The constructor's named arguments."""
         found = inspect.signature(self.kind).parameters
@@ -64,12 +74,12 @@ class Spec:
         taken = self.parameters
         return self.with_options({k: v for k, v in offered.items() if k in taken and self.options.get(k) is None})
 
-    def variant(self, namesakes: Collection["Spec"]) -> str:
-        """The options in which this differs from any of `namesakes`, as text."""
+    def variant(self, namesakes: Collection["Spec"], always: Collection[str] = ()) -> str:
+        """The options in which this differs from any of `namesakes`, and those to show `always`, as text."""
         return ", ".join(
             f"{key}={value}"
             for key, value in self.options.items()
-            if any(key not in other.options or other.options[key] != value for other in namesakes)
+            if key in always or any(key not in other.options or other.options[key] != value for other in namesakes)
         )
 
     def resolved(self) -> dict[str, Any]:
@@ -105,6 +115,15 @@ class Spec:
         if TARGET in value:
             return Spec.parse(f"{self.group}.{key}", self.name, value).build()
         return {inner: self._nested(f"{key}.{inner}", item) for inner, item in value.items()}
+
+
+def plain_settings(resolved: Mapping[str, Any]) -> dict[str, Any]:
+    """A method's resolved config as single values, without the threads, which change no score."""
+    return {
+        key: value if isinstance(value, bool | int | float | str | None) else repr(value)
+        for key, value in resolved.items()
+        if key != "threads"
+    }
 
 
 def _annotations(kind: Any) -> dict[str, Any]:

@@ -130,11 +130,14 @@ class Check:
 
     def run(self, job: Job) -> None:
         settings = job.settings
-        if (spec := settings.methods.named) is None:
+        if (spec := selection.only_method(settings)) is None:
             raise ValueError("task=check needs method=NAME")
         spec = selection.named_for_data(spec, "the test data", selection.wants_labels(spec))
         failed = violations(spec.with_defaults(seed=settings.seed, threads=settings.threads or 1).build())
-        for name in (test.__name__ for test in TESTS):
-            display.say(f"FAILED  {name}: {failed[name]}" if name in failed else f"passed  {name}")
+        names = [test.__name__ for test in TESTS]
+        text = "\n".join(f"FAILED  {name}: {failed[name]}" if name in failed else f"passed  {name}" for name in names)
+        display.say(text)
+        if settings.output is not None:
+            job.file("check.txt").write_text(text + "\n", encoding="utf-8")
         if failed:
             raise Incomplete(f"method {spec.name} fails {len(failed)} of {len(TESTS)} contract tests")

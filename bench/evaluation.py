@@ -37,9 +37,12 @@ def load(source: Spec) -> Dataset:
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
+    """The unit of work of a comparison. The fingerprints put the data and its split into the store's key."""
+
     method: Spec
     source: Spec
     fingerprint: str
+    split_fingerprint: str
     seed: int
     build: str = ""
     """How a peer's library was built, which its version alone does not say."""
@@ -48,15 +51,18 @@ class Evaluation:
     @property
     def foreign(self) -> bool:
         """Whether the method is a peer or a plug-in."""
-        return not self.method.target.startswith("mcbench.methods.")
+        return self.method.is_foreign
 
     def run(self, threads: int) -> Result:
-        kept = (data for source, data in _loaded if source == self.source and data.fingerprint == self.fingerprint)
+        kept = (data for source, data in _loaded if source == self.source and self._is_planned(data))
         dataset = next(kept, None) or load(self.source)
-        if dataset.fingerprint != self.fingerprint:
+        if not self._is_planned(dataset):
             raise ValueError(f"the data of {self.source.name} has changed since the run began")
         method = self.method.with_defaults(seed=self.seed, threads=threads).build()
         return evaluate(method, self.method.name, dataset, self.seed)
+
+    def _is_planned(self, dataset: Dataset) -> bool:
+        return (dataset.fingerprint, dataset.split_fingerprint) == (self.fingerprint, self.split_fingerprint)
 
 
 @dataclass

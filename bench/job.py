@@ -61,9 +61,9 @@ class Job:
         return load_and_describe(sources[0])
 
     def method(self, dataset: Dataset) -> Any:
-        """The named method, or the default one, set up for the data."""
+        """The method that was asked for, or the default one, set up for the data."""
         settings = self.settings
-        spec = settings.methods.named or self.catalog("method", selection.DEFAULT_METHOD)
+        spec = selection.only_method(settings) or self.catalog("method", selection.DEFAULT_METHOD)
         spec = selection.named_for_data(spec.with_options(settings.methods.options), dataset.name, dataset.binary)
         threads = {} if settings.threads is None else {"threads": settings.threads}
         return spec.with_defaults(seed=settings.seed, **threads).build()

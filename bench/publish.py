@@ -13,6 +13,7 @@ from ..reports.schema import FORMAT_VERSION, from_json
 from ..reports.tables import leaderboards
 from . import display
 from .job import Job
+from .merging import merge
 from .output import Output
 from .units import Failure
 
@@ -66,6 +67,8 @@ class Rebuild:
         if not folders:
             raise ValueError("task=report needs output=FOLDER of a run, or task.runs=[FOLDER,FOLDER] to merge some")
         report = merge([_read(Path(folder)) for folder in folders])
+        if "title" in job.settings.typed | job.settings.from_experiment:
+            report = replace(report, title=job.settings.title)
         job.destination.claim()
         publish(report, job.destination)
 
@@ -78,29 +81,3 @@ def _read(folder: Path) -> Report:
         return from_json(Report, path.read_bytes())
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
-
-
-def merge(reports: Sequence[Report]) -> Report:
-    """One report of all. A result found twice, as the baselines' are, counts once, and must agree with itself."""
-    datasets = {data.name: data for report in reports for data in report.datasets}
-    for data in (data for report in reports for data in report.datasets):
-        if (data.fingerprint, data.split) != (datasets[data.name].fingerprint, datasets[data.name].split):
-            raise ValueError(f"cannot merge: the runs differ in the data or the split of {data.name}")
-    found = [((r.dataset, r.label, r.seed), r) for report in reports for r in report.results]
-    results = dict(sorted(found, key=lambda item: not item[1].crashed))  # a finished result replaces a crash
-    for key, result in found:
-        kept = results[key]
-        if any(
-            abs(value - kept.metrics.get(name, value)) > 1e-6 * abs(value) for name, value in result.metrics.items()
-        ):
-            raise ValueError(
-                f"cannot merge: the runs have different results for {result.label} on {result.dataset}, "
-                f"seed {result.seed}; compare settings of one method with --multirun"
-            )
-    return replace(
-        reports[0],
-        datasets=tuple(datasets.values()),
-        results=tuple(results[key] for key in dict(found)),
-        studies=tuple({repr(study): study for report in reports for study in report.studies}.values()),
-        provenance=tuple({repr(run): run for report in reports for run in report.provenance}.values()),
-    )

@@ -41,6 +41,16 @@ def named_for_data(spec: Spec, dataset: str, binary: bool) -> Spec:
     return for_data(spec, binary)
 
 
+def only_method(settings: Settings) -> Spec | None:
+    """For a task that takes one method: the one that was named or listed, if any."""
+    methods = settings.methods
+    if methods.named is not None or "methods" not in settings.typed | settings.from_experiment or not methods.listed:
+        return methods.named
+    if len(methods.listed) > 1:
+        raise ValueError(f"task={settings.task.name} takes one method, not a list of several; name it with method=NAME")
+    return methods.listed[0].with_options(methods.options)
+
+
 def with_shared_options(selection: Selection) -> list[Spec]:
     """The listed methods, each with those of the shared options that it takes."""
     if selection.options:

@@ -36,6 +36,12 @@ class Settings:
     output: str | None
     store: str | None
     fresh: bool
+    typed: frozenset[str] = frozenset()
+    """The keys that the command line gives a value, such as "repeats" or "dataset.folds"."""
+    from_experiment: frozenset[str] = frozenset()
+    """The keys that the experiment sets, and that the command line leaves alone."""
+    only_studies: bool = False
+    """Whether the experiment, taken by itself, runs studies and compares no methods."""
 
     def __post_init__(self) -> None:
         for key, least in (("seed", 0), ("repeats", 1), ("threads", 1)):

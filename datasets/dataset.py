@@ -137,6 +137,21 @@ class Source(ABC):
     def read(self) -> Contents:
         """The data as its source gives it, before any threshold or split."""
 
+    def unused_options(self) -> dict[str, str]:
+        """The options that have no effect, given the values of the others, each with the reason."""
+        if getattr(self, "test_path", None) is not None:
+            return dict.fromkeys(("split", "test_fraction", "folds"), "dataset.test_path gives the test set")
+        unused = {}
+        if self.split != "kfold":
+            unused["folds"] = f"it is for dataset.split=kfold, and the split is {self.split}"
+        if self.split not in ("random", "block", "time"):
+            unused["test_fraction"] = f"dataset.split={self.split} decides the size of the test set"
+        return unused
+
+    def draw_for(self, seed: int) -> int | None:
+        """For data that is drawn afresh for each repeat, its own `seed` in the repeat with this one. Otherwise None."""
+        return None
+
     def grid(self) -> Columns | None:
         """The columns in their own order, if the source is a wide table."""
         return None

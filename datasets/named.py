@@ -133,6 +133,10 @@ class Named(Source):
     def splits(self) -> tuple[str, ...]:
         return self.edition().splits
 
+    def unused_options(self) -> dict[str, str]:
+        local = {} if self.path is None else {"url": "dataset.path names a copy, so nothing is downloaded"}
+        return super().unused_options() | local
+
     def read(self) -> Contents:
         edition, timed = self.edition(), self.split == "time"
         copy = self._copy(edition)

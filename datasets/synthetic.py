@@ -35,7 +35,7 @@ def observe(
 
 @dataclass(frozen=True, kw_only=True)
 class Synthetic(Source):
-    """One draw of a design, fixed by `seed`. A run's own seeds only split it."""
+    """One draw of a design, fixed by `seed`. With none it is that of seed 0, and a comparison draws for each repeat."""
 
     name: str = "synthetic"
     rows: int = 500
@@ -50,15 +50,17 @@ class Synthetic(Source):
     skew: float = 0.8
     block: float = 0.06
     replace: bool = False
-    seed: int = 0
+    seed: int | None = None
 
     def splits(self) -> tuple[str, ...]:
         return UNTIMED_SPLITS
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for option, least in (("rows", 1), ("cols", 1), ("rank", 1), ("size", 2), ("seed", 0)):
+        for option, least in (("rows", 1), ("cols", 1), ("rank", 1), ("size", 2)):
             require_count(option, getattr(self, option), least)
+        if self.seed is not None:
+            require_count("seed", self.seed, 0)
         for option in ("scale", "noise", "skew", "block"):
             require_number(option, getattr(self, option), 0)
         require_choice("factors", self.factors, FACTORS)
@@ -68,8 +70,22 @@ class Synthetic(Source):
         if not isinstance(self.replace, bool):
             raise ValueError(f"replace must be true or false, not {self.replace!r}")
 
+    def unused_options(self) -> dict[str, str]:
+        needs = {"skew": "skewed", "block": "two_blocks"}
+        return super().unused_options() | {
+            option: f"it is for dataset.sampling={sampling}, and the sampling is {self.sampling}"
+            for option, sampling in needs.items()
+            if self.sampling != sampling
+        }
+
+    def draw_for(self, seed: int) -> int | None:
+        """The folds of one shuffle share a draw, so that each of its observations is tested on once."""
+        if self.seed is not None:
+            return None
+        return seed // self.folds if self.split == "kfold" else seed
+
     def truth(self) -> LowRank:
-        rng = np.random.default_rng([self.seed, 1])
+        rng = np.random.default_rng([self.seed or 0, 1])
         return LowRank.draw((self.rows, self.cols), self.rank, rng, self.factors).scaled(self.scale)
 
     def distribution(self) -> Sampling:
@@ -81,7 +97,7 @@ class Synthetic(Source):
     def read(self) -> Contents:
         # A factor's entry takes about a third of the memory that a rating does.
         require_room(self.size + (self.rows + self.cols) * (self.rank + 4) / 3, "the design")
-        rng = np.random.default_rng([self.seed, 2])
+        rng = np.random.default_rng([self.seed or 0, 2])
         observations = observe(
             self.truth(), self.distribution(), self.size, rng, noise=self.noise, link=self.link, replace=self.replace
         )

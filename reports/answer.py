@@ -44,8 +44,13 @@ def answer(comparison: Comparison) -> Answer:
 def overall(comparisons: Sequence[Comparison]) -> str:
     """One paragraph for many data sets. It counts outcomes; every test is within a data set."""
     contested = [comparison for comparison in comparisons if len(comparison.ranked) > 1]
+    swept = sum(comparison.settings_tried > 1 for comparison in contested)
+    left_out = (
+        f"On {plural(swept, 'data set')} the test set picked the best of a method's settings: no winner is named."
+    )
+    contested = [comparison for comparison in contested if comparison.settings_tried == 1]
     if not contested:
-        return "No data set has two methods to compare."
+        return left_out if swept else "No data set has two methods to compare."
     firsts = Counter(comparison.ranked[0].label for comparison in contested)
     clear = sum(not comparison.tied for comparison in contested)
     (leader, wins), *others = firsts.most_common()
@@ -53,7 +58,7 @@ def overall(comparisons: Sequence[Comparison]) -> str:
     return (
         f"{leader} scores best on {wins} of {plural(len(contested), 'data set')}{rest}. "
         f"The best method is clearly ahead of all others on {clear or 'none'} of them."
-    )
+    ) + f" {left_out}" * (swept > 0)
 
 
 def plural(count: int, noun: str) -> str:
@@ -74,6 +79,12 @@ def _headline(comparison: Comparison) -> str:
     score = f"test {metric_name(comparison.metric)} {number(comparison.scores[best].value)}"
     if len(comparison.ranked) == 1:
         return f"{best} has {score}; there is no other method to compare it with."
+    if comparison.settings_tried > 1:
+        method = comparison.ranked[0].method
+        return (
+            f"No winner is named: {best} has {score}, but it was picked on the test set from "
+            f"{comparison.settings_tried} settings of {method}, so that score is optimistic and not a tuned method's."
+        )
     if comparison.basis == "none":
         return f"{best} scores best, with {score}, but the lead cannot be tested."
     if comparison.tied:

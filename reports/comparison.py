@@ -112,6 +112,11 @@ class Comparison:
         """The methods not shown to be worse than the best."""
         return tuple(entry for entry in self.ranked[1:] if not self.behind(entry).clear)
 
+    @property
+    def settings_tried(self) -> int:
+        """How many settings of the best method are ranked. If several, the test set has picked among them."""
+        return sum(entry.method == self.ranked[0].method for entry in self.ranked)
+
     def behind(self, entry: Entry) -> Difference:
         return self.differences[self.ranked[0].label, entry.label]
 

@@ -72,6 +72,7 @@ class Result:
     `status` is the solver's, "finished" for a method that reports none, or "crashed" with the cause in `error`.
     `variant` tells apart runs of one method with different settings, such as "rank=10". `fit_seconds` includes
     tuning and excludes compilation. `n_unseen` counts test entries whose row or column has no training observation.
+    `settings` are the method's options as configured, before any tuning, and `code` is a digest of its source.
     """
 
     dataset: str
@@ -79,6 +80,8 @@ class Result:
     seed: int
     status: str
     variant: str = ""
+    settings: dict[str, Value] = field(default_factory=dict)
+    code: str = ""
     error: str = ""
     n_train: int = 0
     n_test: int = 0
@@ -125,6 +128,7 @@ class DataSummary:
     split: str = ""
     resampling: Literal["overlapping", "independent", "fixed"] = "overlapping"
     fingerprint: str = ""
+    split_fingerprint: str = ""
     notes: tuple[str, ...] = ()
     terms: str = ""
     citation: str = ""

@@ -11,6 +11,7 @@ from .records import DataSummary, Report, Result
 from .schema import Value
 from .studies import Study, Table
 
+_PICKED = "picked on the test set"
 _RESULT_FIELDS = ("dataset", "method", "seed", "status", "n_train", "n_test", "fit_seconds")
 _DETAIL_FIELDS = (
     "n_unseen",
@@ -84,7 +85,8 @@ def leaderboard(comparison: Comparison) -> Table:
         Column(metric_name(name), [mean(list(entry.scores(name).values())) for entry in entries]) for name in metrics
     )
     margins = [comparison.scores[entry.label].margin for entry in comparison.ranked]
-    verdicts = ["best"][: len(comparison.ranked)] + [comparison.behind(e).verdict for e in comparison.ranked[1:]]
+    best = _PICKED if comparison.settings_tried > 1 else "best"
+    verdicts = [best][: len(comparison.ranked)] + [comparison.behind(e).verdict for e in comparison.ranked[1:]]
     unranked = len(comparison.unranked)
     return table_of(
         f"{comparison.data.name}: test scores",
@@ -129,11 +131,12 @@ def overview(comparisons: Sequence[Comparison]) -> Table:
             continue
         best, baseline = comparison.ranked[0], comparison.baseline
         score = comparison.scores[best.label]
+        label = f"{best.label}, {_PICKED}" if comparison.settings_tried > 1 else best.label
         lead = comparison.behind(baseline).estimate.value if baseline and baseline is not best else None
         tied = ", ".join(entry.label for entry in comparison.tied) or "none"
         rows.append(
             (
-                *(comparison.data.name, best.label, metric_name(comparison.metric), score.value, score.margin, lead),
+                *(comparison.data.name, label, metric_name(comparison.metric), score.value, score.margin, lead),
                 *("not tested" if comparison.basis == "none" else tied, best.seconds, best.status),
             )
         )

@@ -16,6 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from .. import display
 from ..job import Incomplete, Job
+from ..options import require_effect
 from ..output import Output
 from . import overrides
 from .composer import Composer
@@ -77,7 +78,7 @@ def _run(arguments: Sequence[str]) -> None:
         return
     given = overrides.parse(flags.overrides, composer, flags.multirun)
     configs = [composer.compose([*point, *given.hydra]) for point in given.points]
-    sweep = tuple(composer.settings(config, given.literal) for config in configs)
+    sweep = tuple(composer.settings(config, given.literal, given.values) for config in configs)
     if flags.cfg:
         for config in configs:
             tree = composer.tree(config, given.literal) if flags.cfg == "job" else OmegaConf.to_container(config.hydra)
@@ -100,4 +101,6 @@ def _run(arguments: Sequence[str]) -> None:
         plugin_folders=folders,
         launcher=launcher,
     )
-    sweep[0].task.build().run(job)
+    task = sweep[0].task.build()
+    require_effect(sweep, composer.lookup)
+    task.run(job)

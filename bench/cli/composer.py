@@ -36,6 +36,7 @@ class Composer:
                 raise ValueError(f"--config-dir takes the folder above {folder}, which is {Path(folder).parent}")
             path.prepend("user", f"file://{folder}", anchor=SearchPathQuery(provider="schema"))
         self.loader = ConfigLoaderImpl(path)
+        self._experiments: dict[str, dict[str, Any]] = {}
         self._refuse_hidden_configs(folders)
 
     def _refuse_hidden_configs(self, folders: Sequence[str]) -> None:
@@ -82,11 +83,18 @@ class Composer:
             node[key] = text
         return tree
 
-    def settings(self, config: DictConfig, literal: Mapping[str, str | None]) -> Settings:
-        tree, choices = self.tree(config, literal), config.hydra.runtime.choices
+    def settings(
+        self, config: DictConfig, literal: Mapping[str, str | None], typed: Mapping[str, str] | None = None
+    ) -> Settings:
+        """Check a composed config. `typed` has the command line's keys, with their values as text."""
+        tree, choices, typed = self.tree(config, literal), config.hydra.runtime.choices, typed or {}
+        experiment = self._set_by(choices["experiment"])
         known = {*self.defaults(), "task"}
         for key in tree:
             require_known("key", key, known)
+        for name, node in tree["studies"].items():
+            if node is None and f"studies.{name}" in typed:
+                require_known("study", name, experiment.get("studies", ()))
         studies = {name: node for name, node in tree.pop("studies").items() if node is not None}
         for name in studies:
             require_known("study", name, [key for key, node in studies.items() if TARGET in node])
@@ -99,7 +107,27 @@ class Composer:
             datasets=datasets,
             studies=tuple(Spec.parse(f"studies.{name}", name, node) for name, node in studies.items()),
             **{key: checked(key, value, hints[key]) for key, value in tree.items()},
+            typed=frozenset(key for key, value in typed.items() if value not in ("null", "[]")),
+            from_experiment=frozenset(experiment.keys() - typed.keys()),
+            only_studies=experiment.get("methods") == [] and "studies" in experiment and "method" not in experiment,
         )
+
+    def _set_by(self, experiment: str | None) -> dict[str, Any]:
+        """The keys that an experiment changes, with their values. Options are spelled like `dataset.folds`."""
+        if experiment is None:
+            return {}
+        if experiment not in self._experiments:
+            config = self.compose([f"experiment={experiment}"])
+            tree: Any = OmegaConf.to_container(config)  # unresolved, as it may refer to what is typed
+            changed = {key: tree[key] for key, value in self.defaults().items() if tree.get(key, value) != value}
+            del changed["hydra"]
+            for group in ("method", "dataset"):
+                options, name = changed.pop(group, {}), config.hydra.runtime.choices[group]
+                preset = {} if name is None else self._file(f"{group}/{name}")
+                changed |= {} if name is None else {group: name}
+                changed |= {f"{group}.{key}": value for key, value in options.items() if preset.get(key) != value}
+            self._experiments[experiment] = changed
+        return self._experiments[experiment]
 
     def _selection(self, group: str, name: str | None, tree: dict[str, Any]) -> Selection:
         node, names = tree.pop(group), checked(f"{group}s", tree.pop(f"{group}s"), list[str])

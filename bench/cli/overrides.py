@@ -29,6 +29,8 @@ class Overrides:
     """Hydra's own settings, such as the launcher."""
     literal: dict[str, str | None]
     """Paths and free text. They never meet the grammar, which gives meaning to commas, brackets, `$` and more."""
+    values: dict[str, str]
+    """Each key with its value as typed."""
 
 
 def parse(arguments: Sequence[str], composer: Composer, multirun: bool) -> Overrides:
@@ -38,10 +40,16 @@ def parse(arguments: Sequence[str], composer: Composer, multirun: bool) -> Overr
     parsed: list[Override] = []
     hydra: list[str] = []
     literal: dict[str, str | None] = {}
+    values: dict[str, str] = {}
     for argument in arguments:
         key, equals, value = argument.lstrip("+").partition("=")
         if not equals:
             raise ValueError(f"{argument!r} is not of the form key=value, such as method=localmax; see --help")
+        is_literal = _PATH.fullmatch(key) or _TEXT.fullmatch(key)
+        if key in values and key != "output":  # a script may set a folder that its caller then replaces
+            sweep = "" if is_literal or key.startswith("hydra") else f"; for several values, write --multirun {key}=a,b"
+            raise ValueError(f"{key} is given twice{sweep}")
+        values[key] = value
         if key.startswith(("hydra.", "hydra/")):
             hydra.append(f"{key}={value}" if "/" in key else f"++{key}={value}")
             continue
@@ -53,7 +61,7 @@ def parse(arguments: Sequence[str], composer: Composer, multirun: bool) -> Overr
             require_known("key", key, {*keys, *GROUPS} - {"studies"}, advice)
         if not value:
             raise ValueError(f"{key} has no value")
-        if _PATH.fullmatch(key) or _TEXT.fullmatch(key):
+        if is_literal:
             text = value[1:-1] if re.fullmatch(r"""'.+'|".+\"""", value) else value
             literal[key] = None if value == "null" else os.path.expanduser(text) if _PATH.fullmatch(key) else text
             continue
@@ -66,8 +74,6 @@ def parse(arguments: Sequence[str], composer: Composer, multirun: bool) -> Overr
         if key in GROUPS:
             for name in override.sweep_string_iterator() if override.is_sweep_override() else [value]:
                 composer.require_option(key, name)
-        if any(earlier.key_or_group == key for earlier in parsed):
-            raise ValueError(f"{key} is given twice; for several values, write --multirun {key}=a,b")
         parsed.append(override)
     (points,) = BasicSweeper.split_arguments(parsed, max_batch_size=None)
     if not points:
@@ -75,7 +81,7 @@ def parse(arguments: Sequence[str], composer: Composer, multirun: bool) -> Overr
     # Hydra drops the ++ when it expands a sweep.
     restored = [[item if item.partition("=")[0] in GROUPS else f"++{item.lstrip('+')}" for item in p] for p in points]
     _check_hydra(hydra, restored[0], composer)
-    return Overrides(points=restored, hydra=hydra, literal=literal)
+    return Overrides(points=restored, hydra=hydra, literal=literal, values=values)
 
 
 def _check_hydra(arguments: list[str], others: list[str], composer: Composer) -> None:

@@ -7,7 +7,7 @@ rank: 5
 size: 30000
 noise: 0.5
 sampling: uniform
-seed: 0
+seed: null            # if null, each repeat draws the data afresh
 threshold: null
 split: random
 test_fraction: 0.2

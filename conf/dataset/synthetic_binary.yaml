@@ -9,7 +9,7 @@ scale: 2.0
 noise: 1.0
 link: logistic
 sampling: uniform
-seed: 0
+seed: null            # if null, each repeat draws the data afresh
 threshold: null
 split: random
 test_fraction: 0.2

@@ -8,7 +8,7 @@ size: 30000
 noise: 0.5
 sampling: skewed
 skew: 0.8
-seed: 0
+seed: null            # if null, each repeat draws the data afresh
 threshold: null
 split: random
 test_fraction: 0.2

@@ -106,7 +106,10 @@ def test_binary_data_falls_back_on_accuracy_where_higher_is_better(report_of):
 
 def test_variants_of_one_method_are_compared_with_each_other(report_of, result_of):
     report = report_of(LEVELS, extra=[result_of("ratings", "localmax", 0, 0.8, variant="rank=60")])
-    assert text(report).startswith("localmax (rank=60) wins")
+    assert text(report).startswith("No winner is named: localmax (rank=60) has test RMSE 0.8037, but it was picked")
+    assert "ahead of the runner-up, localmax," in text(report)
+    assert "picked on the test set" in leaderboards(report)[0].rows[0]
+    assert "no winner is named" in overall(compare(report))
 
 
 def test_many_data_sets_are_summed_up_by_counting(report_of):

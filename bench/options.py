@@ -1,0 +1,85 @@
+"""Refusing an option that was given and would have no effect."""
+
+from collections.abc import Sequence
+
+from . import selection
+from .settings import Catalog, Settings
+
+_FITTING = frozenset({"method", "methods", "seed", "dataset", "datasets"})
+_READ_BY = {
+    "report": frozenset({"title"}),
+    "check": frozenset({"method", "methods", "seed"}),
+    **dict.fromkeys(("fit", "predict", "top", "fill", "fold"), _FITTING),
+}
+"""The keys that each task reads, beside those in `_ALWAYS`. A comparison reads them all."""
+
+_ALWAYS = frozenset({"task", "experiment", "output", "threads"})
+_SPLITTING = ("split", "test_fraction", "folds")
+_COMPARING = frozenset({"dataset", "datasets", "method", "repeats", "skip_missing"})
+
+
+def require_effect(sweep: Sequence[Settings], catalog: Catalog) -> None:
+    """Refuse a key that has an effect at no point of the sweep."""
+    reasons = [_unused(settings, catalog) for settings in sweep]
+    for key, reason in reasons[0].items():
+        if all(key in others for others in reasons):
+            raise ValueError(f"{key} has no effect: {reason}")
+
+
+def _unused(settings: Settings, catalog: Catalog) -> dict[str, str]:
+    """The reason for each given key that does nothing."""
+    unused = {}
+    for group, chosen in (("method", settings.methods), ("dataset", settings.datasets)):
+        if chosen.named is not None and f"{group}s" in settings.typed:
+            unused[f"{group}s"] = f"{group}={chosen.named.name} takes its place; give one or the other"
+    if settings.task.name in _READ_BY:
+        return _unused_by_task(settings, catalog) | unused
+    if settings.task.name == "compare":
+        return _unused_by_comparison(settings, catalog) | unused
+    return unused
+
+
+def _unused_by_task(settings: Settings, catalog: Catalog) -> dict[str, str]:
+    task, typed = settings.task.name, sorted(settings.typed)
+    read = _READ_BY[task] | _ALWAYS
+    unused = {key: f"task={task} does not use it" for key in typed if _section(key) not in read}
+    if {"experiment", "task"} <= settings.typed and read.isdisjoint(map(_section, settings.from_experiment)):
+        unused["experiment"] = f"task={task} uses none of the keys that it sets"
+    if settings.studies:
+        unused["experiment"] = f"only task=compare runs its studies, and this is task={task}"
+    if "dataset" in read:
+        unused |= {key: f"task={task} does not split the data" for key in typed if _option(key) in _SPLITTING}
+        if settings.task.options.get("model") is not None:
+            unused |= {key: "task.model is fitted already" for key in typed if key in ("methods", "seed")}
+        unused = _unused_by_sources(settings, catalog, typed) | unused
+    return unused
+
+
+def _unused_by_comparison(settings: Settings, catalog: Catalog) -> dict[str, str]:
+    given = sorted(settings.typed | {key for key in settings.from_experiment if "." in key})
+    advice = ", ".join(f"{study.group}.OPTION" for study in settings.studies)
+    if settings.methods.named is None and not settings.methods.listed:
+        reason = f"with no methods to compare, the keys of a comparison do nothing; use {advice or 'method=NAME'}"
+        return {key: reason for key in given if _section(key) in _COMPARING}
+    unused = _unused_by_sources(settings, catalog, given)
+    if settings.only_studies and any(study.is_ours for study in settings.studies):
+        reason = f"this experiment's studies fit estimators of their own, and take only {advice}"
+        unused = {key: reason for key in given if key in ("method", "methods")} | unused
+    return unused
+
+
+def _unused_by_sources(settings: Settings, catalog: Catalog, given: Sequence[str]) -> dict[str, str]:
+    """The options of data sets that none of them uses."""
+    if not (keys := [key for key in given if _option(key)]):
+        return {}
+    reasons = [source.build().unused_options() for source in selection.sources(settings, catalog)]
+    return {key: reasons[0][_option(key)] for key in keys if all(_option(key) in each for each in reasons)}
+
+
+def _section(key: str) -> str:
+    return key.partition(".")[0]
+
+
+def _option(key: str) -> str:
+    """The name of a data set's option, and "" for any other key."""
+    return key.partition(".")[2] if _section(key) == "dataset" else ""

@@ -1,0 +1,138 @@
+"""The code behind a peer, a study or a plug-in: its own files, and all that they import, directly or not."""
+
+import ast
+import hashlib
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+
+_INSTALL_FOLDERS = ("site-packages", "dist-packages")
+_providers = cache(metadata.packages_distributions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Code:
+    """The name and SHA-256 of each source file, and the version of each released library."""
+
+    files: list[tuple[str, str]]
+    versions: dict[str, str]
+
+
+def read(root: Path) -> list[tuple[str, str]]:
+    """The name and SHA-256 of each module in a folder, or of a single one."""
+    top = root if root.is_dir() else root.parent
+    return sorted(
+        (file.relative_to(top).as_posix(), hashlib.sha256(file.read_bytes()).hexdigest()) for file in _modules(root)
+    )
+
+
+def behind(module: str) -> Code:
+    """The code that an imported module may run, apart from mcbench's core, which is in every key.
+
+    A plug-in counts with its whole folder. Of what it imports, a released library counts by its version and those of
+    its requirements. Anything else can change under one version, and so counts by its files and what they import.
+    """
+    top = module.partition(".")[0]
+    if top == "mcbench":
+        waiting = _ours(module)
+    else:
+        waiting = [path if path.parent.name in _INSTALL_FOLDERS else path.parent for path in _locations(top)]
+    roots: set[Path] = set()
+    followed: set[str] = set()
+    versions: dict[str, str] = {}
+    while waiting:
+        if (root := waiting.pop()) in roots:
+            continue
+        roots.add(root)
+        for name in {name for file in _modules(root) for name in _imports(file)}:
+            top = name.partition(".")[0]
+            if top == "mcbench":
+                waiting += _ours(name)
+            elif top not in followed and top not in sys.stdlib_module_names:
+                followed.add(top)
+                paths = _locations(top)
+                for library in _providers().get(top, ()):
+                    _add_versions(library, versions)
+                waiting += [path for path in paths if not _is_released(top, path)]
+    outermost = [root for root in roots if not roots.intersection(root.parents)]
+    return Code(files=sorted(file for root in outermost for file in read(root)), versions=versions)
+
+
+def _ours(module: str) -> list[Path]:
+    """The subpackage of `bench`, or the module of `reports`, that a name of ours is in."""
+    parts = module.split(".")[1:3]
+    path = PACKAGE.joinpath(*parts)
+    if len(parts) == 2 and parts[0] == "bench" and path.is_dir():
+        return [path]
+    return [path.with_suffix(".py")] if len(parts) == 2 and parts[0] == "reports" else []
+
+
+def _locations(top: str) -> list[Path]:
+    """The file or folders of a top-level module, found without running it."""
+    if file := getattr(sys.modules.get(top), "__file__", None):
+        return [Path(file).parent if Path(file).name.startswith("__init__.") else Path(file)]
+    with suppress(ImportError, ValueError):
+        if (spec := importlib.util.find_spec(top)) is not None:
+            return list(map(Path, spec.submodule_search_locations or filter(None, [spec.origin])))
+    return []
+
+
+def _is_released(top: str, path: Path) -> bool:
+    """Whether a module was installed from a package index, and not from a folder, a file or a repository."""
+    found = list(map(metadata.distribution, _providers().get(top, ())))
+    direct = [each for each in found if each.read_text("direct_url.json")]
+    # conda's packages record the folder in which they were built.
+    local = any((each.read_text("INSTALLER") or "").strip() != "conda" for each in direct)
+    return not local and any(Path(str(each.locate_file(""))) == path.parent for each in found)
+
+
+def _add_versions(library: str, versions: dict[str, str]) -> None:
+    """Note the version of a library and of all that it requires."""
+    name = re.sub(r"[-_.]+", "-", library).lower()
+    if name not in versions:
+        with suppress(metadata.PackageNotFoundError):  # required on another platform only
+            versions[name] = metadata.version(name)
+            for line in metadata.requires(name) or ():
+                if not re.search(r"\bextra\s*==", line):
+                    _add_versions(re.split(r"[^\w.-]", line)[0], versions)
+
+
+def _modules(root: Path) -> Iterator[Path]:
+    """The files that can be imported from `root`, leaving out any virtual environment."""
+    if root.is_file():
+        yield root
+    for folder, inner, names in os.walk(root):
+        inner[:] = [name for name in inner if name.isidentifier() and not Path(folder, name, "pyvenv.cfg").exists()]
+        for name in names:
+            stem, dot, suffix = name.partition(".")
+            if stem.isidentifier() and dot + suffix in (".py", *EXTENSION_SUFFIXES) and Path(folder, name).is_file():
+                yield Path(folder, name)
+
+
+def _imports(file: Path) -> Iterator[str]:
+    """The names that a file imports, anywhere in it. Only in our own can a relative import leave what is read."""
+    package = ["mcbench", *file.parent.relative_to(PACKAGE).parts] if file.is_relative_to(PACKAGE / "bench") else []
+    try:
+        tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
+    except (SyntaxError, ValueError):
+        return
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names=names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(module=module, names=names, level=level) if package or not level:
+                start = package[: len(package) + 1 - level] if level else []
+                yield from (".".join(filter(None, [*start, module, alias.name])) for alias in names)
+            case ast.Call(func=ast.Name(id=call) | ast.Attribute(attr=call), args=[ast.Constant(value=str(name)), *_]):
+                if call in ("import_module", "__import__") and name[:1].isidentifier():
+                    yield name

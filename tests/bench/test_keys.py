@@ -1,0 +1,99 @@
+"""The store's key changes with everything that can change a result."""
+
+import importlib
+import shutil
+import sys
+from importlib import metadata
+
+import pytest
+from mcbench.bench import sources
+from mcbench.bench.components import Spec
+from mcbench.bench.keys import Keys
+
+
+def key(target="probe.Probe"):
+    importlib.invalidate_caches()
+    return Keys().of(Spec(group="method", name="any", target=target, options={}), 1)
+
+
+def append(path, line):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        print(line, file=file)
+
+
+def test_every_file_of_our_core_is_in_the_key(tmp_path, monkeypatch):
+    for folder in ("methods", "datasets", "bench", "reports"):
+        shutil.copytree(sources.PACKAGE / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(sources, "PACKAGE", tmp_path)
+    core = [*tmp_path.glob("methods/**/*.py"), *tmp_path.glob("datasets/**/*.py"), *tmp_path.glob("bench/*.py")]
+    keys = {key("mcbench.methods.Mean")}
+    for file in {file.parent: file for file in core}.values():  # one in each folder
+        append(file, "# changed")
+        changed = key("mcbench.methods.Mean")
+        assert changed not in keys, file
+        keys.add(changed)
+    assert len(keys) >= 6
+
+    study = "mcbench.bench.papers.blocks.TwoBlocks"
+    for name in ("bench/papers/blocks.py", "reports/statistics.py"):
+        before = key(study)
+        append(tmp_path / name, "# changed")
+        assert key(study) != before, name
+    assert key("mcbench.methods.Mean") == changed
+
+
+@pytest.mark.parametrize(
+    ("library", "ours"),
+    [("numpy", True), ("scipy", True), ("numba", True), ("pandas", False), ("python-dateutil", False)],
+)
+def test_the_versions_of_libraries_are_in_the_key(workspace, monkeypatch, library, ours):
+    """The plug-in imports pandas, which requires dateutil."""
+    append(workspace / "mine/probe.py", "def later():\n    import os, pandas as pd")
+    sys.path.insert(0, str(workspace / "mine"))
+    before, version = (key("mcbench.methods.Mean"), key()), metadata.version
+    monkeypatch.setattr(metadata, "version", lambda name: "0.1" if name == library else version(name))
+    assert (key("mcbench.methods.Mean") != before[0], key() != before[1]) == (ours, True)
+
+
+@pytest.mark.parametrize("home", ["lab", "site-packages"])
+def test_a_plug_ins_key_covers_what_it_imports_from_elsewhere(workspace, monkeypatch, home):
+    """In site-packages, `outer` is installed from a folder, and `inner` is copied in."""
+    append(workspace / "mine/probe.py", "def later():\n    from outer import deep")
+    append(workspace / home / "outer/__init__.py", "")
+    append(workspace / home / "outer/deep.py", "import importlib\nimportlib.import_module('inner')")
+    append(workspace / home / "inner.py", "import outer")
+    if home == "site-packages":
+        append(workspace / home / "outer-1.dist-info/METADATA", "Name: outer\nVersion: 1")
+        append(workspace / home / "outer-1.dist-info/direct_url.json", "{}")
+        providers = {**sources._providers(), "outer": ["outer"]}
+        monkeypatch.setattr(sources, "_providers", lambda: providers)
+    sys.path[:0] = [str(workspace / "mine"), str(workspace / home)]
+    for name, counts in (("outer/deep.py", True), ("inner.py", True), ("unrelated.py", False)):
+        before = key()
+        append(workspace / home / name, "CHANGED = True")
+        assert (key() != before) == counts, name
+
+
+def test_another_split_of_the_same_ratings_is_neither_reused_nor_merged(bench, workspace):
+    header, *lines = (workspace / "ratings.csv").read_text().splitlines()
+    runs = []
+    for seed in (0, 1):
+        (workspace / "ratings.csv").write_text("\n".join([header, *lines[1 - seed :: 2]]))
+        (workspace / "test.csv").write_text("\n".join([header, *lines[seed::2]]))
+        arguments = "method=mean", "dataset.test_path=test.csv", "store=shared"
+        runs.append(bench(*arguments, output=f"run{seed}"))
+    assert runs[0].report.datasets[0].fingerprint == runs[1].report.datasets[0].fingerprint
+    assert ": stored" not in runs[1].out
+    bench(*arguments, "seed=1", output="run1")
+    assert "differ in the data, the split" in bench("task=report", "task.runs=[run0,run1]").err
+
+
+def test_other_times_are_another_split(bench, workspace):
+    header, *lines = (workspace / "ratings.csv").read_text().splitlines()
+    scores = []
+    for sign in (1, -1):
+        timed = (f"{line},{10**9 + sign * number}" for number, line in enumerate(lines))
+        (workspace / "ratings.csv").write_text("\n".join([f"{header},timestamp", *timed]))
+        scores.append(bench("method=mean", "dataset.split=time").scores)
+    assert scores[0] != scores[1]
