@@ -13,7 +13,7 @@ from ..child import Child
 from ..store import Entry
 from ..units import Failure, Order
 
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 1
 
 
 @dataclass(frozen=True, kw_only=True)
