@@ -161,8 +161,9 @@ def probabilities(model: Any, cells: Observations) -> Array | None:
 def _score(model: Any, gives_margins: bool, dataset: Dataset, split: Split, predicted: Array) -> Scores:
     values = split.test.values
     if not dataset.binary:
-        scales = ColumnScales.of(dataset.observations)  # of all the data, so the same for every method and split
-        weights = scales.inverses[split.test.col_codes] if not dataset.one_unit and scales.unlike else None
+        # Of all the data, so the same for every method and split.
+        scales = None if dataset.one_unit else ColumnScales.if_unlike(dataset.observations)
+        weights = None if scales is None else scales.inverses[split.test.col_codes]
         return score_values(values, predicted, dataset.value_range, weights)
     if gives_margins:
         return score_labels(values > 0, predicted, probabilities(model, split.test))

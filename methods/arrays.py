@@ -24,6 +24,11 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
+def squares(values: Array) -> float:
+    """The sum of squares, in float64."""
+    return float(np.square(values, dtype=float).sum())
+
+
 def require_memory(size: int, what: str) -> None:
     """Refuse at once a result that the system would grant, and then kill us for touching."""
     import psutil

@@ -1,15 +1,19 @@
 """The baselines that every comparison includes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from .columns import ColumnScales
 from .design import Design, Units
+from .effects import Effects
 from .fit import Fit
+from .holdout import HOLDOUT, NO_ERRORS, Errors, folds
 from .inputs import as_observations
 from .losses import LOSSES
 from .method import LossMethod, Monitor, SolvedMethod
+from .observations import Observations
 from .problem import Goal, Problem, Status
 from .solver import Solver
 from .team import Team, serial_blas
@@ -41,7 +45,10 @@ class Mean(LossMethod):
 
 @dataclass(frozen=True, kw_only=True)
 class Offsets(SolvedMethod):
-    """Minimises `sum of loss(y, mean + u_i + v_j) + offset_penalty * (|u|^2 + |v|^2) / 2`."""
+    """Minimises `sum of loss(y, mean + u_i + v_j) + (offset_penalty * |u|^2 + col_offset_penalty * |v|^2) / 2`.
+
+    Unless given, the two ridges follow the data, and columns are standardised where that predicts better.
+    """
 
     name = "offsets"
 
@@ -49,9 +56,25 @@ class Offsets(SolvedMethod):
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         train = as_observations(train)
-        design = Design(train, Units.of(train, LOSSES[self.loss], True, self.noise))
-        long, short = (WeightSet.fixed(np.full(size, 1 / size)) for size in (design.long, design.short))
-        problem = Problem(sets=(long, short), radius=0.0, ridge=self.ridge(design.units))
+        if scales := self.unlike_columns(train):
+            pairs = folds(train, HOLDOUT, self.seed)
+            candidates = [replace(self, standardize=standardize) for standardize in (False, True)]
+            best = min(candidates, key=lambda method: method._errors(pairs, scales).log_error(LOSSES[self.loss]))
+            return best.fit(train, monitor=monitor)
         with serial_blas():
+            design = Design.of(
+                train, LOSSES[self.loss], centred=True, noise=self.noise, standardize=bool(self.standardize)
+            )
+            method = self if self.offset_penalty else replace(self, **self.estimated_ridges(Effects.of(design)))
+            long, short = (WeightSet.fixed(np.full(size, 1 / size)) for size in (design.long, design.short))
+            problem = Problem(sets=(long, short), radius=0.0, ridges=design.oriented(*method.ridges(design.units)))
             solver = Solver(design, offsets=True, rank=0, seed=self.seed, team=Team(self.threads))
-            return self.result(design, solver.solve(problem, Goal(tol=self.tol, max_passes=self.max_passes), monitor))
+            goal = Goal(tol=self.tol, max_passes=self.max_passes)
+            return method.result(design, solver.solve(problem, goal, monitor))
+
+    def _errors(self, pairs: list[tuple[Observations, Observations]], scales: ColumnScales) -> Errors:
+        errors = NO_ERRORS
+        for part, held in pairs:
+            predictions = self.fit(part).predict_at(held.row_codes, held.col_codes)
+            errors += Errors.of(LOSSES[self.loss], predictions, held, scales)
+        return errors

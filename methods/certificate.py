@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from . import arrays
 from .arrays import Array
 from .iterate import Iterate
 from .kernels import products, state
@@ -28,15 +29,14 @@ class Certificate:
         point.team.descend(point.work, 0)
         point.now["passes"] = passes
         design, x, gradient = point.design, point.x, point.work.vectors[state.GRADIENT]
-        long, short = point.sides
-        slopes = point.work.observed.slopes
+        long, slopes = point.sides[0], point.work.observed.slopes
         squares = sum(float(block @ block) for block in np.array_split(slopes, len(slopes) // 4096 + 1))
 
         # The dual's value is theta * linear - theta^2 * quadratic, less theta * radius * sigma.
         value, self.quadratic = float(point.now["data_value"] + point.now["loss_drift"] + point.now["bound_drift"]), 0.0
-        if problem.ridge is not None:
-            value -= problem.ridge * (_squares(x[long, 0]) + _squares(x[short, 1])) / 2
-            self.quadratic = (_squares(gradient[long, 0]) + _squares(gradient[short, 1])) / (2 * problem.ridge)
+        for side, ridge in enumerate(problem.ridges):
+            value -= ridge * arrays.squares(x[point.sides[side], side]) / 2
+            self.quadratic += arrays.squares(gradient[point.sides[side], side]) / (2 * ridge)
         # By Fenchel's equality, -conjugate(g) = loss(x) - g x.
         self.linear = value - float(np.einsum("ik,ik->i", gradient[long], x[long]).sum(dtype=float))
         if design.loss.smooth:  # the conjugate is then strongly convex, and 0 at 0
@@ -119,7 +119,3 @@ class Gap:
         while self.high > 1.25 * self.low + 1e-12 and self._narrow():
             pass
         return self.high
-
-
-def _squares(values: Array) -> float:
-    return float(np.square(values, dtype=float).sum())

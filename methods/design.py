@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from . import labels
 from .arrays import LANES, Array
+from .columns import ColumnScales
 from .kernels import indexing
 from .kernels.sweep import LONGEST_SEGMENT, Cells
 from .losses import Loss
@@ -92,10 +93,16 @@ class Units:
 
 
 class Design:
-    """Everything about a training set that every penalty and weight set can share."""
+    """Everything about a training set that every penalty and weight set can share.
 
-    def __init__(self, train: Observations, units: Units) -> None:
+    With `scales`, `train` is what they made of the observations that were `given`.
+    """
+
+    def __init__(
+        self, train: Observations, units: Units, scales: ColumnScales | None = None, given: Observations | None = None
+    ) -> None:
         self.train, self.units, self.loss = train, units, units.loss
+        self.scales, self.given = scales, given or train
         counts = [train.row_counts, train.col_counts]
         self.transposed = bool(np.count_nonzero(counts[0]) < np.count_nonzero(counts[1]))
         long_counts, short_counts = counts[::-1] if self.transposed else counts
@@ -124,6 +131,20 @@ class Design:
         self.places[0][long] = np.arange(self.long)
         self.places[1][self.codes[1]] = self.long + np.arange(self.short)
         self._cells: dict[np.dtype[np.generic], Cells] = {}
+
+    @classmethod
+    def of(cls, given: Observations, loss: Loss, *, centred: bool, noise: float, standardize: bool) -> "Design":
+        """The design of a whole training set, in units of its own."""
+        scales = ColumnScales.of(given) if standardize else None
+        train = given if scales is None else scales.standardized(given)
+        return cls(train, Units.of(train, loss, centred, noise), scales, given)
+
+    def part(self, given: Observations) -> "Design":
+        """The design of some of the observations, in the same units. Its columns' scales owe nothing to the rest."""
+        if given is self.given:
+            return self
+        scales = self.scales and ColumnScales.of(given)
+        return Design(given if scales is None else scales.standardized(given), self.units, scales, given)
 
     @property
     def base(self) -> float:

@@ -100,13 +100,13 @@ class LocalMax(_Smoothing):
 
 @dataclass(frozen=True, kw_only=True)
 class AdaptiveNorm(LocalMax):
-    """Local max with a tuned second stage and room for more directions. It is not convex, so it has no gap."""
+    """Local max with a tuned second stage. It is not convex, so it has no gap."""
 
     name = "adaptive"
+    usual_rank = 62
 
     power: float | None = None
     relief: float | None = None
-    rank: int | str = 62
     certify: bool = False
 
 

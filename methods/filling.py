@@ -40,7 +40,7 @@ def _filled(fit: Fit, row_ids: Any, col_ids: Any, values: Array) -> Array:
     rows, cols = fit.positions(row_ids, col_ids)
 
     def block(span: slice) -> None:
-        np.copyto(values[span], fit.in_units(fit.block_at(rows[span], cols)), where=np.isnan(values[span]))
+        np.copyto(values[span], fit.in_units(fit.block_at(rows[span], cols), cols), where=np.isnan(values[span]))
 
     with serial_blas():
         fit.team().ranges(block, len(rows), _BLOCK // (len(cols) + 1) + 1)

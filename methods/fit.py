@@ -75,6 +75,11 @@ class Fit:
     """The cells that `top_n` leaves out. Set it to None before sharing a model that must not tell who rated what."""
     value_range: tuple[float, float] | None = None
     """The scale that `in_units` clips to."""
+    limits: Array | None = None
+    """Failing that, the lowest and the highest value for each column: they keep to the signs that the data had."""
+    col_scales: Array | None = None
+    """If the columns were standardised, their deviations. The first factor is then the rows' effect, and `objective`,
+    `norm` and the penalties are in deviations."""
     labels: tuple[int, int] | tuple[str, str] = (0, 1)
     """For a 1-bit loss, how the data wrote the negative and the positive class."""
     threshold: float | None = None
@@ -88,6 +93,8 @@ class Fit:
         for side, size in (("row", rows), ("col", cols)):
             shapes |= {f"{side}_{part}": (size,) for part in ("ids", "counts", "offsets")}
             shapes[f"{side}_factors"] = (size, width)
+        optional = {"limits": (2, cols), "col_scales": (cols,)}
+        shapes |= {name: shape for name, shape in optional.items() if getattr(self, name) is not None}
         for name, shape in shapes.items():
             array = getattr(self, name)
             if array.shape != shape or not shape[0]:
@@ -132,11 +139,21 @@ class Fit:
         block += self.mean
         return block
 
-    def in_units(self, predictions: Array) -> Array:
-        """Predictions as data: margins become 1 and 0 (or -1), and other values are clipped to `value_range`."""
+    def in_units(self, predictions: Array, col_codes: Array | None = None) -> Array:
+        """Predictions as data: margins become 1 and 0 (or -1), and other values are clipped.
+
+        They are clipped to `value_range`, or else to the `limits` of the columns at `col_codes`, which run along the
+        last axis. Without those, and for the position -1, the widest limits hold.
+        """
         if self.binary:
             return np.where(predictions >= 0, 1.0, -1.0 if self.labels[0] == -1 else 0.0)
-        return predictions if self.value_range is None else np.clip(predictions, *self.value_range)
+        if self.value_range is not None:
+            return np.clip(predictions, *self.value_range)
+        if self.limits is None:
+            return predictions
+        lowest, highest = np.c_[self.limits, [self.limits[0].min(), self.limits[1].max()]]
+        codes = -1 if col_codes is None else col_codes
+        return np.clip(predictions, lowest[codes], highest[codes])
 
     def predict_proba(self, rows: Any, cols: Any) -> Array:
         """The probability of the positive label."""

@@ -13,6 +13,7 @@ from .losses import LOSSES
 from .observations import Observations
 from .problem import Problem
 from .solver import Solver
+from .standard_form import standard_form
 from .team import Team, serial_blas
 from .weights import WeightSet
 
@@ -43,6 +44,13 @@ def fold_in(fit: Fit, given: Observations) -> Fit:
 
 
 def _solve_rows(fit: Fit, new: Observations) -> tuple[Array, Array]:
+    if fit.col_scales is not None:
+        standard, scales = standard_form(fit)
+        telling = scales.deviations[new.col_codes] > 0  # a column that was constant says nothing of a row
+        if not telling.any():
+            return np.zeros((new.shape[0], fit.row_factors.shape[1])), np.zeros(new.shape[0])
+        factors, offsets = _solve_rows(standard, scales.standardized(new.take(telling)))
+        return np.c_[offsets, factors], np.zeros_like(offsets)
     loss, rank = LOSSES[fit.loss], fit.row_factors.shape[1]
     scale = fit.noise if loss.binary else float(np.abs(new.values - fit.mean).mean()) or 1.0
     design = Design(new, units := Units(loss=loss, mean=fit.mean, scale=scale))
@@ -63,7 +71,7 @@ def _solve_rows(fit: Fit, new: Observations) -> tuple[Array, Array]:
     problem = Problem(
         sets=(long, short),
         penalty=1.0,
-        ridge=fit.params["offset_penalty"] / units.ridge if with_offsets else None,
+        ridges=(fit.params["offset_penalty"] / units.ridge,) * 2 if with_offsets else (),
         direction_weights=directions,
         frozen=1 - side,
     )

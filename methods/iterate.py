@@ -80,9 +80,10 @@ class Iterate:
         if not self.design.loss.smooth:
             self.work.observed.slopes[:] = slopes
 
-    def copy(self) -> "Iterate":
-        other = Iterate(self.design, self.first > 0, self.rank, self.x.dtype, self.team)
-        other.x[:], other.by_row[:], other.now["penalty"] = self.x, self.by_row, self.now["penalty"]
+    def copy(self, rank: int) -> "Iterate":
+        """The same point in memory of its own, for a `rank` that is at least as large."""
+        other = Iterate(self.design, self.first > 0, rank, self.x.dtype, self.team)
+        other.x[:, : self.x.shape[1]], other.by_row[:], other.now["penalty"] = self.x, self.by_row, self.now["penalty"]
         if not self.design.loss.smooth:
             other.work.observed.slopes[:] = self.work.observed.slopes
         return other
@@ -114,9 +115,8 @@ class Iterate:
         columns = self.work.by_column
         columns[:, state.FREE, self.columns] = columns[:, state.FACTOR, self.columns] = 1
         columns[:, state.NORM, self.columns] = 1 if problem.direction_weights is None else problem.direction_weights
-        if problem.ridge is not None:
-            for side in range(2):
-                columns[side, state.FREE, side], columns[side, state.RIDGE, side] = 1, min(problem.ridge, _STRONGEST)
+        for side, ridge in enumerate(problem.ridges):
+            columns[side, state.FREE, side], columns[side, state.RIDGE, side] = 1, min(ridge, _STRONGEST)
         if problem.frozen is not None:
             columns[problem.frozen, state.FREE] = columns[problem.frozen, state.RIDGE] = 0
         if problem.radius is None:

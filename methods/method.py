@@ -1,5 +1,6 @@
 """The method interface, and the parameters and steps that all of our methods share."""
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -9,13 +10,16 @@ import numpy as np
 
 from . import checks
 from .arrays import Array
+from .columns import ColumnScales, sign_limits
 from .design import Design, Units
+from .effects import Effects
 from .fit import Fit, Trial
 from .losses import LOSSES
 from .observations import Observations
 from .problem import ConvergenceWarning, Progress, Status
 from .seen import Seen
 from .solver import Outcome
+from .standard_form import in_users_units
 
 Monitor: TypeAlias = Callable[[Trial | Progress], None]
 
@@ -70,6 +74,7 @@ class LossMethod:
             "loss": self.loss,
             "noise": float(self.noise),
             "seen": Seen.of(train),
+            "limits": None if self.binary else sign_limits(train, by_column=bool(values.get("standardize"))),
             "labels": (-1 if self.binary and train.values.min() < 0 else 0, 1),
             **{name: getattr(train, name) for name in ("row_ids", "col_ids", "row_counts", "col_counts")},
         }
@@ -77,21 +82,40 @@ class LossMethod:
 
 @dataclass(frozen=True, kw_only=True)
 class SolvedMethod(LossMethod):
-    """A method that runs the solver. `offset_penalty` is 5 for the squared loss if unset, and as strong for others."""
+    """A method that runs the solver."""
 
     offset_penalty: float | None = None
+    """The ridge on the offsets. If None, each side's follows the data."""
+    col_offset_penalty: float | None = None
+    """The ridge on the columns' offsets, where that is not to be `offset_penalty`."""
+    standardize: bool | None = None
+    """Whether to fit each column in deviations from its mean. If None, where that predicts held-out values better."""
     tol: float = 1e-3
     max_passes: int = 5000
 
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.number("offset_penalty", self.offset_penalty, 0, bounds="()")
+        checks.number("col_offset_penalty", self.col_offset_penalty, 0, bounds="()")
+        checks.choice("standardize", self.standardize, (True, False, None))
+        if self.standardize and self.binary:
+            raise ValueError(f"labels have no units, so standardize has no meaning with the {self.loss} loss")
         checks.number("tol", self.tol, 0, 1, optional=False)
         checks.whole("max_passes", self.max_passes, 1)
 
-    def ridge(self, units: Units) -> float:
-        """In the solver's units."""
-        return units.loss.ridge if self.offset_penalty is None else self.offset_penalty / units.ridge
+    def unlike_columns(self, train: Observations) -> ColumnScales | None:
+        """The columns' scales, if it is worth a trial to put them on one."""
+        return ColumnScales.if_unlike(train) if self.standardize is None and not self.binary else None
+
+    def estimated_ridges(self, effects: Effects, noise: float = math.inf) -> dict[str, Any]:
+        """Values for those of the two ridges that are unset. See `Effects.ridges`."""
+        found = effects.ridges(noise) if self.offset_penalty is None else {}
+        return {name: ridge for name, ridge in found.items() if getattr(self, name) is None}
+
+    def ridges(self, units: Units) -> tuple[float, float]:
+        """The rows' and the columns', in the solver's units. If still unset, the loss's usual one."""
+        rows = units.loss.ridge if self.offset_penalty is None else self.offset_penalty / units.ridge
+        return rows, rows if self.col_offset_penalty is None else self.col_offset_penalty / units.ridge
 
     def result(self, design: Design, outcome: Outcome, trials: tuple[Trial, ...] = ()) -> Fit:
         """The solver's outcome in the user's terms."""
@@ -110,8 +134,9 @@ class SolvedMethod(LossMethod):
             for side, places in enumerate(design.places)
         ]
         row_offsets, col_offsets = design.oriented(*offsets)
-        return Fit(
-            **self._describe(design.train, offset_penalty=self.ridge(units) * units.ridge),
+        ridge = self.offset_penalty or units.loss.ridge * units.ridge
+        fit = Fit(
+            **self._describe(design.given, offset_penalty=ridge, standardize=design.scales is not None),
             mean=units.mean,
             row_offsets=row_offsets,
             col_offsets=col_offsets,
@@ -127,3 +152,4 @@ class SolvedMethod(LossMethod):
             history=tuple(outcome.log.history),
             trials=trials,
         )
+        return fit if design.scales is None else in_users_units(fit, design.scales)

@@ -13,19 +13,20 @@ import numpy as np
 from . import checks
 from .adaptive import second_stage
 from .arrays import Array
-from .design import Design, Units
+from .design import Design
 from .fit import Fit, Trial
+from .holdout import HOLDOUT
 from .ids import locate
 from .inputs import as_observations
 from .losses import LOSSES
 from .method import Monitor, SolvedMethod
+from .observations import Observations
 from .problem import Goal, Problem
 from .solver import Outcome, Solver
+from .standard_form import standard_form
 from .team import Team, serial_blas
-from .tuning import Ladder, Tuner
+from .tuning import Ladder, tune
 from .weights import WeightSet
-
-DEFAULT_RANK = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,24 +35,28 @@ class NormMethod(SolvedMethod):
 
     A `radius` puts `||X|| <= radius` in place of the penalty, and `gamma` bounds |X_ij| on every cell. A subclass
     names the norm by its `weight_set`. What is None is tuned on a `holdout` share of the training data.
+
+    A given `penalty` or `radius` poses that problem as it stands: then an unset `rank` is `usual_rank`, an unset
+    `offset_penalty` is the loss's usual one (5 for the squared loss), and columns are standardised only on request.
     """
 
     form: ClassVar[Literal["penalty", "radius"]] = "penalty"
     """What is tuned when neither is given."""
     ladders: ClassVar[dict[str, Ladder]] = {}
     """The values that tuning may give the subclass's own parameters."""
+    usual_rank: ClassVar[int] = 30
 
     penalty: float | None = None
     radius: float | None = None
     gamma: float | None = math.inf
-    rank: int | str = DEFAULT_RANK
+    rank: int | str | None = None
     offsets: str = "both"
     marginals: tuple[Any, Any] | None = None
     """The rows' and the columns' sampling probabilities, in the order of the id tables. By default, those observed."""
     power: float | None = 0.0
     relief: float | None = 1.0
     """Other values of these two add the second stage of `adaptive.py`."""
-    holdout: float = 0.1
+    holdout: float = HOLDOUT
     certify: bool = True
 
     def __post_init__(self) -> None:
@@ -62,7 +67,7 @@ class NormMethod(SolvedMethod):
         checks.number("power", self.power, 0, 2, bounds="[]")
         checks.number("relief", self.relief, 0, bounds="()")
         checks.number("holdout", self.holdout, 0, 0.5, bounds="(]", optional=False)
-        checks.whole("rank", self.rank, 1, also=("auto",))
+        checks.whole("rank", self.rank, 1, also=("auto", None))
         checks.choice("offsets", self.offsets, ("none", "mean", "both"))
         checks.choice("certify", self.certify, (True, False))
         if self.penalty is not None and self.radius is not None:
@@ -80,8 +85,8 @@ class NormMethod(SolvedMethod):
     ) -> Fit:
         """Tune what is unset, on `validation` if that is given, then fit all of `train`, from `start` if given."""
         with serial_blas():
-            design, team = self.design(train), Team(self.threads)
-            method, trials = self._tuned(design, team, validation, monitor)
+            train, team = as_observations(train), Team(self.threads)
+            method, design, trials = self._tuned(train, team, validation, monitor)
             solver = method.solver(design, team)
             if start is not None:
                 _resume(solver, start)
@@ -93,9 +98,9 @@ class NormMethod(SolvedMethod):
             raise ValueError("a path runs over penalties, so it takes no radius")
         with serial_blas():
             design, team = self.design(train), Team(self.threads)
-            method = replace(self, penalty=1.0)
+            method = replace(self, penalty=1.0)._posed(design)
             if method.unset():
-                method, _ = replace(method, penalty=None)._tuned(design, team)
+                method, design, _ = replace(method, penalty=None)._tuned(design.given, team)
             solver = method.solver(design, team)
             if penalties is None:
                 largest = solver.zero_penalty(method.problem(design)) * design.units.penalty
@@ -111,20 +116,33 @@ class NormMethod(SolvedMethod):
         strength = [self.form] if self.penalty is None and self.radius is None else []
         return strength + [name for name in (*self.ladders, "gamma", "power", "relief") if getattr(self, name) is None]
 
+    def _posed(self, design: Design) -> NormMethod:
+        """With the usual values for what follows the data only while the penalty or radius is tuned."""
+        return replace(
+            self,
+            rank=self.rank or self.usual_rank,
+            standardize=bool(self.standardize),
+            offset_penalty=self.offset_penalty or design.loss.ridge * design.units.ridge,
+        )
+
     def _tuned(
-        self, design: Design, team: Team, validation: Any = None, monitor: Monitor | None = None
-    ) -> tuple[NormMethod, tuple[Trial, ...]]:
-        if not self.unset():
-            return self, ()
-        tuner = Tuner(self, design, team, None if validation is None else as_observations(validation), monitor)
-        return tuner.with_params(tuner.search()), tuple(tuner.trials)
+        self, train: Observations, team: Team, validation: Any = None, monitor: Monitor | None = None
+    ) -> tuple[NormMethod, Design, tuple[Trial, ...]]:
+        """The method with nothing left to tune, the design that it is to fit, and the candidates that were tried."""
+        design = self.design(train)
+        method = self if self.form in self.unset() else self._posed(design)
+        if not method.unset():
+            return method, design, ()
+        return tune(method, design, team, None if validation is None else as_observations(validation), monitor)
 
     def design(self, train: Any) -> Design:
-        train = as_observations(train)
-        return Design(train, Units.of(train, LOSSES[self.loss], self.offsets != "none", self.noise))
+        centred, standardize = self.offsets != "none", bool(self.standardize)
+        return Design.of(
+            as_observations(train), LOSSES[self.loss], centred=centred, noise=self.noise, standardize=standardize
+        )
 
     def solver(self, design: Design, team: Team) -> Solver:
-        rank = 0 if self.radius == 0 else DEFAULT_RANK if self.rank == "auto" else int(self.rank)
+        rank = 0 if self.radius == 0 else self.rank if isinstance(self.rank, int) else self.usual_rank
         return Solver(design, offsets=self.offsets == "both", rank=rank, seed=self.seed, team=team)
 
     def problem(self, design: Design) -> Problem:
@@ -136,7 +154,7 @@ class NormMethod(SolvedMethod):
             penalty=(self.penalty or 0.0) / units.penalty,
             radius=None if self.radius is None else self.radius / units.scale,
             gamma=(self.gamma or math.inf) / units.scale,
-            ridge=self.ridge(units) if self.offsets == "both" else None,
+            ridges=design.oriented(*self.ridges(units)) if self.offsets == "both" else (),
         )
 
     def weight_sets(self, row_counts: Array, col_counts: Array) -> list[WeightSet]:
@@ -170,6 +188,10 @@ class NormMethod(SolvedMethod):
 
 def _resume(solver: Solver, start: Fit) -> None:
     design = solver.design
+    if design.scales is not None:
+        if start.col_scales is None:
+            return  # its factors fit the widest columns alone, and are no better a start than noise
+        start = standard_form(start)[0]
     found = locate(start.row_ids, design.train.row_ids, "rows"), locate(start.col_ids, design.train.col_ids, "cols")
     if min(codes.max() for codes in found) < 0:
         raise ValueError("the fit to start from shares no rows or no columns with these observations")

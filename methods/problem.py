@@ -10,18 +10,18 @@ from .weights import WeightSet
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:
-    """Minimise `sum of loss(y, mean + u_i + v_j + X_ij) + penalty * ||X|| + ridge * (|u|^2 + |v|^2) / 2`.
+    """Minimise `sum of loss(y, mean + u_i + v_j + X_ij) + penalty * ||X|| + ridges . (|u|^2, |v|^2) / 2`.
 
     With a `radius`, `||X|| <= radius` replaces the penalty. Always `|X_ij| <= gamma`. The data, the loss and the mean
-    are a `Design`'s, and so are the units and the order of the two weight sets.
+    are a `Design`'s, and so are the units and the order of the two sides.
     """
 
     sets: tuple[WeightSet, WeightSet]
     penalty: float = 0.0
     radius: float | None = None
     gamma: float = math.inf
-    ridge: float | None = None
-    """None for no offsets."""
+    ridges: tuple[float, ...] = ()
+    """One for each side's offsets, or none if there are no offsets."""
     direction_weights: Array | None = None
     """A weight for each column of the factors in their rows' squared lengths. With these the problem is not convex."""
     frozen: int | None = None

@@ -64,7 +64,7 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
 
 
 class CompletionRegressor(RegressorMixin, _Adapter):  # type: ignore[misc]
-    """X has a (row id, column id) pair on each line, and y their values."""
+    """X has a (row id, column id) pair on each line, and y their values, whose signs the predictions keep to."""
 
     def fit(self, X: Any, y: Any) -> Self:
         if self._method.binary:
@@ -73,7 +73,9 @@ class CompletionRegressor(RegressorMixin, _Adapter):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
-        return self._fitted().predict(*self._pairs(X))
+        fit = self._fitted()
+        rows, cols = fit.positions(*self._pairs(X))
+        return fit.in_units(fit.predict_at(rows, cols), cols)
 
 
 class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
@@ -112,10 +114,7 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
 
 
 class CompletionImputer(OneToOneFeatureMixin, TransformerMixin, _Adapter):  # type: ignore[misc]
-    """Fills the NaNs of a matrix. `transform` folds its rows in, so they need not be those of `fit`.
-
-    All columns share one loss: put a `StandardScaler` first if their units differ.
-    """
+    """Fills the NaNs of a matrix. `transform` folds its rows in, so they need not be those of `fit`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         fit = self._method.fit(Observations.from_matrix(self._matrix(X, reset=True)))

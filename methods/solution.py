@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import entry_bound
-from .arrays import Array
+from .arrays import Array, squares
 from .design import Design
 from .iterate import Iterate
 from .kernels import products, state
@@ -76,14 +76,20 @@ def feasible(point: Iterate, problem: Problem) -> tuple[Array, float]:
     return x, norm
 
 
+def entries(design: Design, x: Array, cells: Observations, span: slice) -> Array:
+    """At a `span` of cells that are coded as the design's training set is, with any other ids after those."""
+    codes, found = design.oriented(cells.row_codes, cells.col_codes), np.empty(span.stop - span.start)
+    long, short = (places.take(side[span], mode="clip") for places, side in zip(design.places, codes, strict=True))
+    products.entries(x, x, long, short, found)
+    return found
+
+
 def total_loss(design: Design, x: Array, cells: Observations, team: Team) -> float:
-    """Over cells that are coded as the design's training set is, with any other ids after those."""
-    codes, units = design.oriented(cells.row_codes, cells.col_codes), design.units
+    """Over cells that are coded as for `entries`, in the solver's units."""
+    units = design.units
 
     def block(span: slice) -> float:
-        predictions, values = np.empty(span.stop - span.start), cells.values[span]
-        long, short = (places.take(side[span], mode="clip") for places, side in zip(design.places, codes, strict=True))
-        products.entries(x, x, long, short, predictions)
+        predictions, values = entries(design, x, cells, span), cells.values[span]
         if units.loss.binary:
             return units.loss.total(predictions + design.base, values)
         return units.loss.total(predictions, (values - units.mean) / units.scale)
@@ -93,10 +99,7 @@ def total_loss(design: Design, x: Array, cells: Observations, team: Team) -> flo
 
 def solution(point: Iterate, problem: Problem) -> Solution:
     x, norm = feasible(point, problem)
-    ridge = 0.0
-    if problem.ridge is not None:
-        offsets = np.concatenate([x[point.sides[0], 0], x[point.sides[1], 1]])
-        ridge = problem.ridge * float(offsets @ offsets) / 2
+    ridge = sum(ridge * squares(x[point.sides[side], side]) / 2 for side, ridge in enumerate(problem.ridges))
     objective = total_loss(point.design, x, point.design.train, point.team) + ridge + problem.penalty * norm
     if problem.radius is None and 0 < norm < 0.05:  # descent only ever approaches X = 0
         blank = x.copy()

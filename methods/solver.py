@@ -54,10 +54,10 @@ class Solver:
                 point.x[rows, side] = offsets[codes] / scale
         self.warm, point.now["penalty"] = True, self.typical_penalty / 4
 
-    def branch(self) -> "Solver":
-        """Another solver at the same point."""
+    def branch(self, rank: int = 0) -> "Solver":
+        """Another solver at the same point, with room for `rank` directions if that is more."""
         other = copy.copy(self)
-        other.point = self.point.copy()
+        other.point = self.point.copy(min(max(rank, self.point.rank), self.design.short))
         return other
 
     def zero_penalty(self, problem: Problem) -> float:
@@ -130,7 +130,7 @@ class Solver:
                     # What descent has left undone shows in the gap as about the square root of its progress.
                     unexplained = gap.low > 10 * math.sqrt(enough) and not (patient or goal.grow)
                     stuck = unexplained or stalls > (1 if patient and not goal.grow else 0)
-                    stuck = stuck and self._could_grow() and not point.spare()
+                    stuck = stuck and self.could_grow() and not point.spare()
                 capped = stuck and not goal.grow
                 if gap.high <= goal.tol or ((spent or capped) and gap.settled() <= goal.tol):
                     return answer, Status.OPTIMAL, gap.high
@@ -158,13 +158,14 @@ class Solver:
             self.point.seed(self.point.rank - spare, _NEW_COLUMNS * self.point.typical_length(), self.rng)
         return spare > 0
 
-    def _could_grow(self) -> bool:
+    def could_grow(self) -> bool:
+        """Whether the matrix has room for more directions."""
         return 0 < self.point.rank < self.design.short
 
     def _widen(self, rounds: Rounds) -> None:
         """Grow the rank for as long as a rough fit makes real use of every column."""
         now = self.point.now
-        while self._could_grow() and now["passes"] + 60 < now["max_passes"]:
+        while self.could_grow() and now["passes"] + 60 < now["max_passes"]:
             rounds.until(1e-5, pause_at=now["passes"] + 60)
             if self.point.spare(share=2e-3):
                 return

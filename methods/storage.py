@@ -27,7 +27,8 @@ from .fit import Fit, Trial
 from .problem import Progress, Status
 from .seen import Seen
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks some fields of a `Fit`, whose defaults give it the meaning that it had."""
 
 _HEADER = "mcbench_model"
 _PLAIN = frozenset((type(None), bool, int, float, str))
@@ -101,7 +102,7 @@ def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
 def _checked(fit: Fit) -> Fit:
     """What a fit always meets, and only a file may not. Shapes are the constructor's to check."""
     numbers = (fit.mean, fit.row_offsets, fit.col_offsets, fit.row_factors, fit.col_factors, fit.row_ridge)
-    if not all(np.isfinite(part).all() for part in (*numbers, fit.noise)):
+    if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, fit.col_scales) if part is not None):
         raise ValueError("it holds numbers that are not finite")
     if any(len(set(ids.tolist())) < len(ids) for ids in (fit.row_ids, fit.col_ids)):
         raise ValueError("an id occurs twice")

@@ -1,8 +1,8 @@
 """Choosing a method's unset parameters on held-out training data.
 
-The penalty or radius is found by walking outwards until the score turns, so it has no grid to fall off. Every other
-parameter climbs a ladder of values, and at each rung the penalty is adjusted again. All fits are warm-started and
-carry no certificate.
+The penalty or radius is found by walking outwards until the score turns, so it has no grid to fall off. The rank
+doubles for as long as that gains. Every other parameter then climbs a ladder of values, and at each rung the penalty is
+adjusted again.
 """
 
 from __future__ import annotations
@@ -10,29 +10,28 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from .design import Design
 from .fit import Trial
+from .holdout import folds
 from .labels import require_labels
 from .observations import Observations
-from .solution import feasible, total_loss
+from .scoring import Params, Scorer
 from .team import Team
 
 if TYPE_CHECKING:
     from .method import Monitor
     from .norm_method import NormMethod
 
-Params: TypeAlias = dict[str, float]
-
-_TOL, _MAX_PASSES = 3e-4, 300
-_ENOUGH_HELD_OUT, _MOST_FOLDS = 5000, 5
-"""Small sets are split several times, until this many observations have been held out."""
 _NUDGE = 1.12
 _FARTHEST = 24
 """Doublings or halvings that a walk may take."""
+_EXACT = 1e-4
+"""A walk ends at this share of its first score. Under a weaker penalty still, a fit takes very long to certify."""
+_FIRST_RANK = 30
+_WORTH_DOUBLING = 2e-3
+"""The share of the error that a rank twice as large must remove, since it doubles the time and the model's size."""
 
 
 @dataclass(frozen=True)
@@ -45,63 +44,69 @@ class Ladder:
 
 _GAMMAS = (math.inf, 4.0, 2.8, 2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12)
 _POWERS = Ladder((0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0, 1.3), 0.45)
+_ONE_STAGE, _TWO_STAGES = {"power": 0.0, "relief": 1.0}, {"power": _POWERS.start, "relief": 0.85}
 
 
-def _folds(train: Observations, share: float, seed: int) -> list[tuple[Observations, Observations]]:
-    if len(train) == 1:
-        return [(train, train)]
-    size = max(round(share * len(train)), 1)
-    count = min(math.ceil(_ENOUGH_HELD_OUT / size), _MOST_FOLDS, len(train) // size)
-    # A stream of its own: the user's seed may well have drawn their test split too.
-    drawn = np.random.default_rng([seed, 1]).choice(len(train), (count, size), replace=False)
-    folds = []
-    for positions in drawn:
-        held = np.zeros(len(train), bool)
-        held[positions] = True
-        folds.append((train.take(~held), train.take(held)))
-    return folds
+def tune(
+    method: NormMethod, design: Design, team: Team, validation: Observations | None, monitor: Monitor | None
+) -> tuple[NormMethod, Design, tuple[Trial, ...]]:
+    """The best method for the whole of `design`, the design that it is to fit, and every candidate that was tried."""
+    train = design.given
+    if validation is None:
+        pairs = folds(train, method.holdout, method.seed)
+    else:
+        if method.binary:
+            require_labels(validation.values)
+        pairs = [(train, validation.recoded(train.row_ids, train.col_ids))]
+
+    # Other offsets, or a bound in the values' units, describe a model of the values as they are.
+    scales = method.unlike_columns(train) if method.offsets == "both" and method.gamma in (None, math.inf) else None
+    fixed: Params = {"standardize": False} if scales else {}
+    searches = [search := Search(Scorer(method, design, pairs, scales, team, monitor), fixed)]
+    if scales and search.score(search.first) > search.exact:
+        scaled = replace(method, standardize=True).design(train)
+        searches.append(Search(Scorer(method, scaled, pairs, scales, team, monitor), {"standardize": True}))
+        search = min(searches, key=lambda search: search.score.errors(search.first).log_error(design.loss))
+    method, design = search.finish(), search.score.design
+    return method, design, tuple(trial for one in searches for trial in one.score.trials(design.scales is not None))
 
 
-class Tuner:
-    def __init__(
-        self, method: NormMethod, design: Design, team: Team, validation: Observations | None, monitor: Monitor | None
-    ) -> None:
-        self.method, self.design, self.team, self.monitor = method, design, team, monitor
-        train = design.train
-        if validation is None:
-            folds = _folds(train, method.holdout, method.seed)
-            self.folds = [(method.solver(Design(part, design.units), team), held) for part, held in folds]
-        else:
-            if design.loss.binary:
-                require_labels(validation.values)
-            self.folds = [(method.solver(design, team), validation.recoded(train.row_ids, train.col_ids))]
-        self.held_out = sum(len(held) for _, held in self.folds)
-        self.tie = min(max(0.5 / self.held_out, 2e-5), 2e-3)
+class Search:
+    """Making one finds `first`: the best penalty or radius, and rank, with the other parameters at their starts."""
+
+    def __init__(self, score: Scorer, fixed: Params) -> None:
+        self.score, self.method = score, score.method
+        self.tie = min(max(0.5 / score.held_out, 2e-5), 0.02)
         """A gain smaller than this share is noise, and no reason to move."""
-        self.trials: list[Trial] = []
-        self._scores: dict[tuple[float, ...], float] = {}
-
-    def with_params(self, params: Params) -> NormMethod:
-        return replace(self.method, **params)  # type: ignore[arg-type]
-
-    def search(self) -> Params:
-        """The best parameters for the whole of the training data."""
-        unset, scale = self.method.unset(), self.design.units.scale
+        unset, scale = self.method.unset(), score.design.units.scale
         ladders = self.method.ladders | {"gamma": Ladder(tuple(scale * rung for rung in _GAMMAS), math.inf)}
-        ladders = {name: ladder for name, ladder in ladders.items() if name in unset}
-        single_stage = {name: value for name, value in (("power", 0.0), ("relief", 1.0)) if name in unset}
-        strength = self.method.form if self.method.form in unset else None
+        self.ladders = {name: ladder for name, ladder in ladders.items() if name in unset}
+        single_stage = {name: value for name, value in _ONE_STAGE.items() if name in unset}
+        self.second_stage = {name: _TWO_STAGES[name] for name in single_stage}
+        self.strength = self.method.form if self.method.form in unset else None
+        self.first = {name: ladder.start for name, ladder in self.ladders.items()} | single_stage | fixed
+        if not isinstance(self.method.rank, int):
+            self.first["rank"] = _FIRST_RANK
+        self.exact = 0.0
+        """A score so low that there is nothing left to tune for."""
+        if self.strength:
+            self.first = self._first_walk(self.first, self.strength)
 
-        best = {name: ladder.start for name, ladder in ladders.items()} | single_stage
-        best = self._settle(self._first_walk(best, strength) if strength else best, ladders, strength)
-        if single_stage:
-            powers = {"power": _POWERS} if "power" in unset else {}
-            relief = "relief" if "relief" in unset else None
-            start = best | {name: {"power": _POWERS.start, "relief": 0.85}[name] for name in single_stage}
-            best = min(best, self._settle(self._adjust(start, relief, _NUDGE), powers, relief), key=self.score)
-        if strength == "penalty":  # the loss is a sum, whose noise grows as the root of its length
-            best["penalty"] *= math.sqrt(len(self.design.train) / len(self.folds[0][0].design.train))
-        return best
+    def finish(self) -> NormMethod:
+        """Tune the rest, and give the best method for the whole of the training data."""
+        score = self.score
+        best = self.first if score(self.first) <= self.exact else self._settle(self.first, self.ladders, self.strength)
+        if self.second_stage and score(best) > self.exact:
+            powers = {"power": _POWERS} if "power" in self.second_stage else {}
+            relief = "relief" if "relief" in self.second_stage else None
+            start = self._adjust(best | self.second_stage, relief, _NUDGE)
+            best = min(best, self._settle(start, powers, relief), key=score)
+        score.renew_ridges(best)
+        if self.strength == "penalty":  # the loss is a sum, whose noise grows as the root of its length
+            growth = math.sqrt(len(score.design.train) / len(score.folds[0].design.train))
+            best = best | {"penalty": best["penalty"] * growth}
+        method = score.with_params(best)
+        return replace(method, rank="auto") if self.method.rank == "auto" else method
 
     def _settle(self, best: Params, ladders: dict[str, Ladder], strength: str | None) -> Params:
         """Climb each ladder in turn, and again if another has moved since."""
@@ -114,37 +119,50 @@ class Tuner:
                 best, unsettled = climbed, unsettled + [n for n in ladders if n != name and n not in unsettled]
         return best
 
-    def score(self, params: Params) -> float:
-        if (key := tuple(params.values())) not in self._scores:
-            method, units = self.with_params(params), self.design.units
-            total, passes = 0.0, 0
-            for solver, held in self.folds:
-                holder, problem = method.approach(solver, _TOL, _MAX_PASSES)
-                total += total_loss(solver.design, feasible(holder.point, problem)[0], held, self.team)
-                passes += int(holder.point.now["passes"])
-            self._scores[key] = units.loss.score(total * units.objective, self.held_out)
-            self.trials.append(Trial(params=dict(params), score=self._scores[key], passes=passes))
-            if self.monitor:
-                self.monitor(self.trials[-1])
-        return self._scores[key]
-
     def _first_walk(self, shapes: Params, name: str) -> Params:
-        """From strong regularisation towards weaker, a factor of 2 at a time, until the score has clearly turned."""
-        solver, units = self.folds[0][0], self.design.units
-        first, step = (solver.typical_penalty * units.penalty, 0.5) if name == "penalty" else (units.scale / 4, 2.0)
-        best, misses = shapes | {name: first}, 0
-        for steps in range(1, _FARTHEST):
-            if self.score(best) <= 1e-5 * self.trials[0].score:
+        """From strong regularisation towards weaker, and on again whenever a larger rank gains."""
+        solver, units = self.score.solvers(shapes)[0], self.score.design.units
+        residual = 2.0 ** math.ceil(math.log2(self.score.residual))
+        first = residual * (solver.typical_penalty * units.penalty if name == "penalty" else units.scale / 4)
+        best = shapes | {name: first}
+        self.exact = _EXACT * self.score(best)
+        while self.score(best := self._weaken(best, name)) > self.exact:
+            best = self._adjust(best, name, 2**0.5)
+            if (wider := self._grown(best)) == best:
                 break
-            params = shapes | {name: first * step**steps}
+            best = wider
+        return best
+
+    def _weaken(self, best: Params, name: str) -> Params:
+        """By a factor of 2 at a time, until the score has clearly turned or is as good as `exact`."""
+        params, misses = best, 0
+        for _ in range(1, _FARTHEST):
+            if self.score(best) <= self.exact:
+                break
+            self.score.renew_ridges(best)
+            params = params | {name: params[name] * (0.5 if name == "penalty" else 2.0)}
             ratio = self.score(params) / self.score(best)
             if ratio < 1 - self.tie:
                 best, misses = params, 0
-            elif solver.point.typical_length(floor=0) < 0.01:  # X is still zero
+            elif self.score.solvers(params)[0].point.typical_length(floor=0) < 0.01 * self.score.residual:  # X is zero
                 best = params if ratio < 1 + self.tie else best
             elif (misses := misses + 1) == 3 or ratio > 1.003:
                 break
-        return self._adjust(best, name, 2**0.5)
+        return best
+
+    def _grown(self, best: Params) -> Params:
+        """`best` at about twice its rank, if that gains enough; otherwise `best` itself."""
+        if "rank" not in best:
+            return best
+        solver = self.score.solvers(best)[0]
+        if not solver.could_grow() or solver.point.spare(share=2e-3):
+            return best
+        wider = best | {"rank": min(2 * best["rank"] + 2, self.score.design.short)}
+        # A second stage makes use of directions that the first shrinks too hard to gain from.
+        before, after = (params | self.second_stage for params in (best, wider))
+        gains = self.method.rank == "auto" or self.score(before) * (1 - _WORTH_DOUBLING) > self.score(after)
+        self.score.keep_rank(wider if gains else best)
+        return wider if gains else best
 
     def _adjust(self, params: Params, name: str | None, step: float) -> Params:
         """The best value of one parameter near that in `params`: bracket it, then try the vertex of the parabola."""
@@ -175,8 +193,8 @@ class Tuner:
         """`new` with the penalty or radius that means, for the current factors, what that of `old` did."""
         if name not in ("penalty", "radius"):
             return new
-        solver = self.folds[0][0]
-        before, after = (solver.point.norm(self.with_params(params).problem(solver.design)) for params in (old, new))
+        solver = self.score.solvers(old)[0]
+        before, after = (solver.point.norm(self.score.with_params(at).problem(solver.design)) for at in (old, new))
         growth = after / before if before > 0 and after > 0 else 1.0
         return new | {name: new[name] * growth if name == "radius" else new[name] / growth}
 

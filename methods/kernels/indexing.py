@@ -1,4 +1,6 @@
-"""Linear-time coding, sorting and tiling of observations."""
+"""Linear-time coding, sorting, summing and tiling of observations."""
+
+import numpy as np
 
 from ..arrays import Array
 from .jit import kernel
@@ -33,6 +35,20 @@ def moments(codes: Array, values: Array, firsts: Array, sums: Array, squares: Ar
         shifted = values[e] - firsts[code]
         sums[code] += shifted
         squares[code] += shifted * shifted
+
+
+@kernel
+def residual_sums(
+    codes: Array, own: Array, other_codes: Array, other: Array, values: Array, mean: float, scale: float, sums: Array
+) -> float:
+    """Add up by code what two sides' offsets leave of the centred, scaled values, and return its sum of squares."""
+    squares = 0.0
+    for e in range(len(codes)):
+        code = np.uint32(codes[e])
+        residual = (values[e] - mean) * scale - own[code] - other[np.uint32(other_codes[e])]
+        sums[code] += residual
+        squares += residual * residual
+    return squares
 
 
 @kernel

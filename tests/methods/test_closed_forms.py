@@ -41,11 +41,16 @@ def test_the_lanczos_certificate_encloses_a_known_optimum_of_high_rank(passes, r
         assert fit.row_factors.shape[1] > 30
 
 
-def test_offsets_solve_the_ridge_regression():
-    train = low_rank(15, 11, 90)
-    design = np.c_[np.eye(15)[train.row_codes], np.eye(11)[train.col_codes]]
-    exact = np.linalg.solve(design.T @ design + 5 * np.eye(26), design.T @ (train.values - train.values.mean()))
-    fit = m.Offsets().fit(train)
+@pytest.mark.parametrize("shape", [(15, 11), (11, 15)])
+@pytest.mark.parametrize("ridges", [{}, {"offset_penalty": 5}, {"offset_penalty": 0.3, "col_offset_penalty": 8}])
+def test_offsets_solve_the_ridge_regression(shape, ridges):
+    train = low_rank(*shape, 90)
+    fit = m.Offsets(tol=1e-6, **ridges).fit(train)
+    assert ridges.items() <= fit.params.items()
+    row = fit.params["offset_penalty"]
+    ridge = np.diag(np.repeat([row, fit.params["col_offset_penalty"] or row], shape))
+    design = np.c_[np.eye(shape[0])[train.row_codes], np.eye(shape[1])[train.col_codes]]
+    exact = np.linalg.solve(design.T @ design + ridge, design.T @ (train.values - train.values.mean()))
     assert fit.status == "optimal"
     np.testing.assert_allclose(np.r_[fit.row_offsets, fit.col_offsets], exact, atol=1e-3)
 
@@ -92,7 +97,7 @@ def test_a_path_starts_at_zero_and_agrees_with_cold_fits(method):
     assert train.row_counts.min() == 0
     path = list(method.path(train))
     assert not matrix_of(path[0]).any()
-    assert path[0].objective == pytest.approx(m.Offsets().fit(train).objective, rel=1e-3)
+    assert path[0].objective == pytest.approx(m.Offsets(offset_penalty=5).fit(train).objective, rel=1e-3)
     assert path[5].norm > 0
     for fit in path[::3]:
         assert fit.status == "optimal"

@@ -18,7 +18,8 @@ def test_an_overwhelming_penalty_leaves_the_offsets(loss, penalty):
     train = LABELS if loss == "hinge" else RATINGS
     fit = m.MaxNorm(loss=loss, penalty=penalty, tol=1e-5).fit(train)
     assert fit.status == "optimal"
-    assert fit.objective == pytest.approx(m.Offsets(loss=loss, tol=1e-6).fit(train).objective, rel=2e-5)
+    offsets = m.Offsets(loss=loss, offset_penalty=fit.params["offset_penalty"], tol=1e-6).fit(train)
+    assert fit.objective == pytest.approx(offsets.objective, rel=2e-5)
 
 
 @pytest.mark.filterwarnings("ignore::mcbench.methods.ConvergenceWarning")

@@ -99,7 +99,8 @@ def test_no_tolerance_makes_exactly_the_passes_asked_for_and_no_certificate():
 
 def test_a_radius_of_zero_leaves_the_offsets():
     train = low_rank()
-    assert m.MaxNorm(radius=0).fit(train).objective == pytest.approx(m.Offsets().fit(train).objective, rel=1e-3)
+    offsets = m.Offsets(offset_penalty=5).fit(train)
+    assert m.MaxNorm(radius=0).fit(train).objective == pytest.approx(offsets.objective, rel=1e-3)
 
 
 @pytest.mark.parametrize("ids", [["007", "7", "NA"], [7, "7", 7.5], [(1, 2), (1, 3), (0, 9)], [2**70, 2**70 + 1, -1]])
