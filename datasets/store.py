@@ -1,6 +1,7 @@
 """Where the named sets are kept: the user's copies, downloads, and the cache of parsed data."""
 
 import hashlib
+import inspect
 import json
 import logging
 import os
@@ -8,6 +9,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,9 @@ from platformdirs import user_cache_path
 from ..methods.observations import Observations
 from .dataset import Contents
 
-CACHE_VERSION = 1
+_CODE = (Path(__file__).parent, Path(inspect.getfile(Observations)).parent)
+"""The folders whose code makes parsed data. All of `methods` counts, so that no import can be overlooked."""
+_LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyarrow", "python-calamine")
 
 log = logging.getLogger(__name__)
 
@@ -60,13 +64,9 @@ def download(url: str, name: str, known_hash: str | None) -> Path:
 
 
 def cached(name: str, files: Sequence[Path], timed: bool, parse: Callable[[], Contents]) -> Contents:
-    """What `parse` returns, stored under a key of the files' bytes and of the code that reads them."""
+    """What `parse` returns, stored under a key of the files' bytes and of the code and libraries that read them."""
     entry = cache_folder() / "parsed" / f"{name}{'.timed' * timed}.npz"
-    digest = hashlib.sha256()
-    for path in (*files, *sorted(Path(__file__).parent.glob("*.py"))):
-        with path.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    key = f"{CACHE_VERSION} {digest.hexdigest()}"
+    key = _key(files)
     with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):  # a damaged entry is made again
         if contents := _recall(entry, key):
             return contents
@@ -76,6 +76,14 @@ def cached(name: str, files: Sequence[Path], timed: bool, parse: Callable[[], Co
     except OSError as error:
         log.warning("The parsed data is not cached, since %s cannot be written: %s", entry.parent, error.strerror)
     return contents
+
+
+def _key(files: Sequence[Path]) -> str:
+    digest = hashlib.sha256(repr([metadata.version(name) for name in _LIBRARIES]).encode())
+    for path in (*files, *(source for folder in _CODE for source in sorted(folder.rglob("*.py")))):
+        with path.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
 
 
 def _recall(entry: Path, key: str) -> Contents | None:
