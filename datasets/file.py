@@ -10,20 +10,18 @@ import numpy as np
 
 from ..methods.arrays import Array
 from ..methods.observations import Observations
-from .dataset import About, Contents, Source, require_choice, require_number
+from .dataset import About, Contents, Source, require_number
 from .reading.body import read_ids
-from .reading.cells import id_table
-from .reading.doubts import stray_value
+from .reading.cells import id_aliases
 from .reading.formats import blaming, open_table, read_triples
 from .reading.head import Head, find_head
+from .reading.held_out import with_test_file
 from .reading.layout import long_layout
 from .reading.options import Format
-from .triples import REPEATS, Grid, settle, with_test_set
+from .reading.strays import find_strays, in_different_units, is_scale
+from .triples import Grid, settle
 
 __all__ = ["FileSource", "Grid", "Pairs", "read_pairs"]
-
-_SCALE_STEPS = 21
-"""The most distinct values that are taken for a rating scale: 0 to 10 in halves."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,17 +31,19 @@ class FileSource(Source, Format):
     path: str | PathLike[str] = ""
     name: str = ""
     test_path: str | PathLike[str] | None = None
-    repeats: str = "refuse"
     value_range: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         Source.__post_init__(self)
         Format.__post_init__(self)
-        require_choice("repeats", self.repeats, REPEATS)
         if not self.path or not isinstance(self.path, str | PathLike):
             raise ValueError("dataset=file needs dataset.path, the file to read")
         if self.test_path is not None and self.split != "random":
             raise ValueError(f"test_path gives the test set, so split={self.split} cannot be used with it")
+        if self.test_path is not None and self.test_fraction != Source.test_fraction:
+            raise ValueError(
+                f"test_path gives the test set, so test_fraction={self.test_fraction} would have no effect"
+            )
         if (scale := self.value_range) is not None:
             if isinstance(scale, str | int | float) or len(scale) != 2:
                 raise ValueError(f"value_range must be [lowest,highest], not {scale!r}")
@@ -52,15 +52,32 @@ class FileSource(Source, Format):
         object.__setattr__(self, "name", str(self.name or Path(self.path).name))
 
     def read(self) -> Contents:
-        contents = self._settled(self.path)
-        about = replace(contents.about, value_range=self._scale(contents.observations.values))
-        contents = replace(contents, about=about, notes=(*contents.notes, *_lookalikes(contents.observations)))
+        contents, used, height = self._settled(self.path)
+        if self.test_path is not None:
+            test, test_used, test_height = self._settled(self.test_path)
+            used |= test_used
+        with blaming(self.path):
+            self.require_effect(used)
+            cells = contents.observations
+            mixed_units = in_different_units(cells.col_codes, cells.values)
+            self._check_values(cells, mixed_units)
+        contents = replace(
+            contents,
+            about=replace(contents.about, value_range=self._scale(cells.values, mixed_units)),
+            notes=(*contents.notes, *_lookalikes(cells)),
+        )
         if self.test_path is None:
             return contents
-        test = self._settled(self.test_path)
-        observations, held, overlap = with_test_set(*_on_shared_ids(contents.observations, test.observations))
-        notes = (*contents.notes, *(f"Test file. {note}" for note in test.notes), *overlap)
-        return replace(contents, observations=observations, test_sets={"given": held[None]}, notes=notes)
+        with blaming(self.test_path):
+            if height and test_height and height != test_height:
+                raise ValueError(
+                    f"it has {test_height:,} rows and the training file {height:,}, and neither has row ids to match "
+                    "them by; give both a column of ids"
+                )
+            both = with_test_file(contents, test, has_range=self.value_range is not None)
+            # Beside the training values, a stray one shows even in a test file of a few lines.
+            self._check_values(both.observations if self.value_range is None else test.observations, mixed_units)
+        return both
 
     def grid(self) -> Grid | None:
         """A matrix as its file lays it out, or None for a long table."""
@@ -68,29 +85,42 @@ class FileSource(Source, Format):
             triples = read_triples(path, self)
             return triples.grid() if triples.grid else None
 
-    def _settled(self, given: str | PathLike[str]) -> Contents:
+    def _settled(self, given: str | PathLike[str]) -> tuple[Contents, frozenset[str], int | None]:
+        """A file's contents, the options that had a say, and its number of lines if it is a table with no row ids."""
         with blaming(given) as path:
             triples = read_triples(path, self)
             if self.split == "time" and triples.times is None:
                 raise ValueError("split=time needs timestamps; name their column with dataset.time")
             contents = settle(triples, self.repeats, timed=self.split == "time")
-            return replace(contents, about=About(labels=triples.labels))
+        used = triples.options_used
+        if triples.times and (self.split == "time" or self.repeats == "last"):
+            used |= {"time", "time_format"}
+        return replace(contents, about=About(labels=triples.labels)), used, triples.numbered_lines
 
-    def _scale(self, values: Array) -> tuple[float, float] | None:
+    def _scale(self, values: Array, mixed_units: bool) -> tuple[float, float] | None:
         """A few distinct values, each used again and again, are a scale. Anything else is not clipped."""
-        lowest, highest = float(values.min()), float(values.max())
-        if self.value_range is None:
-            distinct = np.unique(np.r_[values[:: len(values) // 100_000 + 1], lowest, highest])
-            is_scale = len(distinct) <= min(_SCALE_STEPS, len(values) / 3)
-            if doubt := stray_value(values, distinct, is_scale):
-                raise ValueError(f"{self.path}: {doubt}")
-            return (lowest, highest) if is_scale else None
-        if lowest < self.value_range[0] or highest > self.value_range[1]:
+        if self.value_range is not None:
+            return float(self.value_range[0]), float(self.value_range[1])
+        return (float(values.min()), float(values.max())) if is_scale(values) and not mixed_units else None
+
+    def _check_values(self, cells: Observations, mixed_units: bool) -> None:
+        """Refuse values outside `value_range` or, if there is none, values that seem not to belong."""
+        lowest, highest = cells.values.min(), cells.values.max()
+        if self.value_range is not None:
+            if lowest < self.value_range[0] or highest > self.value_range[1]:
+                raise ValueError(
+                    f"values run from {lowest:g} to {highest:g}, outside dataset.value_range; "
+                    "list any that stand for no value in dataset.missing"
+                )
+        elif strays := find_strays(cells.col_codes, cells.values, mixed_units):
+            rest = strays.among[~np.isin(strays.among, strays.values)]
+            listed = ",".join(f"{value:.15g}" for value in strays.values)
+            which = "the values" if strays.col is None else f"the values of column {cells.col_ids[strays.col]!r}"
             raise ValueError(
-                f"{self.path}: values run from {lowest:g} to {highest:g}, outside dataset.value_range; "
-                "list any that stand for no value in dataset.missing"
+                f"{which} run from {rest.min():g} to {rest.max():g}, but for {listed}; set dataset.missing=[{listed}] "
+                f"to leave those out{' of every column' * (strays.col is not None)}, "
+                f"or dataset.value_range=[{float(lowest)!r},{float(highest)!r}] to keep them"
             )
-        return float(self.value_range[0]), float(self.value_range[1])
 
 
 def _lookalikes(observations: Observations) -> Iterator[str]:
@@ -101,18 +131,6 @@ def _lookalikes(observations: Observations) -> Iterator[str]:
             if (other := seen.setdefault(text.casefold(), text)) is not text:
                 yield f"{side} ids that differ only in letter case are kept apart, such as {other!r} and {text!r}"
                 break
-
-
-def _on_shared_ids(*parts: Observations) -> list[Observations]:
-    row_ids, rows = id_table([text for part in parts for text in part.row_ids])
-    col_ids, cols = id_table([text for part in parts for text in part.col_ids])
-    shared = []
-    for part in parts:
-        shared.append(
-            Observations.from_codes(rows[part.row_codes], cols[part.col_codes], part.values, row_ids, col_ids)
-        )
-        rows, cols = rows[part.shape[0] :], cols[part.shape[1] :]
-    return shared
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -139,22 +157,26 @@ def read_pairs(
     """Read (row, column) pairs. `options` are those of `Format`, and any column of values is ignored.
 
     Given a model's `row_ids` and `col_ids`, a text that spells one of them comes back as that id: "31" finds the
-    integer 31, and "'=A1", as a spreadsheet-safe file has it, finds "=A1". Other ids stay text.
+    integer 31, "101" finds "101.0", and "'=A1", as a spreadsheet-safe file has it, finds "=A1". Other ids stay text.
     """
     settings = Format(**options)
     known = [_spellings(ids) for ids in (row_ids, col_ids)]
     with blaming(path) as file:
         table = open_table(file, settings, 2)
+        about_values = {"value", "time", "time_format", "decimal", *(["layout"] if settings.layout == "long" else [])}
+        settings.require_effect(table.options_used | about_values | {"row", "col", "ignore"})
         head = find_head(table, settings, 2)
         if settings.header is None and not head.is_named and any(known):
             settings = replace(settings, header=_has_header(head, *known))
         layout = long_layout(head, settings, ("row", "col"))
         row_texts, rows, col_texts, cols = read_ids(table, head, layout)
-    row_found, col_found = (
-        np.fromiter((ids.get(text, text) for text in texts), object, len(texts))
-        for ids, texts in zip(known, (row_texts, col_texts), strict=True)
-    )
+    row_found, col_found = _found(row_texts.tolist(), known[0]), _found(col_texts.tolist(), known[1])
     return Pairs(row_ids=row_found, row_codes=rows, col_ids=col_found, col_codes=cols)
+
+
+def _found(texts: list[str], known: dict[str, Any]) -> Array:
+    aliases = id_aliases(list(known), texts)
+    return np.fromiter((known.get(aliases.get(text, text), text) for text in texts), object, len(texts))
 
 
 def _spellings(ids: Array | None) -> dict[str, Any]:
@@ -164,7 +186,8 @@ def _spellings(ids: Array | None) -> dict[str, Any]:
 
 def _has_header(head: Head, row_ids: dict[str, Any], col_ids: dict[str, Any]) -> bool | None:
     """Two columns of text do not show whether their first line names them, but the model's ids may."""
-    if head.first[0] in row_ids or head.first[1] in col_ids:
+    sides = zip(head.first, (row_ids, col_ids), strict=False)
+    if any(text in ids or id_aliases(list(ids), [text]) for text, ids in sides):
         return False
     if all(map(head.is_word, head.first[:2])) and all(head.column(side).is_text for side in (0, 1)) and head.below:
         raise ValueError(

@@ -38,7 +38,8 @@ class Triples:
     """`rows` and `cols` are positions in the id tables.
 
     `times` reads the timestamps and `grid` a matrix's layout, which few runs need. `numbered_rows` and `numbered_cols`
-    say that the ids are mere positions, which the file does not spell.
+    say that the ids are mere positions, which the file does not spell. `options_used` names the reader's options that
+    had a say, other than those for times.
     """
 
     rows: Array
@@ -50,6 +51,9 @@ class Triples:
     grid: Callable[[], Grid] | None = None
     numbered_rows: bool = False
     numbered_cols: bool = False
+    numbered_lines: int | None = None
+    """How many lines there are, if this is a wide table with no column of row ids."""
+    options_used: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     labels: tuple[str, str] | None = None
 
@@ -100,10 +104,15 @@ def settle(triples: Triples, repeats: str = "refuse", timed: bool = False) -> Co
             # Repeats all over the file come from a wrong choice of columns, which merging them would hide.
             wrong = triples.notes and conflicts.sum() > 10 + len(kept) / 4
             check = f"check how it was read ({triples.notes[0]}), and only if that is right " if wrong else ""
+            apart = (
+                ", or dataset.row_labels=false to number the lines"
+                if triples.grid and not triples.numbered_rows
+                else ""
+            )
             raise ValueError(
                 f"conflicting values in {counted(conflicts.sum(), 'repeated cell')}: row {triples.row_ids[row]!r}, "
                 f"column {triples.col_ids[col]!r} has both {lowest[example]:.15g} and {highest[example]:.15g}; "
-                f"{check}set dataset.repeats=last or dataset.repeats=mean"
+                f"{check}set dataset.repeats=last or dataset.repeats=mean{apart}"
             )
         merged = np.add.reduceat(ranked, starts) / sizes if repeats == "mean" else triples.values[kept[distinct]]
         values[distinct] = np.where(conflicts, merged, lowest)
@@ -120,12 +129,17 @@ def cell_keys(observations: Observations) -> Array:
     return observations.row_codes.astype(np.int64) * observations.shape[1] + observations.col_codes
 
 
-def with_test_set(train: Observations, test: Observations) -> tuple[Observations, Array, tuple[str, ...]]:
+def with_test_set(
+    train: Observations, test: Observations, symmetric: bool = False
+) -> tuple[Observations, Array, tuple[str, ...]]:
     """Both sets as one, the mask of the test set in it, and notes. They share id tables and repeat no cell.
 
-    A test cell that is also a training cell is left out: to predict it would be to recall it.
+    A test cell that is also a training cell is left out: to predict it would be to recall it. So is the mirror image of
+    a training cell if the matrix is `symmetric`, in which case its rows and columns have one id table.
     """
     fresh = ~np.isin(cell_keys(test), cell_keys(train), assume_unique=True)
+    if symmetric:
+        fresh &= ~np.isin(test.col_codes.astype(np.int64) * test.shape[1] + test.row_codes, cell_keys(train))
     if not fresh.any():
         raise ValueError("every cell of the test set is also in the training set, so nothing is left to test on")
     both = Triples(

@@ -12,9 +12,10 @@ from ..triples import Grid, Triples, counted
 from .cells import Locator, ValueReader, as_text, clean_id, coded, gather_ids, id_table, read_times
 from .doubts import matrix_doubts
 from .head import Head
-from .layout import Long, Wide
+from .layout import Long
 from .options import Format
 from .tables import Table
+from .wide import Wide
 
 
 def _locator(table: Table, start: int, columns: list[str] | None = None, height: int = 0) -> Locator:
@@ -95,6 +96,7 @@ def read_long(table: Table, head: Head, layout: Long, options: Format) -> Triple
         row_ids=row_ids,
         col_ids=col_ids,
         times=times,
+        options_used=table.options_used | reader.options_used | {"layout", "ignore", "row", "col", "value"},
         notes=notes,
         labels=reader.labels,
     )
@@ -139,11 +141,12 @@ def read_wide(table: Table, head: Head, layout: Wide, options: Format) -> Triple
     if (nameless := ~has_col[cols]).any():
         position = nameless.argmax()
         raise ValueError(f"{table.where(start + rows[position])} has a value in a column with no name in the header")
+    (row_ids, row_codes), (col_ids, col_codes) = id_table(labels), id_table(names)
+    labels, names = row_ids[row_codes].tolist(), col_ids[col_codes].tolist()
     _require_distinct_columns(names)
-    doubts = list(matrix_doubts(np.array(list(dict.fromkeys(filter(None, labels))), object), names, cols, values))
+    doubts = list(matrix_doubts(labels, names, rows, cols, values))
     if doubts and options.layout is None:
         raise ValueError(f"{doubts[0]}, or set dataset.layout=wide to read it as it is")
-    (row_ids, row_codes), (col_ids, col_codes) = id_table(labels), id_table(names)
     (row_ids, rows), (col_ids, cols) = _used(row_ids, row_codes[rows]), _used(col_ids, col_codes[cols])
     described = (
         f"Wide matrix: rows {'named in the file' if label_column else 'numbered from 1'}, "
@@ -153,6 +156,7 @@ def read_wide(table: Table, head: Head, layout: Wide, options: Format) -> Triple
         described += f"; left out, as text: {', '.join(repr(head.first[column]) for column in layout.remarks[:10])}"
     notes = _notes(table, head, described, int(has_row.sum() * has_col.sum()) - len(values))
     notes += tuple(f"Read as it is, although {doubt}" for doubt in doubts)
+    used = {"layout", "ignore", "row", *(["row_labels"] if options.row is None or options.row_labels else [])}
     return Triples(
         rows=rows,
         cols=cols,
@@ -162,6 +166,8 @@ def read_wide(table: Table, head: Head, layout: Wide, options: Format) -> Triple
         grid=partial(_read_grid, table, head, layout, labels, names),
         numbered_rows=layout.labels is None,
         numbered_cols=not layout.has_header,
+        numbered_lines=None if label_column else len(labels),
+        options_used=table.options_used | reader.options_used | used,
         notes=notes,
         labels=reader.labels,
     )

@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ Locator = Callable[[int], str]
 _NUMBER = r"^[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?$"
 _GROUPED = r"^[+-]?[1-9][0-9]{{0,2}}([{group}][0-9]{{3}})+([{mark}][0-9]*)?$"
 _MAYBE_GROUPED = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+)?|[1-9](?:\.[0-9]+)?e\+[0-9]{2}")
 
 
 def as_text(cells: pa.Array) -> pa.Array:
@@ -39,14 +41,48 @@ def clean_id(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def _whole_number(text: str) -> str | None:
+    """The digits of a whole number, also if it was written as a float: `101.0` by pandas, or `1e+05` by R."""
+    if not (match := _WHOLE.fullmatch(text)):
+        return None
+    return match[1] or (str(int(number)) if (number := Decimal(text)) == int(number) else None)
+
+
+def _has_floats(ids: Iterable[str]) -> bool:
+    joined = "".join(ids)
+    return ".0" in joined or "e+" in joined
+
+
+def id_aliases(known: list[str], given: list[str]) -> dict[str, str]:
+    """The `known` id for each of the `given` ones that is the same whole number spelled otherwise, as 101 is 101.0.
+
+    Where either list has both spellings they are two ids. `007` is never `7`, nor `1.10` `1.1`.
+    """
+    if not _has_floats([*known, *given]):
+        return {}
+    spellings: dict[str | None, tuple[list[str], list[str]]] = {}
+    for side, ids in enumerate((known, given)):
+        for text in dict.fromkeys(ids):
+            spellings.setdefault(_whole_number(text), ([], []))[side].append(text)
+    spellings.pop(None, None)
+    return {new[0]: old[0] for old, new in spellings.values() if len(old) == len(new) == 1 and old != new}
+
+
 def natural_order(ids: Iterable[str]) -> list[str]:
     """Whole numbers by size, then the rest, so that a file of a named set is coded, and so split, like that set."""
     return sorted(sorted(ids), key=lambda text: len(text) if text.isascii() and text.isdigit() else np.inf)
 
 
 def id_table(texts: list[str]) -> tuple[Array, Array]:
-    """The distinct ids, and the position of each text among them."""
+    """The distinct ids, and the position of each text among them.
+
+    If all are whole numbers and one is spelled in two ways, as when two exports were joined, all lose their `.0`.
+    """
     cleaned = list(map(clean_id, texts))
+    if _has_floats(cleaned):
+        digits = {text: text and _whole_number(text) for text in set(cleaned)}
+        if None not in digits.values() and len(set(digits.values())) < len(digits):
+            cleaned = [str(digits[text]) for text in cleaned]
     positions = {text: position for position, text in enumerate(natural_order(set(cleaned)))}
     return np.array(list(positions), object), np.fromiter(map(positions.get, cleaned), np.int32, len(cleaned))
 
@@ -67,6 +103,10 @@ def peek_value(text: str) -> float | None:
     return WORDS.get(text, np.inf if text.lstrip("+-") in ("inf", "infinity") else None)
 
 
+def _is_typed(cells: pa.Array) -> bool:
+    return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+
+
 class ValueReader:
     """Turns batches of cells into numbers, with NaN for a blank.
 
@@ -76,11 +116,12 @@ class ValueReader:
     def __init__(self, options: Format) -> None:
         self._decimal, self._blanks = options.decimal, pa.array(options.blanks)
         self._blank_numbers = [number for number in map(peek_value, options.blanks) if number is not None]
-        self._has_decimal_commas = False
+        self._has_decimal_commas = self._has_text = False
         self._spellings: dict[float, set[str]] = {0.0: set(), 1.0: set()}
         self._doubts: dict[str, tuple[Locator, int, str]] = {}
 
     def read(self, cells: pa.Array, where: Locator) -> Array:
+        self._has_text |= not _is_typed(cells)
         values = self._plain(cells)
         if values is None:
             encoded = coded(cells)
@@ -96,6 +137,11 @@ class ValueReader:
         no, yes = self._spellings.values()
         return (min(no), min(yes)) if no and yes else None
 
+    @property
+    def options_used(self) -> frozenset[str]:
+        """The options that have had a say. Numbers that a file stores as such have no decimal mark."""
+        return frozenset({"decimal"} if self._has_text else ())
+
     def finish(self) -> None:
         if doubt := self._doubts.get("." if self._has_decimal_commas else ","):
             where, position, text = doubt
@@ -106,7 +152,7 @@ class ValueReader:
 
     def _plain(self, cells: pa.Array) -> Array | None:
         """Typed numbers, and long runs of ordinary ones, need no look at their spelling."""
-        typed = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
+        typed = _is_typed(cells)
         if typed or (len(cells) > 10_000 and self._decimal != "comma" and not self._has_decimal_commas):
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 if typed or pa.types.is_string(cells.type):

@@ -4,6 +4,7 @@ Its own sniffer is not used: it takes any lines above a longer one for a title, 
 """
 
 import csv
+import glob
 import re
 import tempfile
 from collections import Counter
@@ -31,6 +32,7 @@ _END = "\x04end"
 
 class Delimited:
     has_names = False
+    options_used = frozenset({"separator", "encoding", "header"})
 
     def __init__(self, path: Path, options: Format) -> None:
         self._path, self._encoding = path, str(options.encoding or find_encoding(path))
@@ -64,7 +66,8 @@ class Delimited:
             database.execute("SET enable_progress_bar = false")
             try:
                 relation = database.read_csv(
-                    str(body),
+                    glob.escape(str(body)),
+                    hive_partitioning=False,  # or a folder named c0=x would replace the first column
                     auto_detect=False,
                     header=False,
                     columns={f"c{column}": "VARCHAR" for column in range(total)},

@@ -1,68 +1,110 @@
-"""Signs that a file which reads without a fault does not mean what it was read as."""
+"""Signs that a matrix which reads without a fault holds more than values: ids, times, totals, or zeros for blanks."""
 
+from collections import Counter
 from collections.abc import Iterator
+from string import digits
 
 import numpy as np
 
 from ...methods.arrays import Array
+from .names import names_a_time, names_an_id, suggests_an_id
+from .strays import ENOUGH, FAR, in_different_units
 
-_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
-_FAR = 2
-"""Values that lie this many times the others' range beyond it are taken to be of another kind."""
-_ENOUGH = 50
-"""Fewer values than this can show any pattern by chance."""
+_TOTALS = ("total", "totals", "grand total")
+_SUMMARIES = (*_TOTALS, "sum", "mean", "average")
+_TIMESTAMPS = ((19000101, 21000101), *((6e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)))
+"""Dates written like 20240131, and the years 1989 to 2039 as Unix times, from seconds to nanoseconds."""
 
 
-def matrix_doubts(row_ids: Array, names: list[str], cols: Array, values: Array) -> Iterator[str]:
-    """Each doubt with its remedy. `cols` are the values' positions in `names`."""
-    named = list(filter(None, names))
-    if len(row_ids) and row_ids[-1].lower() in _TOTALS:
+def are_timestamps(values: Array) -> bool:
+    """Whether these numbers all lie where dates or Unix times do."""
+    return len(values) > 0 and any(first <= values.min() and values.max() <= last for first, last in _TIMESTAMPS)
+
+
+def are_serial_numbers(values: Array) -> bool:
+    """Whether these are distinct whole numbers, in a range so narrow that measurements would have had ties."""
+    if len(values) < 10 or values.min() < 0 or (values % 1).any() or len(np.unique(values)) < len(values):
+        return False
+    expected_ties = len(values) ** 2 / (2 * (np.ptp(values) + 1))
+    return bool(expected_ties >= min(7, len(values) / 2))
+
+
+def have_one_length(values: Array) -> bool:
+    """Whether these whole numbers all have the same number of digits, six or more, as account numbers do."""
+    return bool(len(values) and values.min() >= 1e5 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}"))
+
+
+def matrix_doubts(labels: list[str], names: list[str], rows: Array, cols: Array, values: Array) -> Iterator[str]:
+    """Each doubt with its remedy. `rows` are the values' positions in `labels`, and `cols` those in `names`."""
+    row_ids, named = list(dict.fromkeys(filter(None, labels))), list(filter(None, names))
+    if row_ids and row_ids[-1].lower() in _SUMMARIES:
         yield f"the last row, {row_ids[-1]!r}, looks like a summary of the others; remove it"
-    if named and named[-1].lower() in _TOTALS:
+    elif (total := _total(rows, cols, values)) is not None:
+        yield f"the row {labels[total]!r} is the sum of the others; remove it"
+    if named and named[-1].lower() in _SUMMARIES:
         yield f"the last column, {named[-1]!r}, looks like a summary of the others; list it in dataset.ignore"
-    if len(values) < _ENOUGH:
+    elif name := next((name for name in named if name.lower() in _TOTALS), None):
+        yield f"the column {name!r} looks like a summary of the others; list it in dataset.ignore"
+    elif (total := _total(cols, rows, values)) is not None:
+        yield f"the column {names[total]!r} is the sum of the others; list it in dataset.ignore"
+    if len(values) < ENOUGH:
         return
-    yield from _other_scales(names, cols, values)
+    yield from _ids_and_times(names, int(np.count_nonzero(np.bincount(rows))), cols, values)
     is_full = len(values) == len(row_ids) * len(named)
     if is_full and values.min() == 0 and (zeros := np.mean(values == 0)) > 1 / 3 and (values[values > 0] != 1).any():
-        yield f"no cell is blank and {zeros:.0%} are 0; if 0 stands for no value, set dataset.missing=0"
+        # Among measurements, columns of 0 and 1 say no and yes.
+        answers = np.bincount(cols[(values == 0) | (values == 1)], minlength=len(names)) == len(row_ids)
+        if answers.mean() <= 0.2 or not in_different_units(cols, values):
+            yield f"no cell is blank and {zeros:.0%} are 0; if 0 stands for no value, set dataset.missing=0"
 
 
-def _other_scales(names: list[str], cols: Array, values: Array) -> Iterator[str]:
-    """An age or an id among ratings would decide the fit and every score."""
+def _total(lines: Array, across: Array, values: Array) -> int | None:
+    """The row or column whose values are the sums of the others'. `across` gives each value's place along it."""
+    sums, counts = np.bincount(across, values), np.bincount(across)
+    halves = np.where((counts > 2) & (sums != 0), sums / 2, np.nan)[across]
+    agrees = np.abs(values - halves) <= 2e-4 * np.abs(halves)
+    if agrees.sum() < 5:
+        return None
+    # Values may have been blanked after they were summed, so the fullest places are also judged alone.
+    for judged in (~np.isnan(halves), ~np.isnan(halves) & (counts == counts.max())[across]):
+        hits, tries = (np.bincount(lines[chosen], minlength=lines.max() + 1) for chosen in (agrees & judged, judged))
+        # Two large columns that are equal are each half of the sum too.
+        if len(found := np.flatnonzero((hits >= 5) & (hits > 0.9 * tries))) == 1:
+            return int(found[0])
+    return None
+
+
+def _ids_and_times(names: list[str], height: int, cols: Array, values: Array) -> Iterator[str]:
+    """Numbers that label a row would be fitted, and scored, as if they had been measured."""
     counts = np.bincount(cols, minlength=len(names))
-    if not (telling := counts >= 10).any():
-        return
     lows, highs = np.full(len(names), np.inf), np.full(len(names), -np.inf)
     np.minimum.at(lows, cols, values)
     np.maximum.at(highs, cols, values)
-    low, high = np.median(lows[telling]), np.median(highs[telling])
-    far = (values < low - _FAR * (high - low)) | (values > high + _FAR * (high - low))
-    odd = np.flatnonzero(telling & (2 * np.bincount(cols[far], minlength=len(names)) > counts))
-    if high > low and len(odd):
-        listed = ", ".join(f"{names[at]!r} ({lows[at]:g} to {highs[at]:g})" for at in odd[:5])
-        yield (
-            f"most columns run from {low:g} to {high:g}, but not {listed}{', ...' * (len(odd) > 5)}; "
-            "list what does not belong in dataset.ignore"
-        )
+    usual_low, usual_high = np.median(lows[counts > 0]), np.median(highs[counts > 0])
+    odd = highs > usual_high + FAR * (usual_high - usual_low)
+    could_be_ids = (counts == height) & (highs - lows >= height - 1) & (lows >= 0) & (lows == np.floor(lows))
+    has_blanks = len(values) < 0.95 * height * np.count_nonzero(counts)
+    stems = Counter(name.rstrip(digits) for name in names)
 
+    def holds_ids(at: int, column: Array) -> bool:
+        if names_an_id(names[at]) or len(np.unique(column)) < height:
+            return names_an_id(names[at])
+        if suggests_an_id(names[at]):
+            return True
+        # One of q1, q2, q3 is what the others are, and so is one of several rankings.
+        has_peers = stems[names[at].rstrip(digits)] > 2 or (highs == highs[at]).sum() > 2
+        if not has_peers and (are_serial_numbers(column) or (has_blanks and have_one_length(column))):
+            return True
+        # Distinct whole numbers may be incomes, but hardly if all other columns share a smaller scale.
+        alone = odd[at] and odd.sum() == 1 and len(names) > 4
+        return bool(alone and not in_different_units(cols[cols != at], values[cols != at]))
 
-def stray_value(values: Array, distinct: Array, is_scale: bool) -> str | None:
-    """A code like 99, or a slip like 45 for 4.5, far from the other `distinct` values.
-
-    Off a scale it has to come several times, since the largest of some counts may lie anywhere.
-    """
-    if len(values) < _ENOUGH or len(distinct) < 3:
-        return None
-    cut = int(np.diff(distinct).argmax()) + 1
-    gap = distinct[cut] - distinct[cut - 1]
-    strays, rest = sorted((distinct[:cut], distinct[cut:]), key=lambda side: (len(side), -abs(side[0])))
-    if len(strays) > 3 or gap <= _FAR * (rest[-1] - rest[0]):
-        return None
-    if not is_scale and np.isin(values, strays).sum() < 3 * len(strays):
-        return None
-    listed = ",".join(f"{value:g}" for value in strays)
-    return (
-        f"the values run from {rest[0]:g} to {rest[-1]:g}, but for {listed}; set dataset.missing=[{listed}] to leave "
-        f"those out, or dataset.value_range=[{distinct[0]:.15g},{distinct[-1]:.15g}] to keep them"
-    )
+    for at, name in enumerate(names):
+        if could_be_ids[at] or 1e7 < lows[at] < np.inf or ((odd[at] or counts[at] == height) and names_an_id(name)):
+            column = values[cols == at]
+            if (column % 1).any() and not names_a_time(name):
+                continue
+            if are_timestamps(column) and (names_a_time(name) or odd[at]):
+                yield f"the column {name!r} looks like timestamps; list it in dataset.ignore"
+            elif not names_a_time(name) and holds_ids(at, column):
+                yield f"the column {name!r} looks like ids; name it in dataset.row or list it in dataset.ignore"

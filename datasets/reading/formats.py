@@ -61,7 +61,7 @@ def open_table(path: Path, options: Format, least_width: int) -> Table:
         case "workbook":
             return Workbook(path, options, least_width)
         case "parquet":
-            return Parquet(path)
+            return Parquet(path, options)
         case other:
             raise ValueError(f"a table is needed here (text, Parquet or a workbook), and this is a {other} file")
 
@@ -76,7 +76,8 @@ def read_triples(path: Path, options: Format) -> Triples:
 
 def _read(path: Path, options: Format) -> Triples:
     if (kind := _format(path)) in ("numpy", "matrix market"):
-        from .matrices import read_matrix_market, read_numpy
+        from .matrices import read_numpy
+        from .matrix_market import read_matrix_market
 
         return (read_numpy if kind == "numpy" else read_matrix_market)(path, options)
     least_width = 2 if options.layout == "wide" else 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .cells import peek_value
-from .names import simplified, usual_columns
+from .names import chosen_column, simplified, usual_columns
 from .options import Format
 from .tables import Table
 
@@ -58,10 +58,16 @@ class Head:
     blanks: frozenset[str]
     is_named: bool
     """Whether `first` is known to be a header, from the format, the options or usual names."""
+    is_whole: bool
+    """Whether the table ends with `below`."""
 
     def column(self, index: int, rows: int | None = None) -> Column:
         cells = (row[index] if index < len(row) else "" for row in self.below[:rows])
         return Column(["" if cell.lower() in self.blanks else cell for cell in cells])
+
+    def ignored(self, options: Format, has_header: bool) -> set[int]:
+        """The positions of the columns that the user leaves out."""
+        return {chosen_column("ignore", at, self.first if has_header else None, self.width) for at in options.ignored}
 
     def is_word(self, cell: str) -> bool:
         return cell.lower() not in self.blanks and peek_value(cell) is None
@@ -99,6 +105,7 @@ def find_head(table: Table, options: Format, least_width: int) -> Head:
         width=width,
         blanks=frozenset(options.blanks),
         is_named=named is not None or options.header is True,
+        is_whole=table.records <= len(table.head) + 1,
     )
 
 

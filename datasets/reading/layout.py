@@ -1,10 +1,14 @@
-"""Which cells of a table are ids and which are values."""
+"""Whether a table is long or wide, and which columns of a long one hold the ids and the values."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from .doubts import are_timestamps
 from .head import Column, Head
 from .names import chosen_column, simplified, usual_columns
 from .options import Format
+from .wide import Wide, wide_layout
 
 _EARLIEST_TIMESTAMP = 1e8
 """Seconds since 1970: the spring of 1973."""
@@ -18,24 +22,18 @@ class Long:
     columns: dict[str, int]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Wide:
-    """One row a line. `labels` is the column of row ids, `columns` those of values, `remarks` the rest."""
-
-    has_header: bool
-    labels: int | None
-    columns: list[int]
-    remarks: list[int]
-
-
 def find_layout(head: Head, options: Format) -> Long | Wide:
     is_long = options.layout == "long" if options.layout else _is_long(head, options)
-    return long_layout(head, options, ("row", "col", "value")) if is_long else _wide_layout(head, options)
+    return long_layout(head, options, ("row", "col", "value")) if is_long else wide_layout(head, options)
 
 
 def _is_long(head: Head, options: Format) -> bool:
     usual = usual_columns(head.first).keys() if head.is_named else set()
-    if options.col is not None or options.value is not None or len(usual - {"time"}) >= 2:
+    if options.col is not None or options.value is not None or usual >= {"row", "col"}:
+        return True
+    if _is_table_of_measurements(head, options):
+        return False
+    if len(usual - {"time"}) >= 2:
         return True
     if options.row_labels is not None:
         return False
@@ -60,7 +58,9 @@ def _is_long(head: Head, options: Format) -> bool:
         raise _undecided(head)
     if head.width == 3:
         return not (first.is_unique and not head.first[0] and len(head.below) > 1)
-    if (head.width == 4 and _is_time(head.column(3))) or (first.is_text and not first.is_unique):
+    if (head.width == 4 and (_is_time(head.column(3)) or are_timestamps(np.array(head.column(2).values)))) or (
+        first.is_text and not first.is_unique
+    ):
         return True
     pairs = list(zip(first.cells, second.cells, strict=True))
     if (first.is_unique and (has_names or first.is_text)) or len(set(pairs)) < 0.8 * len(pairs) or head.width > 12:
@@ -68,6 +68,29 @@ def _is_long(head: Head, options: Format) -> bool:
     if has_names and not first.is_unique and len(set(first.values + second.values)) > 12:
         return True
     raise _undecided(head)
+
+
+def _is_table_of_measurements(head: Head, options: Format) -> bool:
+    """Whether a header names many columns of numbers, and no two columns on the left could be a long table's ids."""
+    if options.header is False or not all(map(head.is_word, filter(None, head.first[:12]))):
+        return False
+    ignored = head.ignored(options, has_header=True)
+    kept = [at for at in range(head.width) if at not in ignored][:12]
+    columns = [column for at in kept if not _is_line_number(head.first[at], column := head.column(at))]
+    if sum(bool(column.values) and not (column.is_text or _is_time(column)) for column in columns[2:]) < 3:
+        return False
+    named = [head.column(at) for role, at in usual_columns(head.first).items() if role in ("row", "col")]
+    if any(not column.is_measured and len(set(column.cells)) < 0.6 * len(column.cells) for column in named):
+        return False
+    first, second = columns[:2]
+    if first.is_measured or second.is_measured:
+        return True
+    lines = len(head.below)
+    if lines <= 10 or len(set(zip(first.cells, second.cells, strict=True))) < 0.9 * lines:
+        return lines > 10 and len(columns) >= 5
+    # The top of a long file may show each id once, but a whole one has several values for each.
+    ids = [first] if second.is_text or len(columns) < 7 else [first, second]
+    return head.is_whole and any(len(set(column.cells)) > 0.6 * lines for column in ids)
 
 
 def _values_before_ids(head: Head) -> int | None:
@@ -111,7 +134,9 @@ def long_layout(head: Head, options: Format, roles: tuple[str, ...]) -> Long:
     columns = {role: chosen_column(role, at, names, head.width) for role, at in given.items() if at is not None}
     if len(set(columns.values())) < len(columns):
         raise ValueError("dataset.row, dataset.col, dataset.value and dataset.time must be different columns")
-    ignored = _ignored(head, options, has_header)
+    ignored = head.ignored(options, has_header)
+    if both := [role for role, column in columns.items() if column in ignored]:
+        raise ValueError(f"dataset.{both[0]} and dataset.ignore name the same column")
     for role, column in usual_columns(["" if at in ignored else name for at, name in enumerate(names or [])]).items():
         if role not in columns and column not in columns.values():
             columns[role] = chosen_column(role, head.first[column], names, head.width)
@@ -120,6 +145,18 @@ def long_layout(head: Head, options: Format, roles: tuple[str, ...]) -> Long:
     free = [column for column in range(head.width) if column not in taken]
     if names and len(free) > len(unset):
         free = [column for column in free if not _is_line_number(names[column], head.column(column))]
+    if "value" in unset:
+        # Ids may be of any size, so only the columns after theirs are suspected.
+        stamps = [at for at in free[len(unset) - 1 :] if are_timestamps(np.array(head.column(at).values))]
+        free = [at for at in free if at not in stamps]
+        if stamps:
+            columns.setdefault("time", stamps[0])
+        if "time" in columns and len(free) == len(unset) - 1:
+            number = columns["time"] + 1
+            raise ValueError(
+                f"there are ids and times (column {number}) but no values. A log of clicks or purchases needs a column "
+                f"of values, with negative examples; if that column holds values, set dataset.value={number}"
+            )
     if len(free) > len(unset) and unset == ["value"]:
         free = [column for column in free if not head.column(column).is_text] or free
     by_position = not columns.keys() & set(roles) or not names
@@ -132,21 +169,17 @@ def long_layout(head: Head, options: Format, roles: tuple[str, ...]) -> Long:
         if len(numeric) > 1:
             raise ValueError(
                 f"cannot tell which of the columns {[names[at] for at in numeric[:12]]} holds the value; "
-                "set dataset.value to a name, or a number from 1"
+                "set dataset.value to a name or a number from 1, or dataset.layout=wide if they all hold values"
             )
     if unset and (len(free) < len(unset) or (len(free) > len(unset) and not by_position)):
         raise ValueError(
             f"cannot tell which of the columns {head.first[:12]} holds the {unset[0]}{' id' * (unset[0] != 'value')}; "
-            f"set dataset.{unset[0]} to a name, or a number from 1"
+            f"set dataset.{unset[0]} to a name or a number from 1{', or dataset.layout=wide' * ('value' in roles)}"
         )
     columns |= zip(unset, free, strict=False)
     if not names and head.width == 4 and 3 not in columns.values() and _is_time(head.column(3)):
         columns.setdefault("time", 3)
     return Long(has_header=has_header, columns=columns)
-
-
-def _ignored(head: Head, options: Format, has_header: bool) -> set[int]:
-    return {chosen_column("ignore", at, head.first if has_header else None, head.width) for at in options.ignored}
 
 
 def _is_line_number(name: str, column: Column) -> bool:
@@ -167,75 +200,3 @@ def _looks_like_names(head: Head, roles: tuple[str, ...]) -> bool:
     # Over numbers `y` is a name, and over yes and no it is an answer.
     named = [head.is_word(cell) or (cell.lower() == "y" and not column.filled[0].isalpha()) for cell, column in numeric]
     return 2 * sum(named) > sum(bool(cell) for cell, _ in numeric)
-
-
-def _wide_layout(head: Head, options: Format) -> Wide:
-    has_header = head.is_named or (_has_column_ids(head) if options.header is None else options.header)
-    named = usual_columns(head.first).get("row") if has_header and options.row_labels is not False else None
-    labels: int | None
-    if options.row is not None:
-        labels = chosen_column("row", options.row, head.first if has_header else None, head.width)
-    elif named is not None and head.column(named).is_unique and not head.column(named).is_measured:
-        labels = named
-    else:
-        labels = 0 if (_has_row_ids(head, has_header) if options.row_labels is None else options.row_labels) else None
-    others = sorted(set(range(head.width)) - {labels} - _ignored(head, options, has_header))
-    if not others:
-        raise ValueError("no column is left to hold values")
-    remarks = [column for column in others if has_header and _is_remark(head, column)]
-    if len(remarks) >= len(others) - 1:
-        remarks = []  # the values themselves are words, and the first of them will be refused
-    columns = sorted(set(others) - set(remarks))
-    return Wide(has_header=has_header, labels=labels, columns=columns, remarks=remarks)
-
-
-def _is_remark(head: Head, column: int) -> bool:
-    """Whether a matrix's column holds text and nothing else. A spreadsheet's errors, like #DIV/0!, are not remarks."""
-    cells = (row[column] for row in head.below if column < len(row) and row[column].lower() not in head.blanks)
-    first = next(cells, "#")
-    return first[0] != "#" and head.is_word(first) and all(map(head.is_word, cells))
-
-
-def _scale(head: Head) -> tuple[float, float]:
-    """The range of some values that are neither in the first row nor in the first column."""
-    values = [value for index in range(1, min(head.width, 50)) for value in head.column(index, 200).values]
-    return min(values, default=0), max(values, default=0)
-
-
-def _are_ids(cells: list[str], head: Head, option: str) -> bool:
-    """Whether these numbers along an edge of the matrix are ids and not values."""
-    edge = Column(["" if cell.lower() in head.blanks else cell for cell in cells])
-    if edge.has_gaps or edge.is_measured or not edge.is_unique or not edge.values:
-        return False
-    lowest, highest = _scale(head)
-    counting = edge.values in ([*range(len(cells))], [*range(1, len(cells) + 1)])
-    if (counting and len(cells) > 5) or 2 * sum(not lowest <= value <= highest for value in edge.values) > len(cells):
-        return True
-    raise ValueError(
-        f"the first {'row' if option == 'header' else 'column'} ({', '.join(cells[:4])}, ...) may hold ids or values; "
-        f"set dataset.{option}=true if they are ids, else dataset.{option}=false"
-    )
-
-
-def _has_column_ids(head: Head) -> bool:
-    corner, *rest = head.first
-    first = head.column(0)
-    filled = [cell for cell in rest if cell]
-    if 2 * sum(map(head.is_word, filled)) > len(filled) or (not corner and first.is_text):
-        return True
-    if head.is_word(corner) and (not first.is_text or "row" in usual_columns([corner])):
-        return True
-    if not corner and not first.has_gaps and first.is_unique and len(set(filled)) == len(rest):
-        return True
-    return _are_ids(rest if head.is_word(corner) else head.first, head, "header")
-
-
-def _has_row_ids(head: Head, has_header: bool) -> bool:
-    corner, first = head.first[0], head.column(0)
-    if first.is_text:
-        return True
-    if has_header and (not corner or simplified(corner) in ("id", "name") or "row" in usual_columns([corner])):
-        return True
-    if has_header and head.is_word(corner) and not any(map(head.is_word, head.first[1:])):
-        return True
-    return _are_ids(first.cells if has_header else [corner, *first.cells], head, "row_labels")

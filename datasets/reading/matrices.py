@@ -1,15 +1,13 @@
-"""Matrix Market and NumPy files. Ids are positions as text, counted as the format counts them."""
+"""NumPy and SciPy matrices. Ids are positions as text, counted as the format counts them."""
 
 import math
 import zipfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-import scipy.io
 import scipy.sparse
 
 from ...methods.arrays import Array
@@ -18,22 +16,6 @@ from ..triples import Grid, Triples, counted
 from .cells import id_table
 from .names import chosen_column, usual_columns
 from .options import Format
-from .streams import open_bytes
-
-
-def read_matrix_market(path: Path, options: Format) -> Triples:
-    with open_bytes(path) as stream:
-        *_, entries, _, field, _ = scipy.io.mminfo(_unseekable(stream))
-    if field not in ("real", "integer", "double"):
-        raise ValueError(f"a Matrix Market file must hold real or integer values, and this one is {field}")
-    require_room(entries, "the file")
-    with open_bytes(path) as stream:
-        return _from_matrix(scipy.io.mmread(_unseekable(stream), spmatrix=False), 1, options)
-
-
-def _unseekable(stream: IO[bytes]) -> Any:
-    """SciPy's reader seeks its stream when it is freed, and aborts the process if that has been closed by then."""
-    return SimpleNamespace(read=stream.read)
 
 
 def read_numpy(path: Path, options: Format) -> Triples:
@@ -41,14 +23,14 @@ def read_numpy(path: Path, options: Format) -> Triples:
     if not zipfile.is_zipfile(path):
         matrix = np.load(path, mmap_mode="r")
         require_room(matrix.size / 8, "the file")
-        return _from_matrix(matrix, 0, options)
+        return from_matrix(matrix, 0, options)
     with np.load(path) as arrays:
         require_room(sum(member.file_size for member in arrays.zip.infolist()) / 24, "the file")
         names = arrays.files
         if "format" in names and "shape" in names:
-            return _from_matrix(scipy.sparse.load_npz(path), 0, options)
+            return from_matrix(scipy.sparse.load_npz(path), 0, options)
         if len(names) == 1:
-            return _from_matrix(arrays[names[0]], 0, options)
+            return from_matrix(arrays[names[0]], 0, options)
         found = usual_columns([{"values": "value", "data": "value", "vals": "value"}.get(n, n) for n in names])
         for role in ("row", "col", "value"):
             if (choice := getattr(options, role)) is not None:
@@ -58,10 +40,12 @@ def read_numpy(path: Path, options: Format) -> Triples:
         rows, cols, values = (arrays[names[found[role]]] for role in ("row", "col", "value"))
     if not (rows.ndim == 1 and rows.shape == cols.shape == values.shape):
         raise ValueError(f"the three arrays must be of one length, not {rows.shape}, {cols.shape} and {values.shape}")
-    return _from_cells(rows, cols, values, options)
+    used = {"row", "col", "value", *(["layout"] if options.layout == "long" else [])}
+    return replace(_from_cells(rows, cols, values, options), options_used=frozenset(used))
 
 
-def _from_matrix(matrix: Any, base: int, options: Format) -> Triples:
+def from_matrix(matrix: Any, base: int, options: Format) -> Triples:
+    """The stored entries of a sparse matrix, or those of an array that are not NaN, with ids counted from `base`."""
     if matrix.ndim != 2:
         raise ValueError(f"a matrix must be two-dimensional, not of shape {matrix.shape}")
     if hasattr(matrix, "tocoo"):
@@ -72,7 +56,10 @@ def _from_matrix(matrix: Any, base: int, options: Format) -> Triples:
         triples = _from_cells(rows + base, cols + base, matrix[rows, cols], options, matrix.size - len(rows))
     # Nobody fills in a matrix beyond this size, and its ids alone may not fit in memory.
     grid = partial(_numbered_grid, matrix.shape, base) if math.prod(matrix.shape) <= 1e10 else None
-    return replace(triples, grid=grid, numbered_rows=True, numbered_cols=True)
+    # An option that says what is so anyway is let through.
+    facts = {"layout": "wide", "header": False, "row_labels": False}
+    used = frozenset(option for option, fact in facts.items() if getattr(options, option) == fact)
+    return replace(triples, grid=grid, numbered_rows=True, numbered_cols=True, options_used=used)
 
 
 def _numbered_grid(shape: tuple[int, int], base: int) -> Grid:
@@ -88,6 +75,13 @@ def _numbered_grid(shape: tuple[int, int], base: int) -> Grid:
     )
 
 
+def is_blank(values: Array, options: Format) -> Array:
+    """Which of these numbers stand for no value."""
+    import pandas as pd
+
+    return np.asarray(np.isnan(values) | np.isin(values, pd.to_numeric(options.blanks, errors="coerce")))
+
+
 def _from_cells(rows: Array, cols: Array, values: Array, options: Format, blanks: int = 0) -> Triples:
     import pandas as pd
 
@@ -96,7 +90,7 @@ def _from_cells(rows: Array, cols: Array, values: Array, options: Format, blanks
     if np.isinf(values).any():
         at = np.isinf(values).argmax()
         raise ValueError(f"row {rows[at]}, column {cols[at]}: the value {values[at]} is not finite")
-    rated = ~np.isnan(values) & ~np.isin(values, pd.to_numeric(options.blanks, errors="coerce"))
+    rated = ~is_blank(values, options)
     blanks += int((~rated).sum())
     sides = []
     for raw in (rows, cols):

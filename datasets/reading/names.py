@@ -1,4 +1,4 @@
-"""The usual names of a long table's columns."""
+"""The usual names of a table's columns."""
 
 import re
 import unicodedata
@@ -14,11 +14,35 @@ _USUAL = {
 }
 _RANKED = {role: names.split() for role, names in _USUAL.items()}
 _LETTERS = {"u", "i", "r", "y"}
+_TYPE = re.compile(r":(token|float)(_seq)?$")
+"""What RecBole's atomic files append to a name."""
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_ID_WORDS = {"no", "nr", "num", "number", "code", "key", "index", "idx", "rownames", "unnamed"}
+_TIME_WORDS = {*_RANKED["time"], "year", "yr", "quarter", "month", "week", "day", "period", "trend", "t", "age"}
 
 
 def simplified(name: str) -> str:
-    """`User ID`, `user_id` and `userId` are one name."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+    """`User ID`, `user_id`, `userId` and `user_id:token` are one name."""
+    return re.sub(r"[\W_]+", "", _TYPE.sub("", unicodedata.normalize("NFKC", name).casefold()))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(_TYPE.sub("", name))]
+
+
+def names_an_id(name: str) -> bool:
+    """Whether a column's name says that it holds ids, as `ID` and `storeId` do."""
+    return _words(name)[-1:] == ["id"] or simplified(name) in {f"{stem}id" for stem in _RANKED["row"] if len(stem) > 1}
+
+
+def suggests_an_id(name: str) -> bool:
+    """Whether a column's name is one that ids often have, like `Case no.`, although counts may have it too."""
+    return not {*_ID_WORDS, "id"}.isdisjoint(_words(name)) or simplified(name) in _RANKED["row"]
+
+
+def names_a_time(name: str) -> bool:
+    """Whether a column's name says that it holds times, which may count up as ids do."""
+    return not names_an_id(name) and not _TIME_WORDS.isdisjoint([simplified(name), *_words(name)])
 
 
 def usual_columns(names: list[str]) -> dict[str, int]:

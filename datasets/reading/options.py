@@ -1,10 +1,28 @@
 """The options that settle what a file leaves open."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..dataset import require_choice
+from ..triples import REPEATS
+
+_USES = {
+    "layout": "the file's format fixes its layout",
+    "row": "only a table, or an npz file of three arrays, has a column of row ids to choose",
+    "col": "only a long table, or an npz file of three arrays, has a column of column ids to choose",
+    "value": "only a long table, or an npz file of three arrays, has a column of values to choose",
+    "time": "times are read only from a long table, for split=time or repeats=last; ignore leaves a column out",
+    "time_format": "times are read only from a long table's column of them, for split=time or repeats=last",
+    "ignore": "only a table (text, Parquet or a workbook) has columns to leave out",
+    "header": "only text and workbooks may or may not have a header",
+    "row_labels": "only a wide table may or may not have row ids, and row names them if it is given",
+    "separator": "only a table of text has one",
+    "decimal": "the file stores its values as numbers, not as text",
+    "encoding": "only a table of text has one",
+    "sheet": "only a workbook has sheets",
+}
+"""Why each option may have nothing to act on. The others act on every file."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +43,10 @@ class Format:
     sheet: str | int | None = None
     time_format: str | None = None
     missing: Sequence[str | float] | str | float = ()
+    repeats: str = "refuse"
 
     def __post_init__(self) -> None:
+        require_choice("repeats", self.repeats, REPEATS)
         if self.layout is not None:
             require_choice("layout", self.layout, ("long", "wide"))
         if self.decimal is not None:
@@ -39,6 +59,13 @@ class Format:
                 codecs.lookup(str(self.encoding))
             except LookupError:
                 raise ValueError(f"encoding={self.encoding} is not known; try utf-8, utf-16 or cp1252") from None
+
+    def require_effect(self, used: Collection[str]) -> None:
+        """Refuse an option that was given, but is not among those that reading `used`."""
+        for option, reason in _USES.items():
+            given = bool(self.ignored) if option == "ignore" else getattr(self, option) is not None
+            if given and option not in used:
+                raise ValueError(f"dataset.{option}={getattr(self, option)} would have no effect: {reason}")
 
     @property
     def ignored(self) -> Sequence[str | int]:

@@ -26,6 +26,8 @@ class Table(Protocol):
     short_header: bool
     """Whether a header that is one field short may be R's way of leaving the row names' column unnamed."""
     notes: tuple[str, ...]
+    options_used: frozenset[str]
+    """The options that have a say in how this format is cut into cells."""
 
     def batches(self, start: int, width: int, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         """The chosen columns, from record `start` on, of a table that is `width` columns wide."""
@@ -40,6 +42,7 @@ def batch_rows(columns: Sequence[int]) -> int:
 
 class Workbook:
     has_names = short_header = False
+    options_used = frozenset({"sheet", "header"})
 
     def __init__(self, path: Path, options: Format, least_width: int) -> None:
         from python_calamine import CalamineError, CalamineWorkbook
@@ -82,9 +85,10 @@ class Parquet:
     has_names, short_header = True, False
     notes: tuple[str, ...] = ()
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, options: Format) -> None:
         import pyarrow.parquet
 
+        self.options_used = frozenset({"header"} if options.header else ())
         self._file = pyarrow.parquet.ParquetFile(path)
         schema = self._file.schema_arrow
         # pandas stores a frame's index after its columns.

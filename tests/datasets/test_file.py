@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import tempfile
 import unicodedata
 import zipfile
 
@@ -150,6 +151,76 @@ SPARSE = scipy.sparse.coo_array((MATRIX[ROWS, COLS], (ROWS, COLS)))
 def test_matrices_have_positions_for_ids(write, base, load):
     expected = {(str(row + base), str(col + base)): MATRIX[row, col] for row, col in zip(ROWS, COLS, strict=True)}
     assert cells(load(written(write)).observations) == expected
+
+
+@pytest.mark.parametrize("folder", ["c0=x", "a[1]*?"])
+def test_the_name_of_the_temporary_folder_means_nothing(folder, load, tmp_path, monkeypatch):
+    (tmp_path / folder).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / folder))
+    assert cells(load(CSV).observations) == RATINGS
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (CSV, {"sheet": "a"}),
+        (CSV, {"row_labels": True}),
+        (CSV, {"time_format": "%Y", "repeats": "last"}),
+        (LONG.assign(when=5).to_csv(), {"time": "when"}),
+        (SAVED["wide"], {"value": "Up", "layout": "wide"}),
+        (SAVED["wide"], {"row_labels": False, "row": "user"}),
+        (SAVED["parquet"], {"separator": "tab"}),
+        (SAVED["parquet"], {"header": False}),
+        (SAVED["parquet"], {"decimal": "comma"}),
+        (SAVED["xlsx"], {"encoding": "cp1251"}),
+        (written(lambda stream: scipy.io.mmwrite(stream, SPARSE)), {"row": 2}),
+        (written(lambda stream: scipy.io.mmwrite(stream, SPARSE)), {"value": 1}),
+        (written(lambda stream: np.save(stream, MATRIX)), {"ignore": [1]}),
+        (written(lambda stream: np.save(stream, MATRIX)), {"layout": "long"}),
+    ],
+    ids=lambda value: next(iter(value)) if isinstance(value, dict) else "file",
+)
+def test_an_option_with_nothing_to_act_on_is_refused(content, options, load):
+    with pytest.raises(ValueError, match=rf"dataset\.{next(iter(options))}=.* would have no effect: \w"):
+        load(content, **options)
+
+
+def test_an_option_may_serve_only_the_test_file(load, save):
+    dataset = load(SAVED["parquet"], test_path=save("user~item~rating\n7~Amélie~1\n", "test.txt"), separator="~")
+    assert cells(dataset.split().test) == {("7", "Amélie"): 1}
+
+
+def test_pairs_refuse_an_option_of_another_format(save):
+    with pytest.raises(ValueError, match="sheet=a would have no effect"):
+        read_pairs(save(CSV), sheet="a")
+
+
+@pytest.mark.parametrize(
+    ("known", "given", "found"),
+    [
+        (["101.0", "102.0"], ["101", "103"], ["101.0", "103"]),
+        ([101, 100_000], ["101.0", "1e+05"], [101, 100_000]),
+        (["1", "1.0", "1.1", "7"], ["1.0", "1", "1.10", "007", "07.0"], ["1.0", "1", "1.10", "007", "07.0"]),
+        (["1"], ["1.0", "1", "1.1"], ["1.0", "1", "1.1"]),
+    ],
+)
+def test_a_whole_number_finds_its_float_spelling_and_no_other(known, given, found, save):
+    path = save("user,item\n" + "".join(f"a,{text}\n" for text in given))
+    assert list(read_pairs(path, col_ids=np.array(known, object)).cols) == found
+
+
+@pytest.mark.parametrize(
+    ("given", "ids"),
+    [
+        (["101.0", "102.0"], {"101.0", "102.0"}),
+        (["101.0", "102.0", "101"], {"101", "102"}),
+        (["1.0", "1", "1.1", "1.10"], {"1.0", "1", "1.1", "1.10"}),
+        (["007", "7", "8.0"], {"007", "7", "8.0"}),
+    ],
+)
+def test_ids_are_respelled_only_if_whole_numbers_come_in_two_spellings(given, ids, load):
+    text = "user,item,rating\n" + "".join(f"u{line},{item},1\n" for line, item in enumerate(given))
+    assert set(load(text).observations.col_ids) == ids
 
 
 def test_gaps_between_ids_cost_nothing(load):
