@@ -85,7 +85,8 @@ def trace(
 def _tuned(method: Any, data: Observations, conditions: Conditions) -> Any:
     """With the penalty that a user would get, so that no norm is raced on an easier problem than its own."""
     key = ("penalty", data.fingerprint(), method)
-    penalty = conditions.remembered(key, lambda: replace(method, certify=False).fit(data).params["penalty"])
+    tuning = replace(method, certify=False, standardize=False)  # the race is on the values as they are
+    penalty = conditions.remembered(key, lambda: tuning.fit(data).params["penalty"])
     return replace(method, penalty=penalty)
 
 
@@ -110,7 +111,7 @@ def max_norm(conditions: Conditions, *, size: int, target: float) -> Finding:
     design = Synthetic(rows=size, cols=size, rank=4, size=3 * 4 * size, factors="sphere", noise=0.3)
     data = compact(design.read().observations)
     train = raw(data)
-    method = _tuned(MaxNorm(offsets="mean", threads=conditions.threads), data, conditions)
+    method = _tuned(MaxNorm(rank=30, offsets="mean", threads=conditions.threads), data, conditions)
     objective = Objective(train=train, penalty=method.penalty, zeta_tau=(1.0, 1.0))
     error = suboptimality(method, objective, data, conditions, passes=20_000)
     entrants = [Entrant(name="mcbench", solve=by_passes(method, train), error=error, limit=5000)]
