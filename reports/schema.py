@@ -35,8 +35,9 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 def to_json(value: object) -> str:
     """Serialise any record, with the format's version."""
-    body = _adapter(type(value)).dump_json(value).decode()  # type: ignore[arg-type]
-    return f'{{"version":{FORMAT_VERSION},"record":{body}}}'
+    # pydantic's own JSON has null for an infinite `Value`, in a process that has only read records and built none.
+    body = _adapter(type(value)).dump_python(value)  # type: ignore[arg-type]
+    return json.dumps({"version": FORMAT_VERSION, "record": body}, separators=(",", ":"), ensure_ascii=False)
 
 
 def from_json(kind: type[T], text: str | bytes) -> T:

@@ -17,6 +17,16 @@ def test_a_report_survives_json_with_its_types_and_special_values(full_report):
     assert math.isnan(restored.results[0].gap)
 
 
+def test_a_process_that_only_rebuilds_a_report_keeps_its_special_values(full_report):
+    script = (
+        "from mcbench.reports.records import Report; from mcbench.reports.schema import from_json, to_json; "
+        "print(to_json(from_json(Report, input())))"
+    )
+    command, text = [sys.executable, "-X", "utf8", "-c", script], to_json(full_report)
+    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=True)
+    assert repr(from_json(Report, done.stdout)) == repr(full_report)
+
+
 def test_numpy_scalars_keep_their_kind():
     result = Result(dataset="d", method="m", seed=0, status="finished", params={"a": np.int64(3), "b": np.True_})
     assert repr(result.params) == "{'a': 3, 'b': True}"
