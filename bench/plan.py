@@ -123,9 +123,11 @@ class Plan:
             nowhere = "methods" in settings.from_experiment and not any(spec.name in names for _, names in used)
             expected = "methods" in settings.typed or nowhere or spec.is_foreign
             if missed and expected and f"method {spec.name}" not in self.skipped:
-                advice = f"; method={spec.name} runs it as a regression on them" if missed[0].binary else ""
+                reason = f"it is no method for two-class labels; method={spec.name} runs it as a regression on them"
                 where = ", ".join(data.name for data in missed)
-                self._skip(f"method {spec.name} on {where}", f"it does not take {_kind(missed[0])}{advice}")
+                self._skip(
+                    f"method {spec.name} on {where}", reason if missed[0].binary else "it needs two-class labels"
+                )
 
     def _available(self, spec: Spec) -> bool:
         if reason := selection.unavailable(spec):
