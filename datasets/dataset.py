@@ -31,6 +31,7 @@ class About:
     """Whether all columns are known to be in the same unit, however much their spreads differ."""
     independent_repeats: bool = False
     """Whether the observations of one cell are independent draws, which a split may then part."""
+    numbered_rows: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -65,6 +66,8 @@ class Dataset:
     splitter: Splitter
     one_unit: bool = False
     """Whether all columns are known to be in the same unit."""
+    numbered_rows: bool = False
+    """Whether the rows have no ids of their own, and are known only by their number."""
     from_test_file: Array | None = None
     """The mask of the observations that came from a `test_path`, if there is one."""
 
@@ -179,6 +182,7 @@ class Source(ABC):
             citation=contents.about.citation,
             splitter=splitter,
             one_unit=contents.about.one_unit,
+            numbered_rows=contents.about.numbered_rows,
             from_test_file=None if given is None else given[0],
         )
 

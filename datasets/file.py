@@ -95,7 +95,8 @@ class FileSource(Source, Format):
         used = triples.options_used
         if triples.times and (self.split == "time" or self.repeats == "last"):
             used |= {"time", "time_format"}
-        return replace(contents, about=About(labels=triples.labels)), used, triples.numbered_lines
+        about = About(labels=triples.labels, numbered_rows=triples.numbered_rows)
+        return replace(contents, about=about), used, triples.numbered_lines
 
     def _scale(self, values: Array, mixed_units: bool) -> tuple[float, float] | None:
         """A few distinct values, each used again and again, are a scale. Anything else is not clipped."""

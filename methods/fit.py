@@ -212,6 +212,9 @@ class Fit:
 
         A wide DataFrame, whose index and columns are the ids, gives a DataFrame. An array with NaN or a sparse matrix,
         whose ids are positions, gives an array; so do `Observations`, in the order of their id tables.
+
+        Rows that the model lacks are folded in. So are rows that have a number and no id, unless they are the training
+        data. Labels are filled in as the matrix writes them.
         """
         from .filling import complete
 

@@ -8,8 +8,8 @@ import numpy as np
 from .arrays import Array
 from .design import Design, Units
 from .fit import Fit
-from .labels import require_labels
 from .losses import LOSSES
+from .matching import require_same_scale
 from .observations import Observations
 from .problem import Problem
 from .solver import Solver
@@ -26,20 +26,24 @@ def fold_in(fit: Fit, given: Observations) -> Fit:
         raise ValueError(
             "none of the new observations' columns is known to the model; check the ids' type (int against str)"
         )
-    if fit.binary:
-        require_labels(new.values)
     new = Observations.from_codes(
         new.row_codes[usable], new.col_codes[usable], new.values[usable], new.row_ids, fit.col_ids
     )
+    require_same_scale(fit, new, np.arange(len(fit.col_ids)))
+    grown = fit.having_seen(given)
+    return with_rows_fitted(grown if fit.seen is not None else replace(grown, seen=None), new)
+
+
+def with_rows_fitted(fit: Fit, cells: Observations) -> Fit:
+    """The model with each row that has some of `cells` fitted afresh to them. They share its id tables."""
     with serial_blas():
-        factors, offsets = _solve_rows(fit, new)
-    grown, fitted = fit.having_seen(given), new.row_counts > 0
+        factors, offsets = _solve_rows(fit, cells)
+    fitted = cells.row_counts > 0
     return replace(
-        grown,
-        row_counts=np.where(fitted, new.row_counts, grown.row_counts),
-        row_offsets=np.where(fitted, offsets, grown.row_offsets),
-        row_factors=np.where(fitted[:, None], factors, grown.row_factors),
-        seen=None if fit.seen is None else grown.seen,
+        fit,
+        row_counts=np.where(fitted, cells.row_counts, fit.row_counts),
+        row_offsets=np.where(fitted, offsets, fit.row_offsets),
+        row_factors=np.where(fitted[:, None], factors, fit.row_factors),
     )
 
 

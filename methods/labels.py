@@ -28,6 +28,25 @@ def as_numbers(raw: Any) -> Array:
     return values
 
 
+def as_matrix(raw: Any) -> Array:
+    """A dense array, masked array or frame in float64, with NaN for what is missing. It may share their memory."""
+    if hasattr(raw, "columns"):
+        for name, dtype in raw.dtypes.items():
+            if getattr(dtype, "categories", np.zeros(0)).dtype.kind in "mM" or dtype.kind in "mMc":
+                raise ValueError(
+                    f"values must be real numbers, but column {name!r} holds {dtype}; drop it, or make it the index"
+                )
+        matrix = raw.to_numpy(float, na_value=np.nan)
+    else:
+        given = np.ma.asarray(raw)
+        if given.dtype.kind in "mMc":
+            raise ValueError(f"values must be real numbers, not {given.dtype}")
+        matrix = np.ma.filled(given.astype(float, copy=False), np.nan)
+    if matrix.ndim != 2:
+        raise ValueError(f"a matrix must be two-dimensional, not of shape {matrix.shape}")
+    return np.asarray(matrix)
+
+
 def _word(word: str) -> float:
     try:
         return WORDS[key] if (key := word.strip().lower()) in WORDS else float(word)

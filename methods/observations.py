@@ -71,20 +71,14 @@ class Observations:
                 raise ValueError(
                     f"the {matrix.format} format pads with zeros, which would count as observations; use COO or CSR"
                 )
-            shape, cells = matrix.shape, matrix.tocoo()
-        else:
-            dense = matrix.to_numpy(float, na_value=np.nan) if hasattr(matrix, "to_numpy") else matrix
-            if np.iscomplexobj(dense):
-                raise ValueError("values must be real numbers, not complex")
-            dense = np.ma.filled(np.ma.asarray(dense, dtype=float), np.nan)
-            shape, cells = dense.shape, None
-        if len(shape) != 2:
-            raise ValueError(f"a matrix must be two-dimensional, not of shape {shape}")
-        if cells is None:
-            rows, cols = np.nonzero(~np.isnan(dense))
-            values = dense[rows, cols]
-        else:
+            if len(shape := matrix.shape) != 2:
+                raise ValueError(f"a matrix must be two-dimensional, not of shape {shape}")
+            cells = matrix.tocoo()
             rows, cols, values = cells.row, cells.col, cells.data
+        else:
+            dense = labels.as_matrix(matrix)
+            shape, (rows, cols) = dense.shape, np.nonzero(~np.isnan(dense))
+            values = dense[rows, cols]
         return cls.from_codes(rows, cols, values, np.arange(shape[0]), np.arange(shape[1]))
 
     @classmethod

@@ -14,7 +14,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from . import checks
 from .arrays import Array
 from .estimators import LocalMax, OneBitLocalMax
+from .filling import fill, for_matrix
 from .fit import Fit
+from .labels import require_labels
 from .losses import LOSSES
 from .observations import Observations
 
@@ -117,17 +119,18 @@ class CompletionImputer(OneToOneFeatureMixin, TransformerMixin, _Adapter):  # ty
     """Fills the NaNs of a matrix. `transform` folds its rows in, so they need not be those of `fit`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        fit = self._method.fit(Observations.from_matrix(self._matrix(X, reset=True)))
-        # Negative ids keep the training rows apart from the rows to come, whose ids are their positions.
-        self.fit_ = replace(fit, row_ids=-1 - fit.row_ids, seen=None)
+        self.fit_ = replace(self._method.fit(Observations.from_matrix(self._matrix(X, reset=True))), seen=None)
         return self
 
     def transform(self, X: Any) -> Array:
-        fit, matrix = self._fitted(), self._matrix(X, reset=False)
-        blank = np.isnan(matrix)
-        if (telling := blank.any(axis=1, keepdims=True) & ~blank & (fit.col_counts > 0)).any():
-            fit = fit.fold_in(Observations.from_matrix(np.where(telling, matrix, np.nan)))
-        return np.asarray(fit.complete(matrix))
+        fit, matrix = self._fitted(), self._matrix(X, reset=False).copy()
+        rows, cols, blank = np.full(len(matrix), -1), np.arange(matrix.shape[1]), np.isnan(matrix)
+        if (telling := blank.any(axis=1, keepdims=True) & ~blank).any():
+            cells = Observations.from_matrix(np.where(telling, matrix, np.nan))
+            if fit.binary:
+                require_labels(cells.values)
+            fit, rows = for_matrix(fit, cells, rows, cols, numbered=False), np.arange(len(matrix))
+        return fill(fit, rows, cols, matrix)
 
     def _matrix(self, X: Any, *, reset: bool) -> Array:
         return np.asarray(validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"))

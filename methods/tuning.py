@@ -12,6 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from .design import Design
 from .fit import Trial
 from .holdout import folds
@@ -57,7 +59,7 @@ def tune(
     else:
         if method.binary:
             require_labels(validation.values)
-        pairs = [(train, validation.recoded(train.row_ids, train.col_ids))]
+        pairs = [(train, _recoded(validation, train))]
 
     # Other offsets, or a bound in the values' units, describe a model of the values as they are.
     scales = method.unlike_columns(train) if method.offsets == "both" and method.gamma in (None, math.inf) else None
@@ -69,6 +71,20 @@ def tune(
         search = min(searches, key=lambda search: search.score.errors(search.first).log_error(design.loss))
     method, design = search.finish(), search.score.design
     return method, design, tuple(trial for one in searches for trial in one.score.trials(design.scales is not None))
+
+
+def _recoded(validation: Observations, train: Observations) -> Observations:
+    """Over the training set's id tables. It is refused if no candidate's X would enter any of its predictions."""
+    held = validation.recoded(train.row_ids, train.col_ids)
+    sides = (train.row_counts, held.row_codes), (train.col_counts, held.col_codes)
+    rows, cols = (np.append(counts, 0).take(codes, mode="clip") > 0 for counts, codes in sides)
+    if not (rows & cols).any():
+        given, known = ((cells.rows[:1].tolist()[0], cells.cols[:1].tolist()[0]) for cells in (validation, train))
+        raise ValueError(
+            f"no validation cell has both a row and a column of the training data: they are like {given} and the "
+            f"training cells like {known}. Check the ids' types (int against str), and that they are not swapped"
+        )
+    return held
 
 
 class Search:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -22,11 +23,13 @@ PUBLISHED_OVERALL, PUBLISHED_BY_RATING = 73.0, {1.0: 79.0, 2.0: 73.0, 3.0: 58.0,
 """Accuracies in percent on ml100k, at a radius that was chosen on the test set."""
 
 BASELINE = "offsets"
+_FIXED: dict[str, Any] = {"gamma": math.inf, "rank": 30, "offset_penalty": 1.25, "certify": False}
+"""As in the paper, only the radius is chosen."""
 METHODS: dict[str, Classifier] = {
-    "onebit_trace": OneBitTraceConstrained(gamma=math.inf, offsets="none", certify=False),
-    "onebit_max": OneBitMaxConstrained(gamma=math.inf, offsets="none", certify=False),
-    "onebit_trace with offsets": OneBitTraceConstrained(gamma=math.inf, offsets="both", certify=False),
-    BASELINE: Offsets(loss="logistic"),
+    "onebit_trace": OneBitTraceConstrained(offsets="none", **_FIXED),
+    "onebit_max": OneBitMaxConstrained(offsets="none", **_FIXED),
+    "onebit_trace with offsets": OneBitTraceConstrained(offsets="both", **_FIXED),
+    BASELINE: Offsets(loss="logistic", offset_penalty=_FIXED["offset_penalty"]),
 }
 """The first is the paper's."""
 

@@ -5,15 +5,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...datasets.triples import counted
-from ...methods import Fit
+from ...methods import Fit, Observations
 from ..job import Job
-from .models import MODEL_FILE, as_trained, fitted, given_data, loaded
+from .files import writing
+from .models import MODEL_FILE, as_trained, fitted, given_data, loaded, strangers
 from .spelling import Model, spelled
 
 
 def _save(job: Job, fit: Fit) -> None:
-    fit.save(path := job.file(MODEL_FILE))
-    job.say(f"Saved the model to {path}")
+    with writing(job, MODEL_FILE) as path:
+        fit.save(path)
+    job.say(f"Saved the model to {job.output / MODEL_FILE}")
+
+
+def _renumbered(job: Job, model: Model, new: Observations) -> Observations:
+    """Rows that have only a number, with numbers that follow on from the model's."""
+    numbers = new.row_ids.astype(int)
+    last = max((int(text) for text in model.rows.texts if text.isdecimal()), default=0)
+    shift = last + (numbers.min() == 0)
+    job.say(f"The rows have no ids and are new to the model, which will know them by their number plus {shift:,}")
+    row_ids = (numbers + shift).astype(str)
+    return Observations.from_codes(new.row_codes, new.col_codes, new.values, row_ids, new.col_ids)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +45,11 @@ class FoldTask:
     def run(self, job: Job) -> None:
         model = Model(fit := loaded(job, self.model))
         dataset = given_data(job, "the new rows' ratings")
-        new = model.adopt(as_trained(job, fit, dataset), dataset.name)
-        model.require_columns(dataset.observations.col_ids, dataset.name)
+        new = as_trained(job, fit, dataset)
+        if strangers(model, dataset, new).any():
+            new = _renumbered(job, model, new)
+        new = model.adopt(new, dataset.name)
+        model.require_columns(dataset.training.col_ids, dataset.name)
         usable = ~fit.unseen_cols[model.cols.find(new.col_ids)][new.col_codes]
         placed = np.bincount(new.row_codes[usable], minlength=new.shape[0]) > 0
         known = placed & ~fit.unseen_rows[model.rows.find(new.row_ids)]

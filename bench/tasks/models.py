@@ -9,9 +9,11 @@ from ...datasets.dataset import Dataset, Source
 from ...datasets.triples import counted
 from ...methods import Fit, Observations
 from ...methods.arrays import Array
+from ...methods.matching import own_rows
 from ...methods.method import LossMethod
 from .. import selection
 from ..job import Job
+from .spelling import Model
 
 MODEL_FILE = "model.npz"
 
@@ -44,7 +46,9 @@ def fitted(job: Job, dataset: Dataset) -> Fit:
         raise ValueError(f"task={job.settings.task.name} takes mcbench's own methods; others can only be compared")
     _ = job.output  # a folder that cannot be made is found before the fit, not after
     fit: Fit = job.fit(dataset)
-    tuned = "".join(f", {name} {fit.params[name]:.4g}" for name in (fit.trials[0].params if fit.trials else ()))
+    names = [name for name in (fit.trials[0].params if fit.trials else ()) if type(fit.params[name]) in (int, float)]
+    tuned = "".join(f", {name} {fit.params[name]:.4g}" for name in names)
+    tuned += ", columns standardised" * (fit.col_scales is not None)
     job.say(f"Fitted {fit.method} on all the data: {fit.status}, gap {fit.gap:.2g}{tuned}".replace(", gap nan", ""))
     return replace(
         fit, value_range=dataset.value_range, labels=dataset.labels or fit.labels, threshold=source(job).threshold
@@ -63,11 +67,42 @@ def loaded(job: Job, path: str) -> Fit:
 
 
 def as_trained(job: Job, fit: Fit, dataset: Dataset) -> Observations:
-    """Ratings are cut where the model's were, unless the user has cut them."""
-    if fit.threshold is None or source(job).threshold is not None:
-        return dataset.observations
+    """The data on the model's scale: ratings are cut where its own were, unless they are labels already."""
+    cells, given = dataset.training, source(job).threshold
+    lowest, highest = cells.values.min(), cells.values.max()
+    if given is not None and (not fit.binary or fit.threshold not in (None, given)):
+        had = f"was cut at {fit.threshold:g}" if fit.binary else "was not cut into labels"
+        raise ValueError(f"dataset.threshold is {given:g}, but the model's data {had}; leave it out")
+    if fit.value_range is not None and not fit.binary:
+        low, high = fit.value_range
+        if max(low - lowest, highest - high) > high - low > 0:
+            raise ValueError(
+                f"the values of {dataset.name} run from {lowest:g} to {highest:g}, and the model's from {low:g} to "
+                f"{high:g}; convert them to its scale, or fit anew"
+            )
+    if fit.threshold is None or given is not None or _has_labels(job, dataset, fit.threshold):
+        return cells
     job.say(f"  Labels: 1 where the value is at least {fit.threshold:g}, else 0, as in the model's data")
-    return dataset.observations.binarized(fit.threshold)
+    return cells.binarized(fit.threshold)
+
+
+def _has_labels(job: Job, dataset: Dataset, threshold: float) -> bool:
+    """Whether the values are labels, and not ratings that happen to be 0 and 1."""
+    if (scale := getattr(source(job), "value_range", None)) is not None:
+        return dataset.binary and scale[1] == 1
+    if dataset.binary and dataset.training.values.min() == 1 < threshold:
+        raise ValueError(
+            f"every value of {dataset.name} is 1, which may be a yes or a rating under the model's threshold of "
+            f"{threshold:g}; set dataset.value_range=[0,1] for labels, or dataset.value_range=[1,{threshold:g}]"
+        )
+    return dataset.binary
+
+
+def strangers(model: Model, dataset: Dataset, cells: Observations) -> Array:
+    """Which rows of `cells` have only a number, and are not the rows that had this number in the model's data."""
+    if not dataset.numbered_rows:
+        return np.zeros(cells.shape[0], bool)
+    return ~own_rows(model.fit, cells, model.rows.find(cells.row_ids), model.cols.find(cells.col_ids))
 
 
 def count_unseen(job: Job, fit: Fit, rows: Array, cols: Array, cells: str) -> None:

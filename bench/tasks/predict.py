@@ -43,10 +43,10 @@ class PredictTask:
 
         def block(span: slice) -> list[sheets.Cells]:
             ids = row_cells.take(pairs.row_codes[span]), col_cells.take(pairs.col_codes[span])
-            return [*ids, *model.answers(predictions[span]), flags.take(unseen[span].view(np.int8))]
+            return [*ids, *model.answers(predictions[span], cols[span]), flags.take(unseen[span].view(np.int8))]
 
         header = ["row", "col", *model.answer_names, "unseen"]
-        sheets.write(path := job.file("predictions.csv"), header, block, len(rows), sheets.BLOCK, fit.team())
+        path = sheets.write(job, "predictions.csv", header, block, len(rows), sheets.BLOCK, fit.team())
         job.say(f"Wrote {counted(len(rows), 'prediction')} to {path}")
         count_unseen(job, fit, row_places, col_places, counted(int(unseen.sum()), "pair"))
 

@@ -13,6 +13,8 @@ from ...methods.arrays import Array
 from ...methods.storage import replacing
 from ...methods.team import Team
 from ...reports.spreadsheet import guard
+from ..job import Job
+from .files import writing
 
 Cells: TypeAlias = pa.Array
 
@@ -37,9 +39,12 @@ def numbers(values: Array) -> Cells:
     return pa.array(values.ravel()).cast(pa.large_string())
 
 
-def across(cells: Cells, width: int) -> Cells:
-    """Each run of `width` cells as one stretch of a line."""
-    return pc.binary_join(pa.LargeListArray.from_arrays(np.arange(0, len(cells) + 1, width), cells), _COMMA)
+def across(cells: Cells, width: int, part: slice | None = None) -> Cells:
+    """Each run of `width` cells, or that `part` of it, as one stretch of a line."""
+    runs = pa.LargeListArray.from_arrays(np.arange(0, len(cells) + 1, width), cells)
+    if part is not None and part != slice(0, width):
+        runs = pc.list_slice(runs, part.start, part.stop)
+    return pc.binary_join(runs, _COMMA)
 
 
 def _lines(columns: Sequence[Cells]) -> pa.Buffer:
@@ -50,11 +55,21 @@ def _lines(columns: Sequence[Cells]) -> pa.Buffer:
 
 
 def write(
-    path: Path, header: Sequence[str], block: Callable[[slice], Sequence[Cells]], size: int, step: int, team: Team
-) -> None:
-    """`block` gives the columns of the lines for a slice, `step` long, of `size` items. Few are held at once."""
+    job: Job,
+    name: str,
+    header: Sequence[str],
+    block: Callable[[slice], Sequence[Cells]],
+    size: int,
+    step: int,
+    team: Team,
+) -> Path:
+    """Write the output file `name`, and return its path.
+
+    `block` gives the columns of the lines for a slice, `step` long, of `size` items. Few are held at once.
+    """
     spans = [slice(start, min(start + step, size)) for start in range(0, size, step)]
-    with replacing(path) as stream:
+    with writing(job, name) as path, replacing(path) as stream:
         stream.write(_lines([across(texts(header), len(header))]))
         for first in range(0, len(spans), 2 * team.size):
             stream.writelines(team.map(lambda span: _lines(block(span)), spans[first : first + 2 * team.size]))
+    return job.output / name

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...datasets.reading.cells import clean_id
+from ...datasets.reading.cells import clean_id, id_aliases
 from ...methods import Fit, Observations
 from ...methods.arrays import Array
 from ...methods.ids import as_ids
@@ -37,7 +37,9 @@ class Names:
 
     def find(self, ids: Array) -> Array:
         """Positions, with -1 for an unknown id. An id is also found as our own files write it."""
-        return np.array([self._positions.get(clean_id(text), -1) for text in spelled(ids)], np.int32)
+        texts = list(map(clean_id, spelled(ids)))
+        aliases = id_aliases(list(self._positions), texts)
+        return np.array([self._positions.get(aliases.get(text, text), -1) for text in texts], np.int32)
 
     def adopt(self, ids: Array) -> Array:
         """Known ids as the model has them, and new ones of the same type where that loses nothing."""
@@ -93,9 +95,9 @@ class Model:
     def answer_names(self) -> list[str]:
         return ["prediction", *["probability" if self.fit.has_probabilities else "margin"] * self.fit.binary]
 
-    def answers(self, predictions: Array) -> list[sheets.Cells]:
-        """The columns that `answer_names` names."""
-        fit, values = self.fit, self.values(self.fit.in_units(predictions))
+    def answers(self, predictions: Array, cols: Array) -> list[sheets.Cells]:
+        """The columns that `answer_names` names, for predictions in the model's columns `cols`."""
+        fit, values = self.fit, self.values(self.fit.in_units(predictions, cols))
         if not fit.binary:
             return [values]
         return [values, sheets.numbers(fit.probabilities(predictions) if fit.has_probabilities else predictions)]

@@ -11,7 +11,7 @@ from ...methods.arrays import Array
 from ...methods.ids import as_ids, locate
 from ..job import Job
 from . import sheets
-from .models import count_unseen, given_data, gives_data, loaded_or_fitted
+from .models import as_trained, count_unseen, given_data, gives_data, loaded_or_fitted, strangers
 from .spelling import Model
 
 _MOST_ROWS = 2048
@@ -38,7 +38,12 @@ class TopTask:
         if self.model is not None and (gives_data(job) or not (fit.seen or self.include_seen)):
             purpose = "task.include_seen=true, or the ratings to leave out, which this model does not hold"
             dataset = given_data(job, purpose)
-            fit = fit.having_seen(model.adopt(dataset.observations, dataset.name))
+            if dataset.numbered_rows and strangers(model, dataset, as_trained(job, fit, dataset)).any():
+                raise ValueError(
+                    f"the rows of {dataset.name} have no ids, and are not those that the model was fitted to; "
+                    "give them a column of ids, or add them with task=fold"
+                )
+            fit = fit.having_seen(model.adopt(dataset.training, dataset.name))
         codes = np.arange(len(ids)) if self.rows is None else locate(fit.row_ids, ids, "rows")
         cells, lines = sheets.texts(texts), []
 
@@ -46,11 +51,11 @@ class TopTask:
             top = fit.top_n_at(self.n, codes[span])
             lines.append(len(top))
             row, col = cells[span].take(top.row_codes), model.cols.cells.take(top.col_codes)
-            return [row, sheets.numbers(top.ranks), col, *model.answers(top.scores)]
+            return [row, sheets.numbers(top.ranks), col, *model.answers(top.scores, top.col_codes)]
 
         header = ["row", "rank", "col", *model.answer_names]
         step = min(sheets.BLOCK // min(self.n, len(fit.col_ids)) + 1, _MOST_ROWS)
-        sheets.write(path := job.file("top.csv"), header, block, len(ids), step, team)
+        path = sheets.write(job, "top.csv", header, block, len(ids), step, team)
         seen = "seen cells included" if fit.seen is None else "leaving out what each has seen"
         job.say(f"Wrote {counted(sum(lines), 'recommendation')} for {counted(len(ids), 'row')} to {path}, {seen}")
         count_unseen(job, fit, codes, codes[:0], "those rows")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from mcbench.methods import Observations, Offsets
+from mcbench.methods import Observations, Offsets, TraceNorm
 
 
 def test_observed_cells_stay_and_blanks_are_predicted(fit, matrix, truth):
@@ -57,3 +57,73 @@ def test_labels_are_filled_in_their_own_coding(matrix, negative):
 def test_a_matrix_too_large_to_hold_is_refused(fit):
     with pytest.raises(MemoryError, match=r"8,000\.0 GB"):
         fit.complete(scipy.sparse.coo_array(([1.0], ([0], [0])), (10**6, 10**6)))
+
+
+def people(seed, columns=12):
+    """Other people each time, who answer the same questions: their table with blanks, and whole."""
+    rng = np.random.default_rng(seed)
+    whole = rng.normal(size=(80, 2)) @ np.random.default_rng(0).normal(size=(2, columns))
+    whole += rng.normal(0, 0.1, whole.shape)
+    return np.where(rng.random(whole.shape) < 0.3, np.nan, whole), whole
+
+
+@pytest.mark.parametrize("kind", [np.array, pd.DataFrame])
+@pytest.mark.parametrize("same_blanks", [False, True])
+def test_numbered_rows_of_other_people_are_new_rows(kind, same_blanks):
+    (first, _), (other, whole) = people(1), people(2)
+    other = np.where(np.isnan(first), np.nan, whole) if same_blanks else other
+    filled = np.asarray(TraceNorm(penalty=10).fit(first).complete(kind(other)))
+    assert np.std((filled - whole)[np.isnan(other)]) < 0.25 * whole.std()
+
+
+def test_one_stranger_among_the_training_rows_is_told_from_them():
+    table, whole = people(1)
+    fit, edited = TraceNorm(penalty=10).fit(table), table.copy()
+    quiet = np.argsort(whole.std(axis=1))[20]
+    edited[quiet] *= -1
+    before, after = fit.complete(table), fit.complete(edited)
+    np.testing.assert_array_equal(np.delete(after, quiet, 0), np.delete(before, quiet, 0))
+    np.testing.assert_allclose(after[quiet], -whole[quiet], atol=0.5)
+
+
+def test_named_rows_that_are_new_are_folded_in():
+    (first, _), (other, whole) = people(1), people(2)
+    fit = TraceNorm(penalty=10).fit(pd.DataFrame(first).rename(index="a{}".format))
+    filled = fit.complete(pd.DataFrame(other).rename(index="b{}".format)).to_numpy()
+    assert np.std((filled - whole)[np.isnan(other)]) < 0.25 * whole.std()
+
+
+def test_a_matrix_with_no_known_column_is_refused(method, matrix):
+    frame = pd.DataFrame(matrix[:8, :5]).rename(index="u{}".format, columns="i{}".format)
+    with pytest.raises(ValueError, match="no column of this matrix is known"):
+        method.fit(frame).complete(frame.T)
+
+
+@pytest.mark.parametrize(("trained", "given"), [(0, -1), (-1, 0)])
+def test_labels_are_filled_in_the_matrix_s_coding_and_not_the_model_s(matrix, trained, given):
+    def coded(negative):
+        return np.where(np.isnan(matrix), np.nan, np.where(matrix > 3, 1, negative))
+
+    fit = Offsets(loss="logistic").fit(coded(trained))
+    assert np.array_equal(fit.complete(coded(given)) > 0, fit.complete(coded(trained)) > 0)
+    assert set(np.unique(fit.complete(coded(given)))) == {given, 1}
+    with pytest.raises(ValueError, match="labels must be"):
+        fit.complete(matrix)
+
+
+def test_values_on_another_scale_are_refused(fit, matrix):
+    with pytest.raises(ValueError, match="another scale"):
+        fit.complete(20 * matrix)
+    with pytest.raises(ValueError, match="another scale"):
+        fit.fold_in(Observations([99] * 3, [0, 1, 2], [40, 60, 80]))
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[s]", "timedelta64[s]"])
+def test_dates_are_not_values(fit, matrix, dtype):
+    frame = pd.DataFrame(matrix)
+    frame[3] = np.arange(len(frame)).astype(dtype)
+    for take in (Observations.from_wide, fit.complete):
+        with pytest.raises(ValueError, match="column 3 holds"):
+            take(frame)
+    with pytest.raises(ValueError, match="real numbers"):
+        Observations.from_matrix(np.ones((3, 3), int).astype(dtype))

@@ -295,3 +295,123 @@ def test_swapped_pairs_are_refused_although_some_are_known(bench, stars):
 def test_data_that_shares_no_column_with_the_model_is_refused(bench, saved, task):
     other = write("other.csv", [("user", "item", "rating"), ("007", "tea", 1), ("008", "jam", 2)])
     assert "no column of other.csv is known" in bench(task, MODEL, *other, status=2)
+
+
+def wide(matrix):
+    return [[f"q{col}" for col in range(matrix.shape[1])], *np.where(np.isnan(matrix), "", matrix.astype(str)).tolist()]
+
+
+@pytest.fixture
+def strangers(bench, matrix, truth):
+    """A model of a file with no ids, and a file of other people: the same rows in another order."""
+    bench("fit", *write("first.csv", wide(matrix)), *METHOD)
+    return write("others.csv", wide(matrix[::-1])), truth[::-1]
+
+
+def test_fill_takes_numbered_rows_for_new_ones_unless_they_are_the_training_data(bench, strangers, matrix):
+    others, truth = strangers
+    bench("fill", MODEL, *others)
+    assert np.std(np.array(read("filled.csv")[1:], float)[:, 1:] - truth) < 0.15 * truth.std()
+    bench("fill", MODEL, "dataset=file", "dataset.path=first.csv")
+    rows, cols = np.nonzero(np.isnan(matrix))
+    expected = Fit.load("out/model.npz").predict((rows + 1).astype(str), [f"q{col}" for col in cols])
+    np.testing.assert_allclose(np.array(read("filled.csv")[1:], float)[rows, cols + 1], expected, atol=1e-12)
+
+
+def test_fold_adds_numbered_rows_after_the_model_s_own(bench, strangers):
+    before = Fit.load("out/model.npz")
+    assert "task.refit_known" in bench("fold", MODEL, "dataset=file", "dataset.path=first.csv", status=2)
+    assert "are not those that the model was fitted to" in bench("top", MODEL, *strangers[0], status=2)
+    assert "60 new rows" in bench("fold", MODEL, *strangers[0])
+    after = Fit.load("out/model.npz")
+    assert after.row_ids.tolist() == [str(number) for number in range(1, 121)]
+    np.testing.assert_array_equal(after.row_factors[:60], before.row_factors)
+    np.testing.assert_allclose(after.row_factors[60:], before.row_factors[::-1], atol=0.05)
+
+
+@pytest.mark.parametrize("labels", [("0", "1"), ("no", "yes")])
+def test_labels_are_not_cut_again_at_the_model_s_threshold(bench, stars, labels):
+    bench("fit", *write("ratings.csv", long(stars)), "dataset.threshold=4", "method=offsets")
+    table = long(stars, lambda value: labels[int(value >= 4)])
+    bench("fill", MODEL, *write("labels.csv", table))
+    (_, *items), *filled = read("filled.csv")
+    assert all(filled[int(row)][1 + items.index(col)] == label for row, col, label in table[1:])
+    new = [("user", "item", "rating"), ("fan", "i0", labels[1]), ("critic", "i0", labels[0])]
+    bench("fold", MODEL, *write("new.csv", new))
+    fan, critic = Fit.load("out/model.npz").row_offsets[[-1, -2]]
+    assert fan > 0 > critic
+
+
+def test_ones_alone_may_be_labels_or_ratings(bench, stars):
+    bench("fit", *write("ratings.csv", long(stars)), "dataset.threshold=4", "method=offsets")
+    ones = write("new.csv", [("user", "item", "rating"), ("zoe", "i0", 1), ("zoe", "i1", 1)])
+    assert "dataset.value_range=[0,1]" in bench("fold", MODEL, *ones, status=2)
+    for scale, sign in (("[0,1]", 1), ("[1,4]", -1)):
+        bench("fold", MODEL, *ones, f"dataset.value_range={scale}", "task.refit_known=true")
+        assert sign * Fit.load("out/model.npz").row_offsets[-1] > 0
+
+
+@pytest.mark.parametrize("task", ["fold", "fill"])
+def test_ratings_on_another_scale_are_refused(bench, saved, task):
+    new = write("new.csv", [("user", "item", "rating"), ("zoe", "i0", 4), ("zoe", "i1", 10)])
+    assert "run from 4 to 10, and the model's from 2 to 4" in bench(task, MODEL, *new, status=2)
+    assert "was not cut" in bench(task, MODEL, *new, "dataset.threshold=5", status=2)
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_fill_keeps_columns_of_text_in_their_places(bench, matrix, has_ids):
+    header, *body = wide(matrix[:, :8])
+    table = [["id", "group", *header[:3], "note", "town", *header[3:], "last"]]
+    table += [[f"p{at}", "red", *line[:3], 'a, "b"', "", *line[3:], "end"] for at, line in enumerate(body)]
+    table[1][6] = "Rome"
+    if not has_ids:
+        table = [line[2:] for line in table]
+    bench("fill", *write("wide.csv", table), *METHOD, *(() if has_ids else ["dataset.row_labels=false"]))
+    filled = [line if has_ids else line[1:] for line in read("filled.csv")]
+    assert filled[0] == table[0]
+    for given, line in zip(table[1:], filled[1:], strict=True):
+        for name, before, after in zip(table[0], given, line, strict=True):
+            assert float(before or after) == float(after) if name.startswith("q") else before == after
+
+
+def test_a_failed_save_leaves_the_model_where_it_was(bench, saved, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    before = Path("out/model.npz").read_bytes()
+    monkeypatch.setattr(np, "savez", full_disk)
+    new = write("new.csv", [("user", "item", "rating"), ("zoe", "i0", 4)])
+    assert f"{Path('out/model.npz')}: No space left" in bench("fold", MODEL, *new, status=2)
+    assert [(path.name, path.read_bytes()) for path in Path("out").iterdir()] == [("model.npz", before)]
+
+
+def test_the_test_file_is_neither_fitted_nor_kept(bench, matrix):
+    header, *cells = long(matrix)
+    train, test = write("train.csv", [header, *cells[::2]]), "dataset.test_path=test.csv"
+    write("test.csv", [header, *cells[1::2]])
+    tasks = {"predictions.csv": ("predict", "task.pairs=test.csv"), "filled.csv": ("fill",), "top.csv": ("top",)}
+    for name, task in tasks.items():
+        bench(*task, *train, *METHOD)
+        honest = read(name)
+        bench(*task, *train, test, *METHOD)
+        assert read(name) == honest
+
+
+def test_whole_numbers_find_ids_that_were_written_as_floats(bench, stars):
+    bench("fit", *write("ratings.csv", [(row, col[1:] + ".0", value) for row, col, value in long(stars)[1:]]), *METHOD)
+    write("pairs.csv", [("user", "item"), ("007", 3), ("007", "03")])
+    bench("predict", MODEL, "task.pairs=pairs.csv")
+    assert [line[3] for line in read("predictions.csv")[1:]] == ["0", "1"]
+
+
+def test_a_table_in_mixed_units_is_filled_in_them_and_with_their_signs(bench):
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=(80, 1))
+    whole = np.c_[size + rng.normal(0, 0.2, (80, 4)), np.exp(1.5 * size)] * [5e3, -2, 0.01, 30, 1] + [4e4, 0, 1, 0, 0]
+    table = np.where(rng.random(whole.shape) < 0.15, np.nan, whole)
+    table[np.argsort(size[:, 0])[:3], 4] = np.nan
+    assert "columns standardised" in bench("fill", *write("table.csv", wide(table)))
+    filled = np.array(read("filled.csv")[1:], float)[:, 1:]
+    assert np.sqrt(np.mean(((filled - whole) / whole.std(axis=0))[np.isnan(table)] ** 2)) < 0.55
+    assert 0 < filled[:, 4].min() < np.nanmin(table[:, 4])
+    assert filled[np.isnan(table[:, 3]), 3].min() < 0
