@@ -74,7 +74,8 @@ class FileSource(Source, Format):
                     f"it has {test_height:,} rows and the training file {height:,}, and neither has row ids to match "
                     "them by; give both a column of ids"
                 )
-            both = with_test_file(contents, test, has_range=self.value_range is not None)
+            has_sides = self.row is not None and self.col is not None
+            both = with_test_file(contents, test, has_range=self.value_range is not None, has_sides=has_sides)
             # Beside the training values, a stray one shows even in a test file of a few lines.
             self._check_values(both.observations if self.value_range is None else test.observations, mixed_units)
         return both

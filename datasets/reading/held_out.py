@@ -12,14 +12,16 @@ from .cells import id_aliases, id_table
 from .strays import FAR, is_scale
 
 
-def with_test_file(train: Contents, test: Contents, has_range: bool) -> Contents:
+def with_test_file(train: Contents, test: Contents, *, has_range: bool, has_sides: bool) -> Contents:
     """Both files' observations as one set, with the test file's as its `given` test set.
 
-    If the user `has_range`, the values of both files are known to be on one scale.
+    `has_range` says that the user gave one scale for both files, and `has_sides` that they named the columns of ids.
     """
     known, held = train.observations, _in_training_units(train, test, has_range)
     row_ids, col_ids = _respelled(held.row_ids, known.row_ids), _respelled(held.col_ids, known.col_ids)
     notes = [*train.notes, *(f"Test file. {note}" for note in test.notes)]
+    if not has_sides:
+        _refuse_swapped_ids(known, row_ids, col_ids)
     notes += _require_known_ids(known, row_ids, col_ids)
     rows, cols = [*known.row_ids, *row_ids], [*known.col_ids, *col_ids]
     symmetric = _is_symmetric(known) or _is_symmetric(held)
@@ -36,7 +38,7 @@ def with_test_file(train: Contents, test: Contents, has_range: bool) -> Contents
         )
         for part, first_row, first_col in ((known, 0, 0), (held, *known.shape))
     )
-    if not symmetric:
+    if not (symmetric or has_sides):
         _refuse_swapped_cells(known, held)
     observations, mask, overlap = with_test_set(known, held, symmetric)
     return replace(train, observations=observations, test_sets={"given": mask[None]}, notes=(*notes, *overlap))
@@ -44,7 +46,7 @@ def with_test_file(train: Contents, test: Contents, has_range: bool) -> Contents
 
 def _is_symmetric(cells: Observations) -> bool:
     """Of observations that repeat no cell, only mirror images form groups."""
-    return np.array_equal(cells.row_ids, cells.col_ids) and cells.groups is not None
+    return np.array_equal(cells.row_ids, cells.col_ids) and cells.group_count < len(cells)
 
 
 def _respelled(ids: Array, known: Array) -> list[str]:
@@ -82,11 +84,7 @@ def _in_training_units(train: Contents, test: Contents, has_range: bool) -> Obse
 def _require_known_ids(known: Observations, row_ids: list[str], col_ids: list[str]) -> list[str]:
     """Refuse test ids that are not the training file's. Returns a note if one side is all new, as in a cold start."""
     known_rows, known_cols = set(known.row_ids), set(known.col_ids)
-    new_rows, new_cols = set(row_ids) - known_rows, set(col_ids) - known_cols
-    new, new_if_swapped = len(new_rows) + len(new_cols), len(set(row_ids) - known_cols) + len(set(col_ids) - known_rows)
-    if new > (len(row_ids) + len(col_ids)) / 10 and new_if_swapped < new / 3:
-        raise _swapped(f"{new:,} of its ids are not in the training file, and {new_if_swapped:,} would not be")
-    if len(new_rows) == len(row_ids) and len(new_cols) == len(col_ids):
+    if known_rows.isdisjoint(row_ids) and known_cols.isdisjoint(col_ids):
         raise ValueError(
             f"it has no id in common with the training file: its cells are like {row_ids[0], col_ids[0]} and the "
             f"training file's like {known.row_ids[0], known.col_ids[0]}"
@@ -104,6 +102,15 @@ def _require_known_ids(known: Observations, row_ids: list[str], col_ids: list[st
     return []
 
 
+def _refuse_swapped_ids(known: Observations, row_ids: list[str], col_ids: list[str]) -> None:
+    """A swapped test set has many new ids, most of which the other side of the training set has."""
+    rows, cols, known_rows, known_cols = set(row_ids), set(col_ids), set(known.row_ids), set(known.col_ids)
+    new = len(rows - known_rows) + len(cols - known_cols)
+    new_if_swapped = len(rows - known_cols) + len(cols - known_rows)
+    if new > (len(rows) + len(cols)) / 10 and new_if_swapped < new / 3:
+        raise _swapped(f"{new:,} of its ids are not in the training file, against {new_if_swapped:,}")
+
+
 def _refuse_swapped_cells(known: Observations, held: Observations) -> None:
     """Where both sides have the same ids, a swapped test set shows itself by contradicting the training set."""
     keys = cell_keys(known)
@@ -116,11 +123,11 @@ def _refuse_swapped_cells(known: Observations, held: Observations) -> None:
     fits = (turned.row_codes < known.shape[0]) & (turned.col_codes < known.shape[1])
     turned_keys = turned.row_codes[fits].astype(np.int64) * known.shape[1] + turned.col_codes[fits]
     if fits.mean() > 0.9 and not np.isin(turned_keys, keys).any():
-        raise _swapped(f"{conflicts:,} of its cells have other values in the training file, and none would")
+        raise _swapped(f"{conflicts:,} of its cells have other values in the training file, against none")
 
 
 def _swapped(evidence: str) -> ValueError:
     return ValueError(
-        f"{evidence} with its rows and columns swapped; lay it out like the training file, or head the columns of "
-        "both files user, item and rating"
+        f"it seems to have rows and columns swapped: {evidence} the other way round. Lay it out like the training "
+        "file, or if it is right, say so with dataset.row and dataset.col"
     )

@@ -34,8 +34,8 @@ def load(tmp_path):
         (TRAIN, TEST[:3].assign(c=[4, 99, 2]), {}, "1 to 5, but for 99"),
         (TRAIN, TEST[:3].assign(c=[4, 99, 2]), {"value_range": [1, 5]}, "2 to 99, outside dataset.value_range"),
         (TRAIN, TEST.assign(c=TEST.c * 2), {}, r"2 to 10, and the training file's from 1 to 5.*value_range=\[1,10\]"),
-        (TRAIN, TEST[["b", "a", "c"]], {}, "ids are not in the training file.*swapped"),
-        (SQUARE_TRAIN, SQUARE_TEST[["b", "a", "c"]], {}, "other values in the training file.*swapped"),
+        (TRAIN, TEST[["b", "a", "c"]], {}, "swapped: .* ids are not in the training file"),
+        (SQUARE_TRAIN, SQUARE_TEST[["b", "a", "c"]], {}, "swapped: .* other values in the training file"),
         (TRAIN, TEST + np.array([100, 100, 0]), {}, "no id in common"),
         (TRAIN, TEST.assign(a=TEST.a.map("{:04}".format)), {}, "no row id in common.* '1' where this has '0001'"),
         (TRAIN, TEST.assign(c=np.where(TEST.c > 3, "yes", "no")), {}, "this file holds labels.*from 1 to 5"),
@@ -46,6 +46,14 @@ def load(tmp_path):
 def test_a_test_file_that_does_not_go_with_the_training_file_is_refused(train, test, options, message, load):
     with pytest.raises(ValueError, match=rf"test\.csv: .*{message}"):
         load(train, test, **options)
+
+
+def test_naming_the_sides_overrules_a_suspected_swap(load):
+    assert load(TRAIN, TEST[["b", "a", "c"]], row=1, col=2).split().test.rows.astype(int).max() == TEST.b.max()
+
+
+def test_a_test_cell_on_the_diagonal_adds_no_rows(load):
+    assert load(TRAIN[TRAIN.a != TRAIN.b], TEST[:1].assign(a=3, b=3)).observations.shape == (20, 60)
 
 
 def test_a_test_file_leaves_no_fraction_to_choose(load):
