@@ -19,6 +19,9 @@ from .team import Team
 MAX_OBSERVATIONS = 2**31 - 1024
 """Positions are 32-bit."""
 
+_MIRRORED = 0.8
+"""The correlation between a matrix and its transpose from which one is taken to give the other away."""
+
 
 class Observations:
     """Triples (row id, column id, value). Ids are the user's own, of any hashable type.
@@ -163,10 +166,9 @@ class Observations:
 
         The observations of one cell are a group. In a (skew-)symmetric matrix, those of its mirror image join them.
         """
+        if (unordered := self._unordered_pairs()) is not None:
+            return np.unique(unordered, return_inverse=True)[1]
         rows, cols = self.row_codes, self.col_codes
-        if self._is_symmetric():
-            cells = np.minimum(rows, cols).astype(np.int64) * self.shape[1] + np.maximum(rows, cols)
-            return np.unique(cells, return_inverse=True)[1]
         fresh = (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1])
         return None if fresh.all() else np.r_[0, np.cumsum(fresh)]
 
@@ -216,13 +218,22 @@ class Observations:
             digest.update(np.ascontiguousarray(array, dtype).data)
         return digest.hexdigest()
 
-    def _is_symmetric(self) -> bool:
-        """Whether the observations are those of the transpose, or of its negative."""
-        if not np.array_equal(self.row_counts, self.col_counts):
-            return False
-        mirror = self._like(self.col_codes, self.row_codes, self.values.copy())
-        same_cells = np.array_equal(mirror.col_codes, self.col_codes)
-        return same_cells and any(np.array_equal(sign * mirror.values, self.values) for sign in (1, -1))
+    def _unordered_pairs(self) -> Array | None:
+        """A key that a cell shares with its mirror image, if every cell has one and their values tell each other.
+
+        That is so in a symmetric or skew-symmetric matrix, and in labels that were cut from one.
+        """
+        used = self.row_counts > 0, self.col_counts > 0
+        if not np.array_equal(self.row_counts[used[0]], self.col_counts[used[1]]):
+            return None
+        rows, cols = (np.cumsum(used[0]) - 1)[self.row_codes], (np.cumsum(used[1]) - 1)[self.col_codes]
+        mirror = np.argsort(cols, kind="stable")
+        if not np.array_equal(rows[mirror], cols) or not (apart := rows != cols).any():
+            return None
+        own, mirrored = (values[apart] - self.values[apart].mean() for values in (self.values, self.values[mirror]))
+        if abs(own @ mirrored) < _MIRRORED * (own @ own):
+            return None
+        return np.asarray(np.minimum(rows, cols) * len(used[0]) + np.maximum(rows, cols))
 
     def _like(self, rows: Array, cols: Array, values: Array) -> Observations:
         other = Observations.__new__(Observations)

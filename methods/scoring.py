@@ -68,21 +68,21 @@ class Scorer:
         """Free the solvers of all other ranks."""
         self._solvers = {params.get("rank"): self.solvers(params)}
 
-    def __call__(self, params: Params) -> float:
+    def __call__(self, params: Params, max_passes: int = _MAX_PASSES) -> float:
         """The candidate's held-out RMSE, or its mean loss if that is not squared, in the units of the design."""
-        return self._score(self.errors(params), self.design.scales is not None)
+        return self._score(self.errors(params, max_passes), self.design.scales is not None)
 
-    def errors(self, params: Params) -> Errors:
+    def errors(self, params: Params, max_passes: int = _MAX_PASSES) -> Errors:
         """The candidate's errors on all the folds."""
-        if (key := _key(params)) not in self._tried:
+        if (key := _key(*params.values(), max_passes)) not in self._tried:
             method, errors, passes = self.with_params(params), NO_ERRORS, 0
             for fold, solver in zip(self.folds, self.solvers(params), strict=True):
-                holder, problem = method.approach(solver, _TOL, _MAX_PASSES)
+                holder, problem = method.approach(solver, _TOL, max_passes)
                 errors += fold.errors(feasible(holder.point, problem)[0], self.team)
                 passes += int(holder.point.now["passes"])
             self._tried[key] = dict(params), errors, passes
             if self.monitor:
-                self.monitor(Trial(params=dict(params), score=self(params), passes=passes))
+                self.monitor(Trial(params=dict(params), score=self(params, max_passes), passes=passes))
         return self._tried[key][1]
 
     def trials(self, in_deviations: bool) -> list[Trial]:
@@ -106,6 +106,6 @@ class Scorer:
         return 1.0 if self.effects is None or self.design.loss.binary else math.sqrt(min(self.effects.noise, 1))
 
 
-def _key(params: Params) -> tuple[str, ...]:
+def _key(*values: float) -> tuple[str, ...]:
     """The same for a value that two ways of stepping have reached."""
-    return tuple(f"{value:.12g}" for value in params.values())
+    return tuple(f"{value:.12g}" for value in values)

@@ -34,6 +34,9 @@ _EXACT = 1e-4
 _FIRST_RANK = 30
 _WORTH_DOUBLING = 2e-3
 """The share of the error that a rank twice as large must remove, since it doubles the time and the model's size."""
+_PROBE_PASSES = 17
+"""Enough for directions that are worth having to show it."""
+_LARGE_GAIN = 0.98
 
 
 @dataclass(frozen=True)
@@ -142,11 +145,13 @@ class Search:
         first = residual * (solver.typical_penalty * units.penalty if name == "penalty" else units.scale / 4)
         best = shapes | {name: first}
         self.exact = _EXACT * self.score(best)
-        while self.score(best := self._weaken(best, name)) > self.exact:
+        best = self._weaken(best, name)
+        while self.score(best) > self.exact:
             best = self._adjust(best, name, 2**0.5)
             if (wider := self._grown(best)) == best:
                 break
-            best = wider
+            # What the new directions explain was noise before, so after a large gain far less may need holding back.
+            best = self._weaken(wider, name) if self.score(wider) < _LARGE_GAIN * self.score(best) else wider
         return best
 
     def _weaken(self, best: Params, name: str) -> Params:
@@ -176,7 +181,9 @@ class Search:
         wider = best | {"rank": min(2 * best["rank"] + 2, self.score.design.short)}
         # A second stage makes use of directions that the first shrinks too hard to gain from.
         before, after = (params | self.second_stage for params in (best, wider))
-        gains = self.method.rank == "auto" or self.score(before) * (1 - _WORTH_DOUBLING) > self.score(after)
+        gains = self.method.rank == "auto" or self.score(before) * (1 - _WORTH_DOUBLING) > self.score(
+            after, _PROBE_PASSES
+        )
         self.score.keep_rank(wider if gains else best)
         return wider if gains else best
 

@@ -149,7 +149,7 @@ def test_scikit_learn_gets_the_same_defaults():
     known, blank = np.argwhere(~np.isnan(table)), np.isnan(table)
     filled = table.copy()
     filled[blank] = CompletionRegressor().fit(known, table[~blank]).predict(np.argwhere(blank))
-    assert error(filled, table, whole, True) < 0.75
+    np.testing.assert_allclose(filled, m.LocalMax().fit(table).complete(table), rtol=1e-6)
 
 
 @pytest.mark.parametrize("given", [{"penalty": 50.0}, {"radius": 2.0}])

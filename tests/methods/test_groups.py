@@ -22,10 +22,12 @@ def test_repeats_of_a_cell_stay_together_unless_they_are_independent():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_mirror_images_in_a_symmetric_matrix_stay_together(sign):
+@pytest.mark.parametrize("as_labels", [False, True])
+def test_mirror_images_in_a_symmetric_matrix_stay_together(sign, as_labels):
     matrix = np.random.default_rng(0).standard_normal((20, 20))
     matrix[matrix > 1] = np.nan
-    rest, held = m.Observations.from_matrix(matrix + sign * matrix.T).split(0.3)
+    data = m.Observations.from_matrix(np.r_[matrix + sign * matrix.T, np.full((1, 20), np.nan)])
+    rest, held = (data.binarized(0) if as_labels else data).split(0.3)
     assert cells(held) == {(j, i) for i, j in cells(held)}
     assert not cells(rest) & cells(held)
 
