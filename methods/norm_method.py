@@ -45,6 +45,7 @@ class NormMethod(SolvedMethod):
     ladders: ClassVar[dict[str, Ladder]] = {}
     """The values that tuning may give the subclass's own parameters."""
     usual_rank: ClassVar[int] = 30
+    """The rank that growth starts from."""
 
     penalty: float | None = None
     radius: float | None = None

@@ -31,7 +31,6 @@ _FARTHEST = 24
 """Doublings or halvings that a walk may take."""
 _EXACT = 1e-4
 """A walk ends at this share of its first score. Under a weaker penalty still, a fit takes very long to certify."""
-_FIRST_RANK = 30
 _WORTH_DOUBLING = 2e-3
 """The share of the error that a rank twice as large must remove, since it doubles the time and the model's size."""
 _PROBE_PASSES = 17
@@ -105,7 +104,7 @@ class Search:
         self.strength = self.method.form if self.method.form in unset else None
         self.first = {name: ladder.start for name, ladder in self.ladders.items()} | single_stage | fixed
         if not isinstance(self.method.rank, int):
-            self.first["rank"] = _FIRST_RANK
+            self.first["rank"] = self.method.usual_rank
         self.exact = 0.0
         """A score so low that there is nothing left to tune for."""
         if self.strength:

@@ -13,6 +13,8 @@ from .weights import mean_length, weigh
 
 _TRIES = 8
 _STIFFEST = 50.0
+_SWINGING, _STEADYING = 10.0, 5
+"""After the weights have moved this many times more than in the calmest round, a round is this many times longer."""
 
 
 @helper
@@ -148,7 +150,10 @@ def descend(work: Workspace, board: Array, rounds: int) -> None:
 
         rise = 0.0
         start = value = now.data_value + now.norm_value
-        for step in range(1, 3 * now.steps_per_round + 1):
+        # Weights that are renewed before the descent has caught up with them can swing ever wider.
+        swinging = now.norm_drift > _SWINGING * max(now.least_progress, 1e-4) * abs(now.objective)
+        steps = now.steps_per_round * (_STEADYING if swinging else 1)
+        for step in range(1, 3 * steps + 1):
             if now.passes >= now.max_passes:
                 return
             scale, slope = _direction(work, board)
@@ -174,7 +179,7 @@ def descend(work: Workspace, board: Array, rounds: int) -> None:
             _remember(work, slope)
             # Cells' multipliers that are renewed before the descent has caught up with them oscillate.
             drift = now.loss_drift + now.bound_drift + now.norm_drift
-            if step >= now.steps_per_round and (not has_multipliers or -rise <= 0.3 * drift):
+            if step >= steps and (not has_multipliers or -rise <= 0.3 * drift):
                 break
         now.decrease = abs(start - value)
         now.progress = (now.decrease + now.loss_drift + now.bound_drift + now.norm_drift) / max(

@@ -159,7 +159,7 @@ def test_a_given_strength_poses_the_documented_problem(given):
     assert [fit.params[name] for name in ("offset_penalty", "col_offset_penalty", "rank")] == [5, None, 30]
 
 
-@pytest.mark.parametrize("method", [m.LocalMax(), m.TraceNorm(rank="auto"), m.AdaptiveNorm()])
+@pytest.mark.parametrize("method", [m.LocalMax(), m.TraceNorm(rank="auto"), m.TraceNorm(power=None, relief=None)])
 def test_the_rank_grows_while_that_gains_and_the_rest_is_tuned_at_it(method):
     rng = np.random.default_rng(0)
     table, whole = scattered(rng, product(rng, 130, 130, 34), noise=0, hidden=0.1)
@@ -170,7 +170,7 @@ def test_the_rank_grows_while_that_gains_and_the_rest_is_tuned_at_it(method):
 
 def test_the_rank_stays_where_more_would_not_gain_or_where_it_was_given():
     train, test = low_rank(150, 120, 9000, rank=3, noise=1, skew=0.3).split(0.2)
-    assert m.AdaptiveNorm().fit(train).params["rank"] == 30
+    assert m.LocalMax().fit(train).params["rank"] == 30
     fit = m.TraceNorm(rank=1).fit(train)
     assert fit.row_factors.shape[1] == 1
     assert rmse(fit, test) > 1.1

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from mcbench import methods as m
+from mcbench.datasets.bundled import Bundled
 
 from . import oracle
 from .samples import low_rank, rmse
@@ -78,3 +79,11 @@ def test_the_second_stage_thresholds_each_singular_value_by_its_own_amount():
     settings = {"zeta": 1, "tau": 0, "power": 0.6, "relief": 0.8, "offsets": "none", "tol": 1e-9}
     fit = m.AdaptiveNorm(penalty=0.5 * np.sqrt(96), **settings).fit(matrix)
     np.testing.assert_allclose(fit.row_factors @ fit.col_factors.T, (left * second) @ right, atol=2e-3)
+
+
+def test_the_max_norm_s_weights_do_not_swing_out_of_control_on_sparse_ratings():
+    """On this split they do, from the start at X = 0, unless the solver steadies them."""
+    train = Bundled().load().split(1).train
+    scores = [trial.score for trial in m.MaxNorm(seed=1, certify=False).fit(train).trials]
+    assert scores[1] < scores[0]
+    assert max(scores) < 1.05 * scores[0]
