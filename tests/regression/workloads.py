@@ -46,7 +46,7 @@ def _entry_bound():
 def _indexing():
     """From shuffled triples with sparse ids to the solver's layout."""
     rows, cols, values = low_rank(20_000, 3000, 400_000)
-    rows, cols, method = 7919 * rows, 31 * cols, m.Offsets(tol=0, max_passes=1)
+    rows, cols, method = 7919 * rows, 31 * cols, m.Offsets(offset_penalty=5, tol=0, max_passes=1)
     return lambda: method.fit(m.Observations(rows, cols, values))
 
 
