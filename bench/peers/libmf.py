@@ -111,8 +111,12 @@ class LibMF(Peer):
         _library()
 
     def variants(self, train: Observations) -> list[Settings]:
-        start = {"regularization": 0.07 * spread_of(train.values), "epochs": 40, "step": 0.1}
-        return [{"residuals": residuals, **start} for residuals in (False, True)]
+        ridge = 0.07 * spread_of(train.values)
+        # Residuals overfit within a few epochs. From a longer run, the search would settle on too strong a ridge.
+        return [
+            {"residuals": residuals, "regularization": ridge, "epochs": epochs, "step": 0.1}
+            for residuals, epochs in ((False, 40), (True, 10))
+        ]
 
     def solve(self, train: Triples, settings: Settings) -> Entries:
         solve = partial(self._solve, settings=settings)
