@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..methods import Observations
-from ..methods.arrays import Array
-from . import display, selection
-from .evaluation import predictions, probabilities
-from .job import Incomplete, Job
+from ..methods.kernels.arrays import Array
+from .comparison.evaluation import predictions, probabilities
+from .comparison.job import Incomplete, Job
+from .config import selection
+from .execution import display
 
 _ROWS, _COLS = 40, 30
 

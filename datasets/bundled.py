@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..methods.observations import Observations
+from ..methods.data.observations import Observations
 from .dataset import About, Columns, Contents, Source, require_choice, require_fingerprint
 
 MOVIELENS_CITATION = "Harper and Konstan (2015). The MovieLens Datasets: History and Context. ACM TiiS 5(4)."

@@ -9,9 +9,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..methods.arrays import Array
-from ..methods.ids import locate
-from ..methods.observations import Observations
+from ..methods.data.ids import locate
+from ..methods.data.observations import Observations
+from ..methods.kernels.arrays import Array
 from .ordering import chronological
 from .splits import BlockSplit, GivenSplit, KFold, RandomSplit, Split, Splitter, by_time, fingerprint
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..methods.arrays import Array
-from ..methods.observations import Observations
+from ..methods.data.observations import Observations
+from ..methods.kernels.arrays import Array
 from .dataset import About, Contents, Source, require_number
 from .reading.body import read_ids
 from .reading.cells import id_aliases

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..methods.arrays import Array
+from ..methods.kernels.arrays import Array
 from .dataset import require_choice, require_count
 
 FACTORS = ("gaussian", "sphere", "uniform", "signs")

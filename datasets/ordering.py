@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..methods.arrays import Array
+from ..methods.kernels.arrays import Array
 
 _MONTH_FORMATS = ("%b", "%B", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b%Y", "%Y %b", "%Y-%b", "%m/%Y", "%m.%Y", "%m-%Y")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")

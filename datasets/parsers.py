@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ..methods.arrays import Array
-from ..methods.ids import encode, locate
-from ..methods.observations import Observations
+from ..methods.data.ids import encode, locate
+from ..methods.data.observations import Observations
+from ..methods.kernels.arrays import Array
 from .dataset import Contents
 from .memory import require_room
 from .store import files_of

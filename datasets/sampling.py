@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..methods.arrays import Array
+from ..methods.kernels.arrays import Array
 from .dataset import require_count, require_number
 from .lowrank import chunks
 

@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..methods.arrays import Array
-from ..methods.observations import Observations
+from ..methods.data.observations import Observations
+from ..methods.kernels.arrays import Array
 
 _STREAM = 0x5EED
 """Keeps a split's random numbers apart from those of a method that is given the same seed."""

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from ..methods.observations import Observations
+from ..methods.data.observations import Observations
 from .dataset import Contents
 
 _CODE = (Path(__file__).parent, Path(inspect.getfile(Observations)).parent)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..methods.observations import Observations
+from ..methods.data.observations import Observations
 from .dataset import UNTIMED_SPLITS, About, Contents, Source, require_choice, require_count, require_number
 from .lowrank import FACTORS, LINKS, LowRank, add_noise, to_labels
 from .memory import require_room

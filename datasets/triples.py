@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..methods.arrays import Array
-from ..methods.observations import Observations
+from ..methods.data.observations import Observations
+from ..methods.kernels.arrays import Array
 from .dataset import Contents
 
 REPEATS = ("refuse", "last", "mean")

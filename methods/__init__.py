@@ -4,8 +4,12 @@ if __name__ != "mcbench.methods":
     # Numba's disk cache records module names, so a second name for this package would poison it.
     raise ImportError("import this package as mcbench.methods")
 
-from .baselines import Mean, Offsets
-from .estimators import (
+from .data.observations import Observations
+from .estimators.base import LossMethod, Method, Predictor
+from .estimators.baselines import Mean, Offsets
+from .estimators.matrix_norm import NormBounds, matrix_norm
+from .estimators.norm_method import NormMethod
+from .estimators.norms import (
     AdaptiveNorm,
     CustomWeights,
     LocalMax,
@@ -22,14 +26,10 @@ from .estimators import (
     UniformCaps,
     WeightedTraceNorm,
 )
-from .fit import Fit, Trial
-from .matrix_norm import NormBounds, matrix_norm
-from .method import LossMethod, Method, Predictor
-from .norm_method import NormMethod
-from .observations import Observations
-from .problem import ConvergenceWarning, Progress, Status
-from .warming import warm_up
-from .weights import WeightSet
+from .estimators.warming import warm_up
+from .model.fit import Fit, Trial
+from .objective.problem import ConvergenceWarning, Progress, Status
+from .objective.weights import WeightSet
 
 METHODS: dict[str, type[LossMethod]] = {
     method.name: method

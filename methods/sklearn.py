@@ -11,14 +11,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, R
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from . import checks
-from .arrays import Array
-from .estimators import LocalMax, OneBitLocalMax
-from .filling import fill, for_matrix
-from .fit import Fit
-from .labels import require_labels
-from .losses import LOSSES
-from .observations import Observations
+from .data.labels import require_labels
+from .data.observations import Observations
+from .estimators.norms import LocalMax, OneBitLocalMax
+from .kernels.arrays import Array
+from .model.filling import fill, for_matrix
+from .model.fit import Fit
+from .objective.losses import LOSSES
+from .support import checks
 
 _NESTED = "method__"
 

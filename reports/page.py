@@ -9,12 +9,14 @@ from pathlib import Path
 
 import jinja2
 
-from . import accuracy_plots, solver_plots, tables
+from . import tables
 from .answer import STATUS_MEANINGS, answer, overall, plural, tally
 from .comparison import Comparison, compare
-from .drawing import Drawing, draw
+from .figures import accuracy as accuracy_plots
+from .figures import solver as solver_plots
+from .figures.drawing import Drawing, draw
+from .figures.palette import method_looks
 from .markup import cells, number, numeric_columns, to_latex, to_markdown
-from .palette import method_looks
 from .records import Report, Result
 from .spreadsheet import write_csv
 from .studies import Plot, Study, Table

@@ -9,9 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..child import Child
-from ..store import Entry
-from ..units import Failure, Order
+from ..execution.child import Child
+from ..execution.store import Entry
+from ..execution.units import Failure, Order
 
 _POLL_SECONDS = 1
 

@@ -14,10 +14,10 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from .. import display
-from ..job import Incomplete, Job
-from ..options import require_effect
-from ..output import Output
+from ..comparison.job import Incomplete, Job
+from ..config.options import require_effect
+from ..execution import display
+from ..execution.output import Output
 from . import overrides
 from .composer import Composer
 from .usage import usage

@@ -13,8 +13,8 @@ from hydra.core.utils import JobRuntime, setup_globals
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from ..components import TARGET, Spec, checked, require_known
-from ..settings import Selection, Settings
+from ..config.components import TARGET, Spec, checked, require_known
+from ..config.settings import Selection, Settings
 
 
 class Composer:

@@ -12,12 +12,12 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
-from .. import display
-from ..child import Child
-from ..output import Output, unique_folder
-from ..provenance import cores
-from ..store import Entry
-from ..units import Failure, Order
+from ..execution import display
+from ..execution.child import Child
+from ..execution.output import Output, unique_folder
+from ..execution.provenance import cores
+from ..execution.store import Entry
+from ..execution.units import Failure, Order
 from .cluster import run_jobs
 from .composer import Composer
 

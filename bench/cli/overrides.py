@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
-from ..components import require_known
+from ..config.components import require_known
 from .composer import Composer
 
 GROUPS = ("method", "dataset", "experiment", "task")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from ..components import TARGET, Spec
+from ..config.components import TARGET, Spec
 from .composer import Composer
 from .overrides import GROUPS
 

@@ -17,9 +17,9 @@ from scipy.special import expit
 
 from ...datasets.dataset import require_count, require_number
 from ...methods import Observations, Offsets
-from ...methods.arrays import Array
-from ...methods.ids import locate
-from ...methods.labels import require_two_classes
+from ...methods.data.ids import locate
+from ...methods.data.labels import require_two_classes
+from ...methods.kernels.arrays import Array
 from ...reports.records import Trial
 from .factors import Triples
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from ...methods import Observations
-from ...methods.team import serial_blas, usable_cores
+from ...methods.support.threads import serial_blas, usable_cores
 from .base import Entries, Peer, Settings, spread_of
 from .factors import Factors, Triples
 

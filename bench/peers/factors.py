@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...methods.arrays import Array
-from ...methods.observations import Observations
+from ...methods.data.observations import Observations
+from ...methods.kernels.arrays import Array
 
 _BLOCK = 4096
 """Cells predicted at a time, so that the gathered factors stay in cache."""

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from ...methods import Observations
-from ...methods.team import usable_cores
+from ...methods.support.threads import usable_cores
 from .base import Entries, Peer, Settings, fit_residuals, spread_of
 from .factors import Factors, Triples
 

@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix, diags, eye, hstack
 from scipy.special import logit
 
 from ...methods import Observations
-from ...methods.arrays import Array
+from ...methods.kernels.arrays import Array
 from .base import Entries, Peer, Settings, spread_of
 from .factors import Triples
 

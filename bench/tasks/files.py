@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..job import Job
+from ..comparison.job import Job
 
 
 @contextmanager

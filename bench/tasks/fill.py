@@ -9,10 +9,10 @@ from ...datasets.dataset import Dataset
 from ...datasets.file import FileSource, Grid
 from ...datasets.triples import counted
 from ...methods import Fit
-from ...methods.filling import for_matrix
-from ...methods.matching import require_same_scale
-from ...methods.team import serial_blas
-from ..job import Job
+from ...methods.model.filling import for_matrix
+from ...methods.model.matching import require_same_scale
+from ...methods.support.threads import serial_blas
+from ..comparison.job import Job
 from . import sheets
 from .models import as_trained, count_unseen, fitted, given_data, loaded, source
 from .spelling import Model, spelled

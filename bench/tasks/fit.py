@@ -6,7 +6,7 @@ import numpy as np
 
 from ...datasets.triples import counted
 from ...methods import Fit, Observations
-from ..job import Job
+from ..comparison.job import Job
 from .files import writing
 from .models import MODEL_FILE, as_trained, fitted, given_data, loaded, strangers
 from .spelling import Model, spelled

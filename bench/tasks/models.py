@@ -8,11 +8,11 @@ import numpy as np
 from ...datasets.dataset import Dataset, Source
 from ...datasets.triples import counted
 from ...methods import Fit, Observations
-from ...methods.arrays import Array
-from ...methods.matching import own_rows
-from ...methods.method import LossMethod
-from .. import selection
-from ..job import Job
+from ...methods.estimators.base import LossMethod
+from ...methods.kernels.arrays import Array
+from ...methods.model.matching import own_rows
+from ..comparison.job import Job
+from ..config import selection
 from .spelling import Model
 
 MODEL_FILE = "model.npz"

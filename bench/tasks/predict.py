@@ -7,8 +7,8 @@ import numpy as np
 
 from ...datasets.file import Pairs, read_pairs
 from ...datasets.triples import counted
-from .. import display
-from ..job import Job
+from ..comparison.job import Job
+from ..execution import display
 from . import sheets
 from .models import count_unseen, gives_data, loaded_or_fitted
 from .spelling import Model, Names

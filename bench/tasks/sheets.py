@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...methods.arrays import Array
-from ...methods.storage import replacing
-from ...methods.team import Team
+from ...methods.kernels.arrays import Array
+from ...methods.model.storage import replacing
+from ...methods.support.threads import Team
 from ...reports.spreadsheet import guard
-from ..job import Job
+from ..comparison.job import Job
 from .files import writing
 
 Cells: TypeAlias = pa.Array

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...datasets.reading.cells import clean_id, id_aliases
 from ...methods import Fit, Observations
-from ...methods.arrays import Array
-from ...methods.ids import as_ids
+from ...methods.data.ids import as_ids
+from ...methods.kernels.arrays import Array
 from ...reports.spreadsheet import guard
 from . import sheets
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...datasets.triples import counted
-from ...methods import checks
-from ...methods.arrays import Array
-from ...methods.ids import as_ids, locate
-from ..job import Job
+from ...methods.data.ids import as_ids, locate
+from ...methods.kernels.arrays import Array
+from ...methods.support import checks
+from ..comparison.job import Job
 from . import sheets
 from .models import as_trained, count_unseen, given_data, gives_data, loaded_or_fitted, strangers
 from .spelling import Model

@@ -3,4 +3,4 @@
 title: Local max's edge on ratings
 methods: []
 studies:
-  edge: {_target_: mcbench.bench.papers.edge.Edge}
+  edge: {_target_: mcbench.bench.studies.papers.edge.Edge}

@@ -3,4 +3,4 @@
 title: The local max paper's ratings table
 methods: []
 studies:
-  ratings: {_target_: mcbench.bench.papers.ratings.RatingsTable}
+  ratings: {_target_: mcbench.bench.studies.papers.ratings.RatingsTable}

@@ -3,4 +3,4 @@
 title: The local max paper's simulation
 methods: []
 studies:
-  simulation: {_target_: mcbench.bench.papers.simulation.Simulation}
+  simulation: {_target_: mcbench.bench.studies.papers.simulation.Simulation}

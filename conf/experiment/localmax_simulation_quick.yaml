@@ -3,4 +3,4 @@
 title: The local max paper's simulation, in short
 methods: []
 studies:
-  simulation: {_target_: mcbench.bench.papers.simulation.Simulation, sizes: [30, 60], steps: 4, trials: 10}
+  simulation: {_target_: mcbench.bench.studies.papers.simulation.Simulation, sizes: [30, 60], steps: 4, trials: 10}

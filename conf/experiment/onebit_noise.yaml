@@ -3,4 +3,4 @@
 title: 1-bit recovery against noise
 methods: []
 studies:
-  noise: {_target_: mcbench.bench.papers.noise.NoiseSweep}
+  noise: {_target_: mcbench.bench.studies.papers.noise.NoiseSweep}

@@ -3,4 +3,4 @@
 title: 1-bit ratings
 methods: []
 studies:
-  signs: {_target_: mcbench.bench.papers.signs.Signs}
+  signs: {_target_: mcbench.bench.studies.papers.signs.Signs}

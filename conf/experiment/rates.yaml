@@ -4,7 +4,7 @@ title: Rate checks
 methods: []
 studies:
   onebit:
-    _target_: mcbench.bench.rates.onebit.OneBitRates
+    _target_: mcbench.bench.studies.rates.onebit.OneBitRates
     # Fixed on pilot runs (seed >= 100), with every regime below. Changing them to suit a result voids the check.
     criteria:
       slack: 0.15      # how far a slope may be from the theory's
@@ -23,7 +23,7 @@ studies:
     penalized: {x: [20, 80, 320, 640, 1280], start: 320}
     margin: {x: [5, 10, 14, 20, 28, 40], start: 10}
   logarithm:
-    _target_: mcbench.bench.rates.logarithm.LogFactor
+    _target_: mcbench.bench.studies.rates.logarithm.LogFactor
     criteria: ${studies.onebit.criteria}
     seeds: 12
     amplitude: ${studies.onebit.amplitude}
@@ -34,14 +34,14 @@ studies:
     x: 160
     margin_x: 10
   localmax:
-    _target_: mcbench.bench.rates.localmax.LocalMaxRates
+    _target_: mcbench.bench.studies.rates.localmax.LocalMaxRates
     criteria: ${studies.onebit.criteria}
     seeds: 6
     noise: 1.0
     matrices: [[60, 60, 2], [60, 60, 4], [120, 120, 2], [180, 90, 3]]
     regime: {x: [0.25, 1, 4, 8, 16, 32, 64], start: 4}
   sizes:
-    _target_: mcbench.bench.rates.localmax.LocalMaxSizes
+    _target_: mcbench.bench.studies.rates.localmax.LocalMaxSizes
     criteria: ${studies.onebit.criteria}
     seeds: 6
     noise: ${studies.localmax.noise}

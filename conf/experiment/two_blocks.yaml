@@ -3,4 +3,4 @@
 title: Two blocks
 methods: []
 studies:
-  blocks: {_target_: mcbench.bench.papers.blocks.TwoBlocks}
+  blocks: {_target_: mcbench.bench.studies.papers.blocks.TwoBlocks}

@@ -1,2 +1,2 @@
 # Compare methods on held-out data and write a report (the default)
-_target_: mcbench.bench.compare.Compare
+_target_: mcbench.bench.comparison.compare.Compare

@@ -1,2 +1,2 @@
 # Rebuild a report from its stored results, or merge several, without fitting
-_target_: mcbench.bench.publish.Rebuild
+_target_: mcbench.bench.comparison.publish.Rebuild

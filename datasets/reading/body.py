@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ...methods.arrays import Array
+from ...methods.kernels.arrays import Array
 from ..memory import require_room
 from ..triples import Grid, Triples, counted
 from .cells import Locator, ValueReader, as_text, clean_id, coded, gather_ids, id_table, read_times

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...methods.arrays import Array
-from ...methods.labels import WORDS
+from ...methods.data.labels import WORDS
+from ...methods.kernels.arrays import Array
 from .options import Format
 
 Locator = Callable[[int], str]

@@ -6,7 +6,7 @@ from string import digits
 
 import numpy as np
 
-from ...methods.arrays import Array
+from ...methods.kernels.arrays import Array
 from .names import names_a_time, names_an_id, suggests_an_id
 from .strays import ENOUGH, FAR, in_different_units
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...methods.arrays import Array
-from ...methods.observations import Observations
+from ...methods.data.observations import Observations
+from ...methods.kernels.arrays import Array
 from ..dataset import Contents
 from ..triples import cell_keys, with_test_set
 from .cells import id_aliases, id_table

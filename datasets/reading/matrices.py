@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from ...methods.arrays import Array
+from ...methods.kernels.arrays import Array
 from ..memory import require_room
 from ..triples import Grid, Triples, counted
 from .cells import id_table

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import scipy.io
 import scipy.sparse
 
-from ...methods.arrays import Array
+from ...methods.kernels.arrays import Array
 from ..memory import require_room
 from ..triples import Triples
 from .cells import ValueReader

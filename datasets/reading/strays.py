@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...methods.arrays import Array
+from ...methods.kernels.arrays import Array
 
 ENOUGH = 50
 """Fewer values than this can show any pattern by chance."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...methods.arrays import Array
+from ...methods.kernels.arrays import Array
 from .doubts import are_serial_numbers, are_timestamps, have_one_length
 from .head import Column, Head
 from .names import chosen_column, names_a_time, names_an_id, simplified, suggests_an_id, usual_columns

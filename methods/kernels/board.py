@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from ..arrays import Array
+from .arrays import Array
 from .jit import inlined
 from .simd import Emitter, nothing, primitive
 

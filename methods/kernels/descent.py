@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Array
 from . import tasks
+from .arrays import Array
 from .jit import helper, inlined, kernel
 from .losses import ABSOLUTE
 from .state import CHANGES, FIRST_LOOP, GRADIENT, MIX, PAIRS, STEP_DOTS, Workspace

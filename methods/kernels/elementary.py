@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numpy.polynomial import Chebyshev, Polynomial
 
-from ..arrays import Array
+from .arrays import Array
 from .jit import inlined
 from .simd import Emitter, Vector, clip, primitive, same
 

@@ -6,7 +6,7 @@ is the entry's multiplier from the last round. The last term is returned too, as
 
 import math
 
-from ..arrays import LANES, Array
+from .arrays import LANES, Array
 from .elementary import erfcx, exp_minus, log, log1p
 from .jit import helper, inlined, kernel
 from .simd import Pointer, Vector, at, clip, lane_numbers, load, magnitude, store, total, where, zeros

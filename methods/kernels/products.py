@@ -2,7 +2,7 @@
 
 import math
 
-from ..arrays import LANES, Array
+from .arrays import LANES, Array
 from .jit import kernel
 from .simd import at, load, root, store, total, where, zeros
 from .sweep import Cells

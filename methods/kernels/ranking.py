@@ -7,7 +7,7 @@ summed in the same order, in float64, so equal columns tie exactly wherever they
 
 import numpy as np
 
-from ..arrays import LANES, Array
+from .arrays import LANES, Array
 from .jit import helper, inlined, kernel
 from .simd import Pointer, Vector, at, load, scratch, store, total, where, zeros
 

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from ..arrays import LANES
+from .arrays import LANES
 
 Vector: TypeAlias = Any
 Pointer: TypeAlias = Any

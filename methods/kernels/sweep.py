@@ -7,7 +7,7 @@ one order however many threads there are, and a tile's column factors stay in ca
 
 from typing import NamedTuple
 
-from ..arrays import LANES, Array
+from .arrays import LANES, Array
 from .jit import helper, inlined
 from .losses import apply_loss
 from .simd import Pointer, Vector, at, load, scratch, store, totals, zeros, zeros_2, zeros_4

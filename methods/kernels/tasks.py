@@ -1,6 +1,6 @@
 """The tasks that threads share, each in parts whose results do not depend on who does them."""
 
-from ..arrays import Array
+from .arrays import Array
 from .board import claim, finish, finished, give_way, is_open, post
 from .jit import helper, inlined
 from .losses import BOUND

@@ -3,7 +3,7 @@
 The two-loop recursion runs on dot products alone (see `descent.py`), so a step reads the history three times.
 """
 
-from ..arrays import LANES
+from .arrays import LANES
 from .jit import helper, inlined
 from .simd import Pointer, at, load, magnitude, store, total, where, zeros
 from .state import (

@@ -1,6 +1,6 @@
 """The norm's weights, and the radius's penalty, as multipliers."""
 
-from ..arrays import LANES, Array
+from .arrays import LANES, Array
 from .jit import helper, inlined
 from .simd import Vector, clip, lane_numbers, load, magnitude, store, total, where, zeros
 from .state import ANCHOR, BOX, HIGH, LENGTH, LOW, POINT, STIFFNESS, WEIGHT, Workspace

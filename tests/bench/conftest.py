@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mcbench.bench.child import Child
 from mcbench.bench.cli import run
+from mcbench.bench.execution.child import Child
 from mcbench.reports import page
 from mcbench.reports.records import Report
 from mcbench.reports.schema import from_json

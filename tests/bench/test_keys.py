@@ -6,9 +6,9 @@ import sys
 from importlib import metadata
 
 import pytest
-from mcbench.bench import sources
-from mcbench.bench.components import Spec
-from mcbench.bench.keys import Keys
+from mcbench.bench.config.components import Spec
+from mcbench.bench.execution import sources
+from mcbench.bench.execution.keys import Keys
 
 
 def key(target="probe.Probe"):
@@ -35,7 +35,7 @@ def test_every_file_of_our_core_is_in_the_key(tmp_path, monkeypatch):
         keys.add(changed)
     assert len(keys) >= 6
 
-    study = "mcbench.bench.papers.blocks.TwoBlocks"
+    study = "mcbench.bench.studies.papers.blocks.TwoBlocks"
     for name in ("bench/papers/blocks.py", "reports/statistics.py"):
         before = key(study)
         append(tmp_path / name, "# changed")

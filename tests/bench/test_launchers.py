@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from mcbench.bench.provenance import cores
+from mcbench.bench.execution.provenance import cores
 
 # Our solver, a plug-in, a study, and a sweep, with an output folder that Hydra's grammar would choke on.
 SWEEP = ("-m", "+experiment=roots", "methods=[max,probe]", "method.rank=2", "method.penalty=5", "seed=0,1,2,3")

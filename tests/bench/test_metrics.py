@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from mcbench.bench.evaluation import _timed, evaluate
-from mcbench.bench.metrics import auc, score_labels, score_values
+from mcbench.bench.comparison.evaluation import _timed, evaluate
+from mcbench.bench.comparison.metrics import auc, score_labels, score_values
 from mcbench.datasets.bundled import Bundled
 from mcbench.datasets.dataset import Dataset
 from mcbench.datasets.splits import GivenSplit

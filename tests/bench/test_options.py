@@ -1,7 +1,7 @@
 """An option that is given takes effect or is refused."""
 
 import pytest
-from mcbench.bench.papers.blocks import TwoBlocks
+from mcbench.bench.studies.papers.blocks import TwoBlocks
 from mcbench.methods import Fit
 from mcbench.reports.studies import Study
 
@@ -84,7 +84,7 @@ def test_what_does_not_suit_the_data_is_skipped_by_name(bench):
 
 
 def test_our_studies_say_that_they_are_not_about_the_chosen_method(bench, workspace):
-    study = "{_target_: mcbench.bench.papers.blocks.TwoBlocks}"
+    study = "{_target_: mcbench.bench.studies.papers.blocks.TwoBlocks}"
     (workspace / "mine/experiment/both.yaml").write_text(f"# @package _global_\nstudies: {{blocks: {study}}}\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(TwoBlocks, "run", lambda *_: [Study(title="Blocks", finding="It holds.")])

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from mcbench.bench.output import unique_folder
+from mcbench.bench.execution.output import unique_folder
 from mcbench.reports import page
 
 

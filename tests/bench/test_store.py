@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from mcbench.bench.store import Entry, Store
+from mcbench.bench.execution.store import Entry, Store
 from mcbench.reports.records import Provenance
 
 

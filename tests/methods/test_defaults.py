@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from mcbench import methods as m
-from mcbench.methods.columns import ColumnScales
+from mcbench.methods.data.columns import ColumnScales
 from mcbench.methods.sklearn import CompletionImputer, CompletionRegressor
 
 from .families import FAMILIES, effects, in_mixed_units, panel, product, scattered

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from mcbench import methods as m
-from mcbench.methods.inputs import as_observations
+from mcbench.methods.data.inputs import as_observations
 from scipy import sparse
 
 from .samples import low_rank, matrix_of

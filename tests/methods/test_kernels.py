@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from mcbench import methods as m
-from mcbench.methods import spectral
 from mcbench.methods.kernels import state
-from mcbench.methods.losses import LOSSES
-from mcbench.methods.team import Team
+from mcbench.methods.objective.losses import LOSSES
+from mcbench.methods.solver import spectral
+from mcbench.methods.support.threads import Team
 from scipy import special, stats
 
 from .samples import low_rank

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from mcbench.methods.inputs import as_observations
+from mcbench.methods.data.inputs import as_observations
 
 RNG = np.random.default_rng(0)
 PEOPLE = pd.DataFrame(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from mcbench.methods import Fit, Observations, SmoothedTraceNorm, Status
-from mcbench.methods.seen import Seen
+from mcbench.methods.data.seen import Seen
 
 
 @pytest.fixture(scope="session")

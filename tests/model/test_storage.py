@@ -11,7 +11,8 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 import pytest
-from mcbench.methods import METHODS, Fit, Mean, Observations, storage
+from mcbench.methods import METHODS, Fit, Mean, Observations
+from mcbench.methods.model import storage
 
 
 def assert_same(left, right):

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from mcbench.bench.cli import run
-from mcbench.bench.papers import blocks, edge, evidence, noise, ratings, signs, simulation
-from mcbench.bench.papers.cost import Cost, metered
-from mcbench.bench.papers.holdout import Holdout
-from mcbench.bench.papers.rating_fits import Candidates, Cell, Lattice, Scored, Stopped, Tuned
+from mcbench.bench.studies.papers import blocks, edge, evidence, noise, ratings, signs, simulation
+from mcbench.bench.studies.papers.cost import Cost, metered
+from mcbench.bench.studies.papers.holdout import Holdout
+from mcbench.bench.studies.papers.rating_fits import Candidates, Cell, Lattice, Scored, Stopped, Tuned
 from mcbench.datasets.lowrank import LowRank
 from mcbench.datasets.synthetic import Synthetic
 from mcbench.methods import LocalMax

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mcbench.bench.execution.store import Store
 from mcbench.bench.peers import cmfrec, softimpute
 from mcbench.bench.peers.factors import Factors
-from mcbench.bench.speed import __main__ as command
-from mcbench.bench.speed import accuracy, catalog, convergence, objective, problems
-from mcbench.bench.speed.findings import Figure, Finding
-from mcbench.bench.speed.objective import Objective
-from mcbench.bench.speed.race import Conditions, Entrant, Point, follow, least_steps, race
-from mcbench.bench.store import Store
-from mcbench.methods import LocalMax, MaxNorm, Observations, TraceNorm, solver
+from mcbench.bench.studies.speed import __main__ as command
+from mcbench.bench.studies.speed import accuracy, catalog, convergence, objective, problems
+from mcbench.bench.studies.speed.findings import Figure, Finding
+from mcbench.bench.studies.speed.objective import Objective
+from mcbench.bench.studies.speed.race import Conditions, Entrant, Point, follow, least_steps, race
+from mcbench.methods import LocalMax, MaxNorm, Observations, TraceNorm
+from mcbench.methods.solver import solver
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

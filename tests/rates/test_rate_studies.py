@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from mcbench.bench.cli import run
-from mcbench.bench.rates.designs import Labels, Point, Ratings
-from mcbench.bench.rates.estimators import Absolute, OneBit
-from mcbench.bench.rates.trials import Trial
+from mcbench.bench.studies.rates.designs import Labels, Point, Ratings
+from mcbench.bench.studies.rates.estimators import Absolute, OneBit
+from mcbench.bench.studies.rates.trials import Trial
 from mcbench.reports.records import Report
 from mcbench.reports.schema import from_json
 

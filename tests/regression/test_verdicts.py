@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from mcbench.methods import METHODS
-from mcbench.methods.losses import LOSSES
+from mcbench.methods.objective.losses import LOSSES
 from scipy.stats import binom
 
 from .baseline import Baseline, movement

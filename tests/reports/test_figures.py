@@ -6,10 +6,11 @@ from xml.etree import ElementTree
 
 import matplotlib as mpl
 import pytest
-from mcbench.reports import accuracy_plots, solver_plots
 from mcbench.reports.comparison import compare
-from mcbench.reports.drawing import draw
-from mcbench.reports.palette import METHOD_LOOKS, method_looks
+from mcbench.reports.figures import accuracy as accuracy_plots
+from mcbench.reports.figures import solver as solver_plots
+from mcbench.reports.figures.drawing import draw
+from mcbench.reports.figures.palette import METHOD_LOOKS, method_looks
 from mcbench.reports.records import CalibrationBin, FrequencyBin
 from mcbench.reports.studies import Dot, DotPanel, DotPlot, Grid, HeatMap, LinePlot, Panel, Series
 

@@ -1,0 +1,1 @@
+"""Comparing methods: planning, fitting, scoring and publishing."""

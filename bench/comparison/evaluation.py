@@ -1,0 +1,175 @@
+"""One method on one split: fit, predict, score. The harness does the timing and the scoring, never the method."""
+
+import inspect
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numba.core import event
+
+from ...datasets.dataset import Dataset
+from ...datasets.splits import Split
+from ...methods import Observations, warm_up
+from ...methods.data.columns import ColumnScales
+from ...methods.estimators.base import LossMethod
+from ...methods.kernels.arrays import Array
+from ...reports.records import Progress, Result, Trial
+from ..config.components import Spec
+from ..execution import display
+from .metrics import Scores, score_labels, score_values
+
+_TUNING_METRICS = {"squared": "rmse", "absolute": "mae", "logistic": "log_loss", "probit": "log_loss", "hinge": "hinge"}
+
+_loaded: list[tuple[Spec, Dataset]] = []
+"""The last data set read. Units come ordered by data set, and two large ones may not fit in memory."""
+
+
+def load(source: Spec) -> Dataset:
+    """Read a data set, and keep it for the units that follow."""
+    _loaded.clear()
+    _loaded.append((source, source.build().load()))
+    return _loaded[0][1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """The unit of work of a comparison. The fingerprints put the data and its split into the store's key."""
+
+    method: Spec
+    source: Spec
+    fingerprint: str
+    split_fingerprint: str
+    seed: int
+    build: str = ""
+    """How a peer's library was built, which its version alone does not say."""
+    label: str = field(default="", compare=False)
+
+    @property
+    def foreign(self) -> bool:
+        """Whether the method is a peer or a plug-in."""
+        return self.method.is_foreign
+
+    def run(self, threads: int) -> Result:
+        kept = (data for source, data in _loaded if source == self.source and self._is_planned(data))
+        dataset = next(kept, None) or load(self.source)
+        if not self._is_planned(dataset):
+            raise ValueError(f"the data of {self.source.name} has changed since the run began")
+        method = self.method.with_defaults(seed=self.seed, threads=threads).build()
+        return evaluate(method, self.method.name, dataset, self.seed)
+
+    def _is_planned(self, dataset: Dataset) -> bool:
+        return (dataset.fingerprint, dataset.split_fingerprint) == (self.fingerprint, self.split_fingerprint)
+
+
+@dataclass
+class _Clock:
+    seconds: float = 0.0
+    compiling: float = 0.0
+
+
+@contextmanager
+def _timed() -> Iterator[_Clock]:
+    """Wall time, with what Numba spends on compiling or on reading its cache kept apart."""
+    clock, started = _Clock(), time.perf_counter()
+    with event.install_timer("numba:compiler_lock", lambda seconds: setattr(clock, "compiling", seconds)):
+        yield clock
+    clock.seconds = time.perf_counter() - started - clock.compiling
+
+
+def fit_with_progress(method: Any, train: Observations) -> Any:
+    watched = "monitor" in inspect.signature(method.fit).parameters
+    return method.fit(train, monitor=_show_progress) if watched else method.fit(train)
+
+
+def _show_progress(step: Any) -> None:
+    if hasattr(step, "score"):
+        tried = ", ".join(f"{key} {value:.3g}" for key, value in step.params.items())
+        display.detail(f"tuning, {tried}: {step.score:.4f}")
+    elif math.isfinite(step.gap):
+        display.detail(f"pass {step.passes}, gap {step.gap:.1e}")
+
+
+def evaluate(method: Any, name: str, dataset: Dataset, seed: int) -> Result:
+    split = dataset.split(seed)
+    train, test = split.train, split.test
+    # Counted first: a method is free to alter the training set, which is its own copy.
+    row_counts, col_counts = train.row_counts[test.row_codes], train.col_counts[test.col_codes]
+    with _timed() as warming:
+        if isinstance(method, LossMethod):
+            warm_up()
+        elif hasattr(method, "warm_up"):
+            method.warm_up()
+    with _timed() as fitting:
+        model = fit_with_progress(method, train)
+    with _timed() as predicting:
+        predicted = predictions(model.predict, test)
+    scores = _score(model, method.binary, dataset, split, predicted)
+    factors = getattr(model, "row_factors", None)
+    return Result(
+        dataset=dataset.name,
+        method=name,
+        seed=seed,
+        status=str(getattr(model, "status", "finished")),
+        n_train=len(train),
+        n_test=len(test),
+        n_unseen=int(np.count_nonzero((row_counts == 0) | (col_counts == 0))),
+        metrics=scores.overall(),
+        fit_seconds=fitting.seconds,
+        predict_seconds=predicting.seconds,
+        compile_seconds=warming.seconds + warming.compiling + fitting.compiling + predicting.compiling,
+        params={key: _scalar(value) for key, value in getattr(model, "params", {}).items()},
+        objective=getattr(model, "objective", math.nan),
+        gap=getattr(model, "gap", math.nan),
+        passes=getattr(model, "passes", None),
+        rank=None if factors is None else factors.shape[1],
+        tuning_metric=_TUNING_METRICS.get(str(getattr(model, "loss", "")), "score"),
+        trials=tuple(Trial(params=t.params, score=t.score, passes=t.passes) for t in getattr(model, "trials", ())),
+        history=tuple(
+            Progress(passes=step.passes, seconds=step.seconds, objective=step.objective, gap=step.gap)
+            for step in getattr(model, "history", ())
+        ),
+        calibration=scores.calibration,
+        by_frequency=scores.by_frequency(row_counts, col_counts),
+        blocks=scores.blocks(test.row_codes),
+    )
+
+
+def predictions(predict: Callable[[Array, Array], Any], cells: Observations) -> Array:
+    """What `predict` says of the cells, refused unless it is one finite number for each."""
+    predicted = np.asarray(predict(cells.rows, cells.cols), dtype=float)
+    if predicted.shape != (len(cells),):
+        raise ValueError(f"{len(cells)} predictions were asked for, and an array of shape {predicted.shape} came back")
+    if bad := np.count_nonzero(~np.isfinite(predicted)):
+        raise ValueError(f"{bad} of {len(cells)} predictions are NaN or infinite")
+    return predicted
+
+
+def probabilities(model: Any, cells: Observations) -> Array | None:
+    """The chance of the positive class in each cell, if the model gives one."""
+    if not getattr(model, "has_probabilities", hasattr(model, "predict_proba")):
+        return None
+    chances = predictions(model.predict_proba, cells)
+    if chances.min() < 0 or chances.max() > 1:
+        raise ValueError(f"predict_proba gave values from {chances.min():g} to {chances.max():g}, outside 0 to 1")
+    return chances
+
+
+def _score(model: Any, gives_margins: bool, dataset: Dataset, split: Split, predicted: Array) -> Scores:
+    values = split.test.values
+    if not dataset.binary:
+        # Of all the data, so the same for every method and split.
+        scales = None if dataset.one_unit else ColumnScales.if_unlike(dataset.observations)
+        weights = None if scales is None else scales.inverses[split.test.col_codes]
+        return score_values(values, predicted, dataset.value_range, weights)
+    if gives_margins:
+        return score_labels(values > 0, predicted, probabilities(model, split.test))
+    midpoint = (min(dataset.observations.values.min(), 0) + 1) / 2  # a regression on the labels, 0/1 or -1/+1
+    return score_labels(values > 0, predicted - midpoint, None)
+
+
+def _scalar(value: Any) -> Any:
+    return value if value is None or np.isscalar(value) else str(value)

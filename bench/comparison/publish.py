@@ -1,0 +1,83 @@
+"""Showing a report in the terminal and writing it out, after a run or from the records of earlier ones."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from ...reports import markup
+from ...reports.answer import answers
+from ...reports.folder import write_report
+from ...reports.records import Report
+from ...reports.schema import FORMAT_VERSION, from_json
+from ...reports.tables import leaderboards
+from ..execution import display
+from ..execution.output import Output
+from ..execution.units import Failure
+from .job import Job
+from .merging import merge
+
+
+def publish(report: Report, output: Output, failures: Sequence[Failure] = ()) -> None:
+    def write(folder: Path) -> None:
+        write_report(report, folder)
+        runs = [{key: value for key, value in asdict(run).items() if key != "config"} for run in report.provenance]
+        data = {summary.name: summary.fingerprint for summary in report.datasets}
+        provenance = {"version": FORMAT_VERSION, "runs": runs, "data_fingerprints": data}
+        texts = {
+            "config.yaml": "---\n".join(run.config for run in report.provenance if run.config),
+            "provenance.json": json.dumps(provenance, indent=2) + "\n",
+            "errors.log": "\n".join(f"{failure.label}: {failure.trace or failure.cause}" for failure in failures),
+        }
+        for name, text in texts.items():
+            if text:
+                (folder / name).write_text(text, encoding="utf-8")
+
+    _show(report)
+    with display.activity("Drawing the report"):
+        output.publish(write)
+    display.say(f"Results: {output.folder / 'results.csv'}\nReport:  {output.folder / 'report.html'}")
+
+
+def _show(report: Report) -> None:
+    for table in (*leaderboards(report), *(study.tables[0] for study in report.studies if study.tables)):
+        display.table(table.title, table.columns, markup.cells(table))
+    display.say()
+    for answer in answers(report):
+        details = answer.details if len(report.datasets) == 1 else ()
+        display.say("\n  ".join([f"{answer.dataset}: {answer.headline}", *details]))
+    for study in report.studies:
+        display.say(f"{study.title}: {study.finding}")
+    if seconds := sum(result.compile_seconds for result in report.results):
+        display.say(f"Compiling or loading kernels took {seconds:.1f} s, which fit times leave out.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rebuild:
+    """Write a report again from the records in `path`, or merge those of several `runs`. Nothing is fitted.
+
+    With neither, the report in the output folder is rebuilt in place.
+    """
+
+    path: str | None = None
+    runs: tuple[str, ...] = ()
+
+    def run(self, job: Job) -> None:
+        folders = [*filter(None, [self.path]), *self.runs] or [*filter(None, [job.settings.output])]
+        if not folders:
+            raise ValueError("task=report needs output=FOLDER of a run, or task.runs=[FOLDER,FOLDER] to merge some")
+        report = merge([_read(Path(folder)) for folder in folders])
+        if "title" in job.settings.typed | job.settings.from_experiment:
+            report = replace(report, title=job.settings.title)
+        job.destination.claim()
+        publish(report, job.destination)
+
+
+def _read(folder: Path) -> Report:
+    path = folder / "report.json"
+    if not path.is_file():
+        raise ValueError(f"{folder} has no report.json; to finish an interrupted run, repeat its command")
+    try:
+        return from_json(Report, path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error

@@ -1,0 +1,1 @@
+"""A run's settings, and the methods and data sets that they select."""

@@ -1,0 +1,90 @@
+"""Which methods run on which data, and with what loss."""
+
+from collections.abc import Iterator
+
+from ...reports.records import BASELINES
+from .components import Spec, require_known
+from .settings import Catalog, Selection, Settings
+
+DEFAULT_METHOD = "localmax"
+DEFAULT_RATINGS, DEFAULT_LABELS = "movielens", "movielens_binary"
+
+
+def wants_labels(spec: Spec) -> bool:
+    """Whether the method is a 1-bit one. This also checks its options and its interface."""
+    method = spec.build()
+    if not callable(getattr(method, "fit", None)) or not isinstance(getattr(method, "binary", None), bool):
+        raise ValueError(f"method {spec.name}: {spec.target} needs fit(train), and an attribute binary = True or False")
+    return bool(method.binary)
+
+
+def unavailable(spec: Spec) -> str | None:
+    """Why the method cannot run here, such as a library that is not installed."""
+    method = spec.build()
+    return method.unavailable() if hasattr(method, "unavailable") else None
+
+
+def for_data(spec: Spec, binary: bool) -> Spec:
+    """On labels, a method that has a choice of loss takes the logistic one, unless it was told another."""
+    return spec.with_defaults(loss="logistic") if binary and not wants_labels(spec) else spec
+
+
+def named_for_data(spec: Spec, dataset: str, binary: bool) -> Spec:
+    """A method that was asked for by name, which is refused rather than left out if it cannot run."""
+    if reason := unavailable(spec):
+        raise ValueError(f"method {spec.name} cannot run: {reason}")
+    if wants_labels(spec) and not binary:
+        raise ValueError(
+            f"method {spec.name} needs two-class labels, and {dataset} has other values: cut them with "
+            f"dataset.threshold=VALUE, or use dataset={DEFAULT_LABELS}"
+        )
+    return for_data(spec, binary)
+
+
+def only_method(settings: Settings) -> Spec | None:
+    """For a task that takes one method: the one that was named or listed, if any."""
+    methods = settings.methods
+    if methods.named is not None or "methods" not in settings.typed | settings.from_experiment or not methods.listed:
+        return methods.named
+    if len(methods.listed) > 1:
+        raise ValueError(f"task={settings.task.name} takes one method, not a list of several; name it with method=NAME")
+    return methods.listed[0].with_options(methods.options)
+
+
+def with_shared_options(selection: Selection) -> list[Spec]:
+    """The listed methods, each with those of the shared options that it takes."""
+    if selection.options:
+        known = {key for spec in selection.listed for key in spec.parameters}
+        for key in selection.options:
+            require_known("method option", key, known)
+    return [
+        spec.with_options({key: value for key, value in selection.options.items() if key in spec.parameters})
+        for spec in selection.listed
+    ]
+
+
+def applicable(selection: Selection, binary: bool) -> Iterator[Spec]:
+    """The listed methods that suit the data: on labels those that can take a 1-bit loss, on values the others."""
+    for plain, spec in zip(selection.listed, with_shared_options(selection), strict=True):
+        if wants_labels(for_data(plain, binary)) == binary and (binary or not wants_labels(spec)):
+            yield for_data(spec, binary)
+
+
+def with_baselines(specs: list[Spec], binary: bool, catalog: Catalog) -> list[Spec]:
+    names = {spec.name for spec in specs}
+    return [for_data(catalog("method", name), binary) for name in BASELINES if name not in names] + specs
+
+
+def sources(settings: Settings, catalog: Catalog) -> list[Spec]:
+    """The data sets of a run. With none given, MovieLens: as labels if every method wants them, else as ratings."""
+    methods, datasets = settings.methods, settings.datasets
+    if datasets.named is not None:
+        return [datasets.named]
+    listed = datasets.listed
+    if not listed:
+        candidates = [methods.named] if methods.named is not None else with_shared_options(methods)
+        labels = all(wants_labels(spec) for spec in candidates)
+        listed = (catalog("dataset", DEFAULT_LABELS if labels else DEFAULT_RATINGS),)
+    if "path" in datasets.options and not all("path" in spec.parameters for spec in listed):
+        raise ValueError("dataset.path needs dataset=file as well")
+    return [spec.with_options(datasets.options) for spec in listed]

@@ -1,0 +1,1 @@
+"""Running units of work through the store, in this process or another."""

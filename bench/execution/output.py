@@ -1,0 +1,98 @@
+"""A run's output folder. Nothing in it is ever overwritten or deleted: what is in the way moves to `earlier/`."""
+
+import itertools
+import tempfile
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+
+from ...reports.schema import from_json, record, to_json
+from . import display
+
+DEFAULT_ROOT = Path("outputs")
+_REPORT_FILES = ("results.csv", "report.html", "report.json", "config.yaml", "provenance.json")
+
+
+@record
+class Manifest:
+    """The files that the last report put in the folder."""
+
+    files: tuple[str, ...]
+
+
+def unique_folder(parent: Path) -> Path:
+    """A new folder named after the time. Creating it is the test, so runs that start together each get their own."""
+    stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
+    parent.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        folder = parent / (stamp if number == 1 else f"{stamp}_{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+class Output:
+    def __init__(self, typed: str | None) -> None:
+        self._typed = None if typed is None else Path(typed)
+
+    @cached_property
+    def folder(self) -> Path:
+        """Created at first use, so that a mistyped command leaves nothing behind."""
+        if self._typed is None:
+            return unique_folder(DEFAULT_ROOT)
+        if self._typed.is_file():
+            raise ValueError(f"output must be a folder, but {self._typed} is a file")
+        self._typed.mkdir(parents=True, exist_ok=True)
+        return self._typed
+
+    @cached_property
+    def private(self) -> Path:
+        """For the manifest, the lock and launchers' logs."""
+        (self.folder / ".mcbench").mkdir(exist_ok=True)
+        return self.folder / ".mcbench"
+
+    @property
+    def default_store(self) -> Path:
+        """The same for every run of one command, which is what lets that command resume."""
+        return (self._typed or DEFAULT_ROOT) / "store"
+
+    def claim(self) -> None:
+        """Refuse, before any work is done, a folder that we cannot write or where a user's file has a report's name."""
+        present = [name for name in _REPORT_FILES if (self.folder / name).exists()]
+        if foreign := [name for name in present if name not in self._written()]:
+            raise ValueError(f"{self.folder / foreign[0]} was not written by mcbench; choose another output folder")
+        self.private.touch()
+
+    def set_aside(self, names: Iterable[str]) -> None:
+        if present := sorted(name for name in set(names) if (self.folder / name).is_file()):
+            earlier = unique_folder(self.folder / "earlier")
+            self._move(present, self.folder, earlier)
+            display.say(f"Moved earlier results to {earlier}")
+
+    def publish(self, write: Callable[[Path], object]) -> None:
+        """Let `write` fill an empty folder, then put its files in place of the last report's."""
+        with tempfile.TemporaryDirectory(dir=self.private) as name:
+            staged = Path(name)
+            write(staged)
+            files = [path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()]
+            with FileLock(self.private / "lock"):
+                self.set_aside([*self._written(), *files])
+                (staged / ".manifest").write_text(to_json(Manifest(files=tuple(files))), encoding="utf-8")
+                (staged / ".manifest").replace(self.private / "manifest.json")
+                self._move(files, staged, self.folder)
+
+    def _written(self) -> tuple[str, ...]:
+        manifest = self.folder / ".mcbench" / "manifest.json"
+        return from_json(Manifest, manifest.read_bytes()).files if manifest.exists() else ()
+
+    @staticmethod
+    def _move(names: Iterable[str], source: Path, target: Path) -> None:
+        for name in names:
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (source / name).replace(target / name)

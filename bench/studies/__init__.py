@@ -1,0 +1,1 @@
+"""Experiments with a design of their own: the papers' reproductions, the rate checks and the races."""

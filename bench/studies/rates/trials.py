@@ -1,0 +1,138 @@
+"""Fitting estimators along lines of sample sizes or dimensions, and gathering their errors into curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from ....methods import Status
+from ....methods.support import checks
+from ...execution.context import Context
+from .checks import FEWEST_POINTS, Curve
+from .designs import Design, Metric, Point
+from .estimators import Estimator, Solve
+
+MOST_CELLS = 50_000_000
+"""Exact errors need the whole matrix in memory, several times over. Samples have the same limit."""
+
+Line = tuple[Point, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regime:
+    """The values of x to draw, of which those from `start` on are judged."""
+
+    x: tuple[float, ...]
+    start: float
+
+    def __post_init__(self) -> None:
+        _require_ladder("x", self.x)
+        if sum(x >= self.start for x in self.x) < FEWEST_POINTS:
+            raise ValueError(f"start = {self.start:g} leaves fewer than {FEWEST_POINTS} values of x to fit a slope to")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    errors: dict[Metric, float]
+    solve: Solve
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One seed of one line: the estimators all get the same sample at each point."""
+
+    design: Design
+    estimators: tuple[Estimator, ...]
+    line: Line
+    seed: int
+    repeat: int
+
+    @property
+    def label(self) -> str:
+        matrices = dict.fromkeys((self.line[0].matrix, self.line[-1].matrix))
+        return f"rates, {self.design.label}, {' to '.join(matrices)}, repeat {self.repeat}"
+
+    def run(self, threads: int) -> list[list[Measurement]]:
+        return [self._measure(point, threads) for point in self.line]
+
+    def _measure(self, point: Point, threads: int) -> list[Measurement]:
+        # Hashed, so that runs with neighbouring seeds share no sample. Without x, so that a curve has one true matrix.
+        entropy = np.random.SeedSequence([self.seed, self.repeat, point.rows, point.cols, point.rank])
+        sample = self.design.draw(point, int(entropy.generate_state(1)[0]))
+        fits = (estimator.estimate(sample, threads) for estimator in self.estimators)
+        return [Measurement(errors=self.design.errors(sample, matrix), solve=solve) for matrix, solve in fits]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    """Every estimator at every point of every line."""
+
+    design: Design
+    estimators: tuple[Estimator, ...]
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    sweep: Sweep
+    results: list[list[list[list[Measurement]]]]
+    """By line, seed, point and estimator."""
+
+    def of(self, estimator: Estimator) -> list[list[list[Measurement]]]:
+        position = self.sweep.estimators.index(estimator)
+        return [[[point[position] for point in seed] for seed in line] for line in self.results]
+
+    def curves(self, estimator: Estimator, metric: Metric, along: Literal["x", "dimension"] = "x") -> list[Curve]:
+        return [
+            Curve(
+                label=line[0].matrix if along == "x" else estimator.label,
+                x=np.array([getattr(point, along) for point in line], dtype=float),
+                errors=np.array([[each.errors[metric] for each in seed] for seed in seeds]),
+                solved=np.array([[each.solve.status == Status.OPTIMAL for each in seed] for seed in seeds]),
+                ambiguous=np.array([[each.solve.ambiguous for each in seed] for seed in seeds]),
+            )
+            for line, seeds in zip(self.sweep.lines, self.of(estimator), strict=True)
+        ]
+
+
+def measure(context: Context, sweeps: Sequence[Sweep], seeds: int) -> list[Measured]:
+    trials = [
+        Trial(design=sweep.design, estimators=sweep.estimators, line=line, seed=context.seed, repeat=repeat)
+        for sweep in sweeps
+        for line in sweep.lines
+        for repeat in range(seeds)
+    ]
+    results = iter(context.run(trials, spread=True))
+    return [
+        Measured(sweep=sweep, results=[[next(results) for _ in range(seeds)] for _ in sweep.lines]) for sweep in sweeps
+    ]
+
+
+def sample_lines(matrices: Sequence[tuple[int, int, int]], regime: Regime) -> tuple[Line, ...]:
+    """For each (rows, columns, rank), a line of growing samples."""
+    if not matrices or len(set(matrices)) < len(matrices):
+        raise ValueError("matrices must list distinct [rows, columns, rank], one or more")
+    return tuple(tuple(_point(*matrix, x) for x in regime.x) for matrix in matrices)
+
+
+def size_line(sizes: Sequence[int], rank: int, x: float) -> Line:
+    """A line of growing square matrices."""
+    _require_ladder("sizes", sizes)
+    return tuple(_point(size, size, rank, x) for size in sizes)
+
+
+def _require_ladder(name: str, values: Sequence[float]) -> None:
+    if len(values) < FEWEST_POINTS or any(low >= high for low, high in pairwise(values)):
+        raise ValueError(f"{name} must be {FEWEST_POINTS} or more increasing numbers, not {list(values)}")
+
+
+def _point(rows: int, cols: int, rank: int, x: float) -> Point:
+    checks.whole("rank", rank, 2)  # at rank 1, rows on the sphere are signs, and every design has a margin
+    checks.whole("a matrix's side", min(rows, cols), max(rank, 10))
+    checks.number("x", x, 0, bounds="()")
+    point = Point(rows=rows, cols=cols, rank=rank, x=x)
+    if max(rows * cols, point.samples) > MOST_CELLS:
+        raise ValueError(f"{point.matrix} at x = {x:g} is past the limit of {MOST_CELLS:,} cells or samples")
+    return point

@@ -1,0 +1,106 @@
+"""What our own fits cost in time and memory. Each runs in a new process, so that the peak memory is its own."""
+
+import math
+import resource
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ....datasets.named import NETFLIX_RATINGS
+from ....datasets.synthetic import Synthetic
+from ....methods import (
+    Observations,
+    OneBitMaxConstrained,
+    OneBitPenalized,
+    OneBitTraceConstrained,
+    SmoothedTraceNorm,
+    TraceNorm,
+)
+from ....methods.support.threads import Team
+from .findings import Figure, Finding
+from .problems import load
+from .race import Conditions, medians, timed
+
+
+def _peak(target: float) -> Figure:
+    unit = 1 if sys.platform == "darwin" else 1024
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return Figure(what="peak GB of the process", value=gigabytes, at_most=target, note="loading the data included")
+
+
+def _one_pass(method: TraceNorm, data: Observations) -> Callable[[], None]:
+    """The loss and both gradients, at the point that a short fit has reached."""
+    solver = method.solver(design := method.design(data), team := Team(method.threads))
+    solver.approach(method.problem(design), tol=0, max_passes=10)
+    return partial(team.descend, solver.point.work, 0)
+
+
+def passes(conditions: Conditions, *, dataset: str) -> Finding:
+    """A pass at rank 32, alone and with the solver's work around it (a long fit less a short one)."""
+    ratings = load(dataset)
+    penalty, per_entry = 15 * math.sqrt(math.prod(ratings.shape)), 1e9 / len(ratings)
+    method = TraceNorm(penalty=penalty, rank=32, offsets="mean", tol=0, threads=conditions.threads)
+    on_labels = replace(method, loss="logistic", penalty=penalty / 2)
+    alone = [_one_pass(method, ratings), _one_pass(on_labels, ratings.binarized(4))]
+    (squared, _), (logistic, _) = medians(alone, conditions)
+    (short, _), (long, _) = medians([partial(replace(method, max_passes=n).fit, ratings) for n in (10, 40)], conditions)
+    return Finding(
+        figures=(
+            Figure(what="ns an entry of a pass at rank 32", value=squared * per_entry, at_most=2.5),
+            Figure(what="logistic pass over squared", value=logistic / squared, at_most=2),
+            Figure(what="ns an entry of a whole step", value=(long - short) / 30 * per_entry, note="40 passes less 10"),
+        )
+    )
+
+
+def _whole_fit(data: Observations, conditions: Conditions) -> tuple[float, int, Figure]:
+    """Nanoseconds an entry and passes of a fit at the default tolerance, with its certificate."""
+    method = SmoothedTraceNorm(zeta=0.3, penalty=0.04 * len(data), rank=32, offsets="mean", threads=conditions.threads)
+    seconds, fit = timed(partial(method.fit, data))
+    note = f"{fit.status}, {fit.passes} passes, {fit.certificate_seconds / seconds:.0%} in the certificate"
+    figure = Figure(what=f"seconds for {len(data):,} ratings at rank 32", value=seconds, note=note)
+    return 1e9 * seconds / len(data), fit.passes, figure
+
+
+def memory(conditions: Conditions, *, dataset: str) -> Finding:
+    *_, seconds = _whole_fit(load(dataset), conditions)
+    return Finding(figures=(seconds, _peak(1)))
+
+
+def netflix(conditions: Conditions) -> Finding:
+    """Synthetic ratings of the Netflix Prize's shape and number, against MovieLens-10M."""
+    small, small_passes, small_seconds = _whole_fit(load("ml10m"), conditions)
+    design = Synthetic(
+        rows=480_189, cols=17_770, size=NETFLIX_RATINGS, rank=10, scale=0.5, noise=0.8, sampling="skewed", skew=0.5
+    )
+    large, large_passes, large_seconds = _whole_fit(design.read().observations, conditions)
+    figures = (
+        Figure(what="time an entry over that at 10M", value=large / small, at_most=2),
+        Figure(what="the same for one pass", value=large / large_passes / (small / small_passes)),
+    )
+    return Finding(figures=(small_seconds, large_seconds, *figures, _peak(6)))
+
+
+def one_bit(conditions: Conditions, *, dataset: str, seconds: float | None) -> Finding:
+    """The three estimators as their paper defines them, with an entry bound low enough to be active."""
+    data = load(dataset, threshold=4)
+    shared: dict[str, Any] = {"gamma": 2.0, "offsets": "none", "threads": conditions.threads}
+    methods = (
+        OneBitTraceConstrained(radius=1.5, **shared),
+        OneBitMaxConstrained(radius=2.5, **shared),
+        OneBitPenalized(penalty=6 * math.sqrt(math.prod(data.shape)), **shared),
+    )
+    if seconds is None:  # only the memory has a target
+        conditions = replace(conditions, repeats=1)
+    figures = [
+        Figure(
+            what=f"seconds for {fit.method}",
+            value=taken,
+            at_most=seconds,
+            note=f"{fit.status}, gap {fit.gap:.1e}, {fit.passes} passes",
+        )
+        for taken, fit in medians([partial(method.fit, data) for method in methods], conditions)
+    ]
+    return Finding(figures=(*figures, _peak(1)))

@@ -1,0 +1,108 @@
+"""What a race found, and the report of several."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ....reports.studies import LinePlot, Panel, Series, Study, Table
+from .race import Outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure:
+    """A measurement, with its target if it has one. NaN, for a goal that was never reached, misses any target."""
+
+    what: str
+    value: float
+    at_least: float | None = None
+    at_most: float | None = None
+    note: str = ""
+
+    @property
+    def target(self) -> str:
+        if self.at_least is not None:
+            return f"at least {self.at_least:g}"
+        return "" if self.at_most is None else f"at most {self.at_most:g}"
+
+    @property
+    def verdict(self) -> str:
+        low = -math.inf if self.at_least is None else self.at_least
+        high = math.inf if self.at_most is None else self.at_most
+        return self.target and ("met" if low <= self.value <= high else "missed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """`error` names what the outcomes' errors measure. `skipped` gives the reason for each peer that did not run."""
+
+    figures: tuple[Figure, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    error: str = "relative objective error"
+    skipped: tuple[str, ...] = ()
+    failure: str = ""
+
+
+def figures_table(findings: Mapping[str, Finding]) -> Table:
+    rows = [(name, f.what, f.value, f.target, f.verdict, f.note) for name, one in findings.items() for f in one.figures]
+    rows += [(name, reason, math.nan, "", "skipped", "") for name, one in findings.items() for reason in one.skipped]
+    rows += [(name, one.failure, math.nan, "", "failed", "") for name, one in findings.items() if one.failure]
+    columns = ("race", "figure", "measured", "target", "verdict", "note")
+    return Table(title="Targets", columns=columns, rows=tuple(rows))
+
+
+def timings_table(findings: Mapping[str, Finding]) -> Table:
+    rows = tuple(
+        (
+            name,
+            outcome.name,
+            " ".join(f"{key}={value:.4g}" for key, value in outcome.settings.items()),
+            outcome.typical.steps,
+            outcome.typical.seconds,
+            min(run.seconds for run in outcome.runs),
+            max(run.seconds for run in outcome.runs),
+            len(outcome.runs),
+            outcome.typical.error,
+            outcome.test_error,
+            outcome.reached,
+        )
+        for name, finding in findings.items()
+        for outcome in finding.outcomes
+    )
+    columns = "race,entrant,settings,steps,median s,fastest s,slowest s,runs,error,test error,reached goal"
+    return Table(title="Timings", columns=tuple(columns.split(",")), rows=rows)
+
+
+def study(findings: Mapping[str, Finding], protocol: str) -> Study:
+    verdicts = [(name, figure.verdict) for name, one in findings.items() for figure in one.figures if figure.verdict]
+    missed = [name for name, verdict in verdicts if verdict == "missed"]
+    finding = f"{len(verdicts) - len(missed)} of {len(verdicts)} targets were met."
+    if missed:
+        finding += f" Missed in: {', '.join(dict.fromkeys(missed))}."
+    if skipped := dict.fromkeys(reason for one in findings.values() for reason in one.skipped):
+        finding += f" Skipped: {'; '.join(skipped)}."
+    if failed := [name for name, one in findings.items() if one.failure]:
+        finding += f" Could not be run: {', '.join(failed)}."
+    raced = {name: one for name, one in findings.items() if one.outcomes}
+    plots = tuple(
+        LinePlot(
+            title=f"{error[0].upper()}{error[1:]} against time",
+            x_label="seconds",
+            y_label=error,
+            panels=tuple(
+                Panel(title=name, series=tuple(map(_series, one.outcomes)))
+                for name, one in raced.items()
+                if one.error == error
+            ),
+            log_x=True,
+            log_y=error == Finding.error,
+            caption="Each point is a whole fit from raw triples. The last one is the median time to the goal.",
+        )
+        for error in dict.fromkeys(one.error for one in raced.values())
+    )
+    tables = (figures_table(findings), *([timings_table(raced)] if raced else []))
+    return Study(title="Speed", finding=finding, protocol=protocol, tables=tables, figures=plots)
+
+
+def _series(outcome: Outcome) -> Series:
+    points = (*outcome.curve, outcome.typical)
+    return Series(label=outcome.name, x=tuple(p.seconds for p in points), y=tuple(p.error for p in points))

@@ -1,0 +1,228 @@
+"""The one way that fits are timed: find the least work that reaches a goal, then time that work in turns."""
+
+import json
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from statistics import median
+from typing import Any, TypeVar
+
+from ...execution.keys import Keys
+from ...execution.provenance import environment
+from ...execution.store import Entry, Store
+
+T = TypeVar("T")
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class _RaceUnit:
+    """`Keys` covers the code of each class that it meets, so this one brings the races' own code into a key."""
+
+    inputs: object
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """What all races share. Beyond `least_repeats`, an entrant stops once its runs have taken `patience` seconds."""
+
+    store: Store
+    threads: int = 2
+    repeats: int = 9
+    least_repeats: int = 3
+    patience: float = 5.0
+    fresh: bool = False
+
+    @cached_property
+    def _keys(self) -> Keys:
+        return Keys()
+
+    def remembered(self, key: object, compute: Callable[[], T]) -> T:
+        """For what takes long to find and is no timing: optima, tuned penalties, a peer's number of sweeps.
+
+        It is found again after any change to `key`, our code or the numerical libraries. Put the method or peer itself
+        in `key`, so that its options, its code and its library count too.
+        """
+        label = repr(key)
+        name = self._keys.of(_RaceUnit(key), self.threads)
+        if self.fresh or (entry := self.store.get(name)) is None:
+            seconds, value = timed(compute)
+            entry = Entry(label=label, origin=environment(), seconds=seconds, value=json.dumps(value))
+            self.store.put(name, entry)
+        found: T = json.loads(entry.value)
+        return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    """A fit of `steps` passes, sweeps or epochs."""
+
+    steps: int
+    seconds: float
+    error: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """`runs` are the timed repeats at the goal, or at the limit if it was not `reached`; `curve` has shorter fits."""
+
+    name: str
+    settings: Settings
+    reached: bool
+    runs: tuple[Point, ...]
+    curve: tuple[Point, ...]
+    test_error: float = math.nan
+
+    @property
+    def typical(self) -> Point:
+        seconds, error = median(run.seconds for run in self.runs), median(run.error for run in self.runs)
+        return Point(steps=self.runs[0].steps, seconds=seconds, error=error)
+
+    @property
+    def seconds(self) -> float:
+        """The median time to the goal."""
+        return self.typical.seconds if self.reached else math.nan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entrant:
+    """`solve(settings, steps)` is timed from raw triples to factors; `error` judges what it gave, off the clock.
+
+    Of `candidates`, which must cost the same a step, the one that needs the fewest steps runs. With a `key` that
+    choice is remembered. Our own entrants have none, because the solver is what changes between runs.
+    """
+
+    name: str
+    solve: Callable[[Settings, int], Any]
+    error: Callable[[Any], float]
+    limit: int
+    candidates: Sequence[Settings] = ({},)
+    key: object = None
+    test_error: Callable[[Any], float] = lambda _: math.nan
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def least_steps(error: Callable[[int], float], goal: float, first: int, limit: int) -> int | None:
+    """The fewest steps, to 2%, whose error is at most `goal`, or None if `limit` steps are too few."""
+    errors: dict[int, float] = {}
+    failed, reached, steps = 0, None, min(first, limit)
+    while True:
+        errors[steps] = error(steps)
+        if errors[steps] <= goal:
+            reached = steps
+        else:
+            failed = steps
+        if reached is None:
+            if steps == limit:
+                return None
+            steps = min(2 * steps, limit)
+        elif (width := reached - failed) <= max(1, reached // 50):
+            return reached
+        else:
+            # A probe can take a minute, so aim it as if the error fell geometrically, but keep it off the ends.
+            share = 0.5
+            if failed and errors[reached] > 0 and math.isfinite(errors[failed]):
+                share = math.log(errors[failed] / goal) / math.log(errors[failed] / errors[reached])
+            steps = failed + min(max(round(width * min(max(share, 0.15), 0.85)), 1), width - 1)
+
+
+def choose(entrant: Entrant, goal: float) -> tuple[int, int | None]:
+    """The position of the best candidate and its steps. A later one is dropped if one fit shows that it cannot win."""
+    best: tuple[int, int | None] = (0, None)
+    for position, settings in enumerate(entrant.candidates):
+
+        def error(steps: int, settings: Settings = settings) -> float:
+            return entrant.error(entrant.solve(settings, steps))
+
+        first, limit = (4, entrant.limit) if best[1] is None else (best[1] - 1, best[1] - 1)
+        if limit and (steps := least_steps(error, goal, first, limit)):
+            best = (position, steps)
+    return best
+
+
+def in_turns(works: Sequence[Callable[[], T]], conditions: Conditions) -> Iterator[tuple[int, float, T]]:
+    """Position, seconds and result of each run. Taking turns spreads a machine's slow spells over all of them."""
+    spent = [0.0] * len(works)
+    for repeat in range(conditions.repeats):
+        for position, work in enumerate(works):
+            if repeat < conditions.least_repeats or spent[position] < conditions.patience:
+                time.sleep(0.05)  # OpenMP's and BLAS's threads spin on for a while after their work is done
+                seconds, result = timed(work)
+                spent[position] += seconds
+                yield position, seconds, result
+
+
+def medians(works: Sequence[Callable[[], T]], conditions: Conditions) -> list[tuple[float, T]]:
+    """The median seconds of each work, and its last result."""
+    times: list[list[float]] = [[] for _ in works]
+    results = {}
+    for position, seconds, result in in_turns(works, conditions):
+        times[position].append(seconds)
+        results[position] = result
+    return [(median(seconds), results[position]) for position, seconds in enumerate(times)]
+
+
+def race(entrants: Sequence[Entrant], goal: float, conditions: Conditions) -> list[Outcome]:
+    choices = [_choice(entrant, goal, conditions) for entrant in entrants]
+    plans = [
+        (entrant, entrant.candidates[position], steps or entrant.limit)
+        for entrant, (position, steps) in zip(entrants, choices, strict=True)
+    ]
+    curves = [tuple(_curve(*plan, conditions)) for plan in plans]
+    runs: list[list[Point]] = [[] for _ in plans]
+    test_errors = {}
+    works = [partial(entrant.solve, settings, steps) for entrant, settings, steps in plans]
+    for position, seconds, result in in_turns(works, conditions):
+        entrant, _, steps = plans[position]
+        runs[position].append(Point(steps=steps, seconds=seconds, error=entrant.error(result)))
+        test_errors[position] = entrant.test_error(result)
+    return [
+        Outcome(
+            name=entrant.name,
+            settings=settings,
+            reached=choices[position][1] is not None,
+            runs=tuple(runs[position]),
+            curve=curves[position],
+            test_error=test_errors[position],
+        )
+        for position, (entrant, settings, _) in enumerate(plans)
+    ]
+
+
+def _choice(entrant: Entrant, goal: float, conditions: Conditions) -> tuple[int, int | None]:
+    if entrant.key is None:
+        return choose(entrant, goal)
+    key = (entrant.key, entrant.name, entrant.candidates, entrant.limit, goal)
+    return conditions.remembered(key, lambda: choose(entrant, goal))
+
+
+def _curve(entrant: Entrant, settings: Settings, most: int, conditions: Conditions) -> Iterator[Point]:
+    """Shorter fits, for the plot. Only the quick ones are worth repeating."""
+    entrant.solve(settings, 1)  # imports and compiles off the clock
+    counts = sorted({max(most // share, 1) for share in (12, 5, 2)})
+    works = [partial(entrant.solve, settings, steps) for steps in counts]
+    brief = replace(conditions, repeats=min(conditions.repeats, 3), least_repeats=1, patience=0.5)
+    for steps, (seconds, result) in zip(counts, medians(works, brief), strict=True):
+        yield Point(steps=steps, seconds=seconds, error=entrant.error(result))
+
+
+def follow(name: str, points: Iterator[Point], goal: float, limit: int) -> Outcome:
+    """One run of a solver that can be continued, for one too slow to restart. It is credited the steps it overshot."""
+    curve: list[Point] = []
+    for point in points:
+        if point.error <= goal or point.steps >= limit:
+            break
+        curve.append(point)
+    if curve and 0 < point.error <= goal:
+        last = curve[-1]
+        share = math.log(last.error / goal) / math.log(last.error / point.error)
+        steps = math.ceil(last.steps + share * (point.steps - last.steps))
+        point = Point(steps=steps, seconds=last.seconds + share * (point.seconds - last.seconds), error=goal)
+    return Outcome(name=name, settings={}, reached=point.error <= goal, runs=(point,), curve=tuple(curve))

@@ -1,0 +1,110 @@
+"""Users' ids: coding them as positions, and finding them again."""
+
+from typing import Any
+
+import numpy as np
+
+from ..kernels import indexing
+from ..kernels.arrays import Array
+
+
+def as_ids(ids: Any, name: str) -> Array:
+    """One-dimensional ids. Lists keep each element's type, so that 7 and "7" stay apart."""
+    if isinstance(ids, list | tuple):
+        kinds = set(map(type, ids))
+        if kinds & {list, np.ndarray}:
+            raise ValueError(f"{name} must be one-dimensional, but holds lists")
+        if len(kinds) > 1 or not all(issubclass(kind, int | float | np.number) for kind in kinds):
+            return np.fromiter(ids, object, len(ids))
+        array = np.asarray(ids)
+        rounded = array.dtype.kind == "f" and kinds == {int}
+        return np.fromiter(ids, object, len(ids)) if rounded else array
+    array = np.atleast_1d(np.asarray(ids))
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional, not of shape {array.shape}")
+    return array.astype(object) if array.dtype.kind in "STU" else array
+
+
+def _compact(ids: Array, budget: int) -> range | None:
+    """The range of integer ids, if it fits a look-up table of about `budget` entries."""
+    if ids.dtype.kind != "i" or not len(ids):
+        return None
+    lowest, highest = int(ids.min()), int(ids.max())
+    return range(lowest, highest + 1) if highest - lowest <= 4 * budget + 1024 else None
+
+
+def _native(ids: Array) -> Array:
+    """Integers in one of two layouts, so that each kernel compiles twice at most."""
+    ids = np.ascontiguousarray(ids, np.int32 if ids.dtype == np.int32 else np.int64).view()
+    ids.flags.writeable = False
+    return ids
+
+
+def encode(raw: Any, name: str) -> tuple[Array, Array]:
+    """The distinct ids in sorted order, and each id's position among them."""
+    if hasattr(raw, "factorize") and raw.dtype.kind == "O":  # pandas codes its own text and categories fastest
+        codes, distinct = raw.factorize()
+        return _sorted(as_ids(list(distinct), name), codes, name)
+    ids = as_ids(raw, name)
+    if not (span := _compact(ids, len(ids))):
+        import pandas as pd
+
+        codes, distinct = pd.factorize(ids)
+        return _sorted(distinct, codes, name)
+    ids, lowest, present = _native(ids), span.start, np.zeros(len(span), np.int32)
+    indexing.mark(ids, lowest, present)
+    codes = np.empty(len(ids), np.int32)
+    indexing.look_up(ids, lowest, np.cumsum(present, dtype=np.int32) - 1, codes)
+    return np.flatnonzero(present) + lowest, codes
+
+
+def _sorted(distinct: Array, codes: Array, name: str) -> tuple[Array, Array]:
+    if len(codes) and codes.min() < 0:
+        raise ValueError(f"{name} has a missing id (None or NaN) at position {int(codes.argmin())}")
+    if distinct.dtype == object:
+        distinct = as_ids(list(distinct), name)
+    try:
+        order = np.argsort(distinct)
+        ordered = distinct.dtype != object or bool((distinct[order[:-1]] < distinct[order[1:]]).all())  # sets are not
+    except TypeError:
+        ordered = False
+    if not ordered:
+        order = np.argsort(
+            [f"{type(v).__name__} {sorted(map(repr, v)) if isinstance(v, frozenset) else v!r}" for v in distinct]
+        )
+    return distinct[order], np.argsort(order).astype(np.int32)[codes]
+
+
+def locate(known: Array, raw: Any, name: str) -> Array:
+    """Each id's position in `known`, or -1."""
+    ids = as_ids(raw, name)
+    if ids.dtype.kind == "i" and (span := _compact(known, len(ids) + len(known))):
+        lowest, highest = span[0], span[-1]
+        if len(ids) and lowest <= ids.min() and ids.max() <= highest:
+            table = np.full(highest - lowest + 1, -1, np.int32)
+            table[known.astype(np.int64) - lowest] = np.arange(len(known))
+            codes = np.empty(len(ids), np.int32)
+            indexing.look_up(_native(ids), lowest, table, codes)
+            return codes
+    import pandas as pd
+
+    index, wanted = (
+        pd.Index(array, dtype=object if array.dtype == object else None, tupleize_cols=False) for array in (known, ids)
+    )
+    return index.get_indexer(wanted).astype(np.int32)
+
+
+def extend(known: Array, distinct: Array) -> tuple[Array, Array]:
+    """`known` followed by those of the `distinct` ids that it lacks, and the position of each of them there."""
+    codes = locate(known, distinct, "ids")
+    new = distinct[codes < 0]
+    codes[codes < 0] = len(known) + np.arange(len(new))
+    if len(new) and known.dtype.kind != new.dtype.kind:
+        import pandas as pd  # NumPy would turn dates into integers
+
+        known, new = (np.asarray(pd.Index(ids, tupleize_cols=False).astype(object)) for ids in (known, new))
+    return np.concatenate([known, new]) if len(new) else known, codes
+
+
+def is_text(ids: Array) -> bool:
+    return isinstance(ids[0], str)

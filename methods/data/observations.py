@@ -1,0 +1,270 @@
+"""Observed cells of a matrix, in an order that does not depend on how they were given."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Hashable
+from functools import cached_property
+from operator import length_hint
+from typing import Any
+
+import numpy as np
+
+from ..kernels import indexing
+from ..kernels.arrays import Array
+from ..support.threads import Team
+from . import labels
+from .ids import as_ids, encode, extend
+
+MAX_OBSERVATIONS = 2**31 - 1024
+"""Positions are 32-bit."""
+
+_MIRRORED = 0.8
+"""The correlation between a matrix and its transpose from which one is taken to give the other away."""
+
+
+class Observations:
+    """Triples (row id, column id, value). Ids are the user's own, of any hashable type.
+
+    The triples are kept sorted by (row code, column code, value), where a code is a position in `row_ids` or `col_ids`.
+    A cell given twice is two observations. Booleans and yes/no words are held as 1 and 0.
+    """
+
+    row_ids: Array
+    col_ids: Array
+    row_codes: Array
+    col_codes: Array
+    values: Array
+
+    def __init__(self, rows: Any, cols: Any, values: Any) -> None:
+        sides = _team(length_hint(values)).map(lambda side: encode(*side), [(rows, "rows"), (cols, "cols")])
+        (row_ids, row_codes), (col_ids, col_codes) = sides
+        self._arrange(row_codes, col_codes, values, row_ids, col_ids)
+
+    @classmethod
+    def from_codes(
+        cls, row_codes: Any, col_codes: Any, values: Any, row_ids: Any, col_ids: Any, *, copy: bool = True
+    ) -> Observations:
+        """From positions in tables of distinct ids. An id that no code refers to is an empty row or column.
+
+        Without `copy`, int32 codes and float64 values are adopted, and must be left alone from then on.
+        """
+        sides = [
+            (np.asarray(row_codes), as_ids(row_ids, "row_ids"), "row"),
+            (np.asarray(col_codes), as_ids(col_ids, "col_ids"), "col"),
+        ]
+        for codes, ids, side in sides:
+            if codes.size and (codes.dtype.kind not in "iu" or codes.min() < 0 or codes.max() >= len(ids)):
+                raise ValueError(f"{side}_codes must be integers from 0 to {len(ids) - 1}")
+            if len(set(ids.tolist())) < len(ids):
+                raise ValueError(f"{side}_ids must be distinct")
+        self = cls.__new__(cls)
+        rows, cols = (np.array(codes, np.int32, copy=copy or None, order="C") for codes, _, _ in sides)
+        self._arrange(rows, cols, values, sides[0][1], sides[1][1], copy)
+        return self
+
+    @classmethod
+    def from_matrix(cls, matrix: Any) -> Observations:
+        """From a dense array with NaN (or a mask) for missing, or the stored entries of a SciPy sparse matrix.
+
+        Ids are positions.
+        """
+        if hasattr(matrix, "tocoo"):
+            if matrix.format in ("bsr", "dia"):
+                raise ValueError(
+                    f"the {matrix.format} format pads with zeros, which would count as observations; use COO or CSR"
+                )
+            if len(shape := matrix.shape) != 2:
+                raise ValueError(f"a matrix must be two-dimensional, not of shape {shape}")
+            cells = matrix.tocoo()
+            rows, cols, values = cells.row, cells.col, cells.data
+        else:
+            dense = labels.as_matrix(matrix)
+            shape, (rows, cols) = dense.shape, np.nonzero(~np.isnan(dense))
+            values = dense[rows, cols]
+        return cls.from_codes(rows, cols, values, np.arange(shape[0]), np.arange(shape[1]))
+
+    @classmethod
+    def from_frame(cls, frame: Any, row: Hashable, col: Hashable, value: Hashable) -> Observations:
+        """From three named columns of a long DataFrame. A line with no value is no observation."""
+        for name in (row, col, value):
+            if name not in frame.columns:
+                raise ValueError(f"the frame has no column {name!r}; it has {list(frame.columns)}")
+        if (blank := frame[value].isna()).any():
+            frame = frame[~blank]
+        return cls(frame[row], frame[col], frame[value])
+
+    @classmethod
+    def from_wide(cls, frame: Any) -> Observations:
+        """From a DataFrame with missing values where nothing was observed. Ids are its index and column names."""
+        for name, ids in (("index", frame.index), ("columns", frame.columns)):
+            if ids.has_duplicates:
+                raise ValueError(f"the frame's {name} holds {ids[ids.duplicated()][0]!r} twice; ids must be distinct")
+        cells = cls.from_matrix(frame)
+        (row_ids, row_codes), (col_ids, col_codes) = encode(frame.index, "the index"), encode(frame.columns, "columns")
+        return cls.from_codes(row_codes[cells.row_codes], col_codes[cells.col_codes], cells.values, row_ids, col_ids)
+
+    def _arrange(self, rows: Array, cols: Array, raw: Any, row_ids: Array, col_ids: Array, copy: bool = True) -> None:
+        values = labels.as_numbers(raw)
+        if not len(rows) == len(cols) == len(values):
+            raise ValueError(f"rows, cols and values differ in length: {len(rows)}, {len(cols)} and {len(values)}")
+        if len(values) == 0:
+            raise ValueError("there are no observations: the set is empty")
+        if len(values) > MAX_OBSERVATIONS:
+            raise ValueError(f"{len(values):,} observations are more than the limit of {MAX_OBSERVATIONS:,}")
+        values = np.require(values, requirements=["C", "W"])
+        if not indexing.is_sorted(rows, cols, values):
+            cols, rows, values = _grouped(cols, rows, values, len(col_ids))
+            rows, cols, values = _grouped(rows, cols, values, len(row_ids))
+            copy = False
+            if not indexing.is_sorted(rows, cols, values):
+                _sort_repeats(rows, cols, values)
+        values = np.add(values, 0.0, out=None if copy else values)  # one sign of zero
+        self.row_ids, self.col_ids = row_ids, col_ids
+        self.row_codes, self.col_codes, self.values = rows, cols, values
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        return f"Observations({self.shape[0]:,} x {self.shape[1]:,}, {len(self):,} observed)"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.row_ids), len(self.col_ids)
+
+    @property
+    def rows(self) -> Array:
+        """The row id of each observation."""
+        return self.row_ids[self.row_codes]
+
+    @property
+    def cols(self) -> Array:
+        """The column id of each observation."""
+        return self.col_ids[self.col_codes]
+
+    @cached_property
+    def row_counts(self) -> Array:
+        return _counts(self.row_codes, self.shape[0])
+
+    @cached_property
+    def col_counts(self) -> Array:
+        return _counts(self.col_codes, self.shape[1])
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether the values are all 0 or 1, or all -1 or +1."""
+        return labels.is_binary(self.values)
+
+    def take(self, chosen: Any) -> Observations:
+        """The observations picked by a mask or by positions. The id tables, and so the shape, stay."""
+        return self._like(self.row_codes[chosen], self.col_codes[chosen], self.values[chosen])
+
+    @cached_property
+    def groups(self) -> Array | None:
+        """A number from 0 up for each observation, shared by those that give each other away. None if no two do.
+
+        The observations of one cell are a group. In a (skew-)symmetric matrix, those of its mirror image join them.
+        """
+        if (unordered := self._unordered_pairs()) is not None:
+            return np.unique(unordered, return_inverse=True)[1]
+        rows, cols = self.row_codes, self.col_codes
+        fresh = (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1])
+        return None if fresh.all() else np.r_[0, np.cumsum(fresh)]
+
+    @property
+    def group_count(self) -> int:
+        """How many `groups` there are, counting an observation that stands alone as one."""
+        return len(self) if self.groups is None else int(self.groups.max()) + 1
+
+    def divided(self, held: Array) -> tuple[Observations, Observations]:
+        """The rest, and the observations of the groups that are `held`: a mask of `group_count` entries."""
+        held = held if self.groups is None else held[self.groups]
+        return self.take(~held), self.take(held)
+
+    def split(
+        self, fraction: float, seed: int | list[int] = 0, *, independent: bool = False
+    ) -> tuple[Observations, Observations]:
+        """The rest, and a random `fraction` (at least one) of the `groups`.
+
+        If the observations of a cell are `independent` draws, they may fall on both sides.
+        """
+        if not 0 < fraction < 1:
+            raise ValueError(f"the fraction to hold out must be between 0 and 1, not {fraction}")
+        if (count := len(self) if independent else self.group_count) < 2:
+            raise ValueError("one observation cannot be split, nor can the observations of one cell")
+        size = min(max(round(fraction * count), 1), count - 1)
+        held = np.zeros(count, bool)
+        held[np.random.default_rng(seed).choice(count, size, replace=False, shuffle=False)] = True
+        return (self.take(~held), self.take(held)) if independent else self.divided(held)
+
+    def binarized(self, threshold: float) -> Observations:
+        """Labels 1 where the value is at least `threshold`, else 0."""
+        return self.with_values(self.values >= threshold)
+
+    def with_values(self, values: Array) -> Observations:
+        """The same cells with other values, which are adopted."""
+        return self._like(self.row_codes, self.col_codes, values)
+
+    def recoded(self, row_ids: Array, col_ids: Array) -> Observations:
+        """The same observations over other id tables. Ids that those lack are added at their ends."""
+        (row_ids, rows), (col_ids, cols) = extend(row_ids, self.row_ids), extend(col_ids, self.col_ids)
+        return self.from_codes(rows[self.row_codes], cols[self.col_codes], self.values, row_ids, col_ids)
+
+    def fingerprint(self) -> str:
+        """SHA-256 of the ids, as text, and the sorted triples."""
+        digest = hashlib.sha256(repr([list(map(str, ids.tolist())) for ids in (self.row_ids, self.col_ids)]).encode())
+        for array, dtype in ((self.row_codes, "<i4"), (self.col_codes, "<i4"), (self.values, "<f8")):
+            digest.update(np.ascontiguousarray(array, dtype).data)
+        return digest.hexdigest()
+
+    def _unordered_pairs(self) -> Array | None:
+        """A key that a cell shares with its mirror image, if every cell has one and their values tell each other.
+
+        That is so in a symmetric or skew-symmetric matrix, and in labels that were cut from one.
+        """
+        used = self.row_counts > 0, self.col_counts > 0
+        if not np.array_equal(self.row_counts[used[0]], self.col_counts[used[1]]):
+            return None
+        rows, cols = (np.cumsum(used[0]) - 1)[self.row_codes], (np.cumsum(used[1]) - 1)[self.col_codes]
+        mirror = np.argsort(cols, kind="stable")
+        if not np.array_equal(rows[mirror], cols) or not (apart := rows != cols).any():
+            return None
+        own, mirrored = (values[apart] - self.values[apart].mean() for values in (self.values, self.values[mirror]))
+        if abs(own @ mirrored) < _MIRRORED * (own @ own):
+            return None
+        return np.asarray(np.minimum(rows, cols) * len(used[0]) + np.maximum(rows, cols))
+
+    def _like(self, rows: Array, cols: Array, values: Array) -> Observations:
+        other = Observations.__new__(Observations)
+        other._arrange(rows, cols, values, self.row_ids, self.col_ids, copy=False)
+        return other
+
+
+def _counts(codes: Array, size: int) -> Array:
+    counts = np.zeros(size, np.int64)
+    indexing.count(codes, counts)
+    return counts
+
+
+def _team(size: int) -> Team:
+    """Arranging many triples waits on memory, which a few threads hide."""
+    return Team(4 if size > 500_000 else 1)
+
+
+def _grouped(keys: Array, others: Array, values: Array, size: int) -> tuple[Array, Array, Array]:
+    """A stable counting sort, in which each thread places one stretch of the triples."""
+    team = _team(len(keys))
+    stretches = list(zip(*(np.array_split(array, team.size) for array in (keys, others, values)), strict=True))
+    counts = np.array(team.map(lambda stretch: _counts(stretch[0], size), stretches))
+    cursors = np.cumsum(counts.T).reshape(size, -1).T - counts
+    out = np.empty_like(others), np.empty_like(values)
+    jobs = [(*stretch, cursor.copy(), *out) for stretch, cursor in zip(stretches, cursors, strict=True)]
+    team.map(lambda job: indexing.group(*job), jobs)
+    return np.repeat(np.arange(size, dtype=np.int32), counts.sum(axis=0)), *out
+
+
+def _sort_repeats(rows: Array, cols: Array, values: Array) -> None:
+    repeats = (rows[1:] == rows[:-1]) & (cols[1:] == cols[:-1])
+    tied = np.flatnonzero(np.r_[repeats, False] | np.r_[False, repeats])
+    values[tied] = values[tied[np.lexsort((values[tied], cols[tied], rows[tied]))]]

@@ -1,0 +1,155 @@
+"""The method interface, and the parameters and steps that all of our methods share."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
+
+from ..data.columns import ColumnScales, sign_limits
+from ..data.observations import Observations
+from ..data.seen import Seen
+from ..kernels.arrays import Array
+from ..model.fit import Fit, Trial
+from ..model.standard_form import in_users_units
+from ..objective.losses import LOSSES
+from ..objective.problem import ConvergenceWarning, Progress, Status
+from ..solver.design import Design, Units
+from ..solver.effects import Effects
+from ..solver.solver import Outcome
+from ..support import checks
+
+Monitor: TypeAlias = Callable[[Trial | Progress], None]
+
+
+@runtime_checkable
+class Predictor(Protocol):
+    def predict(self, rows: Any, cols: Any) -> Array:
+        """A value for each pair of ids; from a binary method, a margin. Add `predict_proba` for probabilities."""
+
+
+@runtime_checkable
+class Method(Protocol):
+    @property
+    def binary(self) -> bool:
+        """Whether it is fitted to two-class labels."""
+
+    def fit(self, train: Observations) -> Predictor: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class LossMethod:
+    """A method that minimises a loss. `noise` is the scale of a 1-bit link: margins are divided by it."""
+
+    name: ClassVar[str]
+
+    loss: str = "squared"
+    noise: float = 1.0
+    threads: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):  # a NumPy scalar would bring its own, perhaps lower, precision
+            if isinstance(value := getattr(self, field.name), np.generic):
+                object.__setattr__(self, field.name, value.item())
+        checks.choice("loss", self.loss, LOSSES)
+        checks.number("noise", self.noise, 0, bounds="()", optional=False)
+        checks.whole("threads", self.threads, 1, also=(None,))
+        checks.whole("seed", self.seed, 0)
+        if self.noise != 1 and not self.binary:
+            raise ValueError(f"noise is the scale of a 1-bit link, and has no meaning with the {self.loss} loss")
+
+    @property
+    def binary(self) -> bool:
+        return LOSSES[self.loss].binary
+
+    def _describe(self, train: Observations, **resolved: Any) -> dict[str, Any]:
+        """The fields of a `Fit` that do not depend on the solution."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)} | resolved
+        return {
+            "method": self.name,
+            "params": {name: value for name, value in values.items() if isinstance(value, str | float | int | None)},
+            "loss": self.loss,
+            "noise": float(self.noise),
+            "seen": Seen.of(train),
+            "limits": None if self.binary else sign_limits(train, by_column=bool(values.get("standardize"))),
+            "labels": (-1 if self.binary and train.values.min() < 0 else 0, 1),
+            **{name: getattr(train, name) for name in ("row_ids", "col_ids", "row_counts", "col_counts")},
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolvedMethod(LossMethod):
+    """A method that runs the solver."""
+
+    offset_penalty: float | None = None
+    """The ridge on the offsets. If None, each side's follows the data."""
+    col_offset_penalty: float | None = None
+    """The ridge on the columns' offsets, where that is not to be `offset_penalty`."""
+    standardize: bool | None = None
+    """Whether to fit each column in deviations from its mean. If None, where that predicts held-out values better."""
+    tol: float = 1e-3
+    max_passes: int = 5000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.number("offset_penalty", self.offset_penalty, 0, bounds="()")
+        checks.number("col_offset_penalty", self.col_offset_penalty, 0, bounds="()")
+        checks.choice("standardize", self.standardize, (True, False, None))
+        if self.standardize and self.binary:
+            raise ValueError(f"labels have no units, so standardize has no meaning with the {self.loss} loss")
+        checks.number("tol", self.tol, 0, 1, optional=False)
+        checks.whole("max_passes", self.max_passes, 1)
+
+    def unlike_columns(self, train: Observations) -> ColumnScales | None:
+        """The columns' scales, if it is worth a trial to put them on one."""
+        return ColumnScales.if_unlike(train) if self.standardize is None and not self.binary else None
+
+    def estimated_ridges(self, effects: Effects, noise: float = math.inf) -> dict[str, Any]:
+        """Values for those of the two ridges that are unset. See `Effects.ridges`."""
+        found = effects.ridges(noise) if self.offset_penalty is None else {}
+        return {name: ridge for name, ridge in found.items() if getattr(self, name) is None}
+
+    def ridges(self, units: Units) -> tuple[float, float]:
+        """The rows' and the columns', in the solver's units. If still unset, the loss's usual one."""
+        rows = units.loss.ridge if self.offset_penalty is None else self.offset_penalty / units.ridge
+        return rows, rows if self.col_offset_penalty is None else self.col_offset_penalty / units.ridge
+
+    def result(self, design: Design, outcome: Outcome, trials: tuple[Trial, ...] = ()) -> Fit:
+        """The solver's outcome in the user's terms."""
+        answer, last, units = outcome.solution, outcome.log.history[-1], design.units
+        if outcome.status is Status.BUDGET:
+            reached = "no certificate" if np.isnan(last.gap) else f"a gap of {last.gap:.2g}"
+            message = f"{self.name} used all {last.passes} passes, ending with {reached} at tol={self.tol:g}"
+            warnings.warn(f"{message}; raise max_passes to go further", ConvergenceWarning, stacklevel=3)
+        row_factors, col_factors = design.oriented(
+            *(answer.x[:, answer.columns].take(places[:-1], axis=0) for places in design.places)
+        )
+        row_factors *= units.scale**0.5
+        col_factors *= units.scale**0.5
+        offsets = [
+            answer.x[places[:-1], side] * units.scale * bool(answer.columns.start)
+            for side, places in enumerate(design.places)
+        ]
+        row_offsets, col_offsets = design.oriented(*offsets)
+        ridge = self.offset_penalty or units.loss.ridge * units.ridge
+        fit = Fit(
+            **self._describe(design.given, offset_penalty=ridge, standardize=design.scales is not None),
+            mean=units.mean,
+            row_offsets=row_offsets,
+            col_offsets=col_offsets,
+            row_factors=row_factors,
+            col_factors=col_factors,
+            objective=last.objective,
+            gap=last.gap,
+            status=outcome.status,
+            passes=last.passes,
+            norm=answer.norm * units.scale,
+            row_ridge=outcome.row_ridge * units.penalty,
+            certificate_seconds=outcome.log.certificate_seconds,
+            history=tuple(outcome.log.history),
+            trials=trials,
+        )
+        return fit if design.scales is None else in_users_units(fit, design.scales)

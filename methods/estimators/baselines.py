@@ -1,0 +1,80 @@
+"""The baselines that every comparison includes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..data.columns import ColumnScales
+from ..data.inputs import as_observations
+from ..data.observations import Observations
+from ..model.fit import Fit
+from ..objective.losses import LOSSES
+from ..objective.problem import Goal, Problem, Status
+from ..objective.weights import WeightSet
+from ..solver.design import Design, Units
+from ..solver.effects import Effects
+from ..solver.solver import Solver
+from ..support.threads import Team, serial_blas
+from ..tuning.folds import HOLDOUT, NO_ERRORS, Errors, folds
+from .base import LossMethod, Monitor, SolvedMethod
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mean(LossMethod):
+    """One constant: the mean, the median for the absolute loss, or the positive rate (the majority) for labels."""
+
+    name = "mean"
+
+    def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
+        train, loss = as_observations(train), LOSSES[self.loss]
+        mean = Units.of(train, loss, True, self.noise).mean
+        rows, cols = train.shape
+        return Fit(
+            **self._describe(train),
+            mean=mean,
+            row_offsets=np.zeros(rows),
+            col_offsets=np.zeros(cols),
+            row_factors=np.zeros((rows, 0)),
+            col_factors=np.zeros((cols, 0)),
+            objective=loss.total(np.full(len(train), mean / self.noise), train.values),
+            gap=0.0,
+            status=Status.OPTIMAL,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Offsets(SolvedMethod):
+    """Minimises `sum of loss(y, mean + u_i + v_j) + (offset_penalty * |u|^2 + col_offset_penalty * |v|^2) / 2`.
+
+    Unless given, the two ridges follow the data, and columns are standardised where that predicts better.
+    """
+
+    name = "offsets"
+
+    tol: float = 1e-4
+
+    def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
+        train = as_observations(train)
+        if scales := self.unlike_columns(train):
+            pairs = folds(train, HOLDOUT, self.seed)
+            candidates = [replace(self, standardize=standardize) for standardize in (False, True)]
+            best = min(candidates, key=lambda method: method._errors(pairs, scales).log_error(LOSSES[self.loss]))
+            return best.fit(train, monitor=monitor)
+        with serial_blas():
+            design = Design.of(
+                train, LOSSES[self.loss], centred=True, noise=self.noise, standardize=bool(self.standardize)
+            )
+            method = self if self.offset_penalty else replace(self, **self.estimated_ridges(Effects.of(design)))
+            long, short = (WeightSet.fixed(np.full(size, 1 / size)) for size in (design.long, design.short))
+            problem = Problem(sets=(long, short), radius=0.0, ridges=design.oriented(*method.ridges(design.units)))
+            solver = Solver(design, offsets=True, rank=0, seed=self.seed, team=Team(self.threads))
+            goal = Goal(tol=self.tol, max_passes=self.max_passes)
+            return method.result(design, solver.solve(problem, goal, monitor))
+
+    def _errors(self, pairs: list[tuple[Observations, Observations]], scales: ColumnScales) -> Errors:
+        errors = NO_ERRORS
+        for part, held in pairs:
+            predictions = self.fit(part).predict_at(held.row_codes, held.col_codes)
+            errors += Errors.of(LOSSES[self.loss], predictions, held, scales)
+        return errors

@@ -1,0 +1,90 @@
+"""Filling in the blanks of a matrix."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..data.ids import as_ids, locate
+from ..data.labels import as_matrix
+from ..data.observations import Observations
+from ..kernels.arrays import Array, require_memory
+from ..support.threads import serial_blas
+from .folding import with_rows_fitted
+from .matching import own_rows, require_same_scale
+
+if TYPE_CHECKING:
+    from .fit import Fit
+
+_BLOCK = 1 << 20
+"""Cells."""
+
+
+def complete(fit: Fit, matrix: Any) -> Any:
+    """See `Fit.complete`."""
+    if hasattr(matrix, "columns"):
+        import pandas as pd
+
+        numbered = isinstance(matrix.index, pd.RangeIndex)
+        values = _completed(fit, matrix.index, matrix.columns, as_matrix(matrix).copy(), numbered)
+        return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False)
+    if isinstance(matrix, Observations) or hasattr(matrix, "tocoo"):
+        cells = matrix if isinstance(matrix, Observations) else Observations.from_matrix(matrix)
+        require_memory(8 * cells.shape[0] * cells.shape[1], "a full matrix of {:,} x {:,}".format(*cells.shape))
+        values = np.full(cells.shape, np.nan)
+        values[cells.row_codes, cells.col_codes] = cells.values
+        return _completed(fit, cells.row_ids, cells.col_ids, values, numbered=cells is not matrix)
+    values = as_matrix(matrix).copy()
+    return _completed(fit, np.arange(values.shape[0]), np.arange(values.shape[1]), values, numbered=True)
+
+
+def _completed(fit: Fit, row_ids: Any, col_ids: Any, values: Array, numbered: bool) -> Array:
+    cols, known = fit.positions(fit.row_ids[:1], col_ids)[1], fit.col_ids[:1]
+    if len(cols) and fit.unseen_cols[cols].all():
+        example, model = (ids[:1].tolist()[0] for ids in (as_ids(col_ids, "cols"), known))
+        raise ValueError(
+            f"no column of this matrix is known to the model: they are like {example!r} and the model's like "
+            f"{model!r}. Is it transposed, or meant for another model?"
+        )
+    rows = locate(fit.row_ids, row_ids, "rows") if numbered else fit.positions(row_ids, known)[0]
+    if not np.isnan(values).all():
+        cells = Observations.from_matrix(values)
+        require_same_scale(fit, cells, cols)
+        fit, rows = for_matrix(fit, cells, rows, cols, numbered=numbered), np.arange(len(rows))
+    return fill(fit, rows, cols, values)
+
+
+def for_matrix(fit: Fit, cells: Observations, rows: Array, cols: Array, *, numbered: bool) -> Fit:
+    """A model whose row i is row i of `cells`, and whose labels are written as theirs are.
+
+    `rows` and `cols` are the positions of their ids in `fit`, or -1. Rows that it does not know are folded in. So are
+    rows that are merely `numbered`, unless they are its training rows.
+    """
+    own = (own_rows(fit, cells, rows, cols) if numbered else True) & ~fit.unseen_rows[rows]
+    fit = replace(
+        fit,
+        row_ids=np.arange(len(rows)),
+        row_counts=fit.row_counts[rows] * own,
+        row_offsets=fit.row_offsets[rows] * own,
+        row_factors=fit.row_factors[rows] * own[:, None],
+        seen=None,
+        labels=(int(lowest), 1) if fit.binary and (lowest := cells.values.min()) < 1 else fit.labels,
+    )
+    cols = cols[cells.col_codes]
+    if not (new := ~own[cells.row_codes] & ~fit.unseen_cols[cols]).any():
+        return fit
+    triples = cells.row_codes[new], cols[new], cells.values[new]
+    return with_rows_fitted(fit, Observations.from_codes(*triples, fit.row_ids, fit.col_ids))
+
+
+def fill(fit: Fit, rows: Array, cols: Array, values: Array) -> Array:
+    """Replace each NaN of `values`, whose rows and columns have these positions in the model, and return it."""
+
+    def block(span: slice) -> None:
+        np.copyto(values[span], fit.in_units(fit.block_at(rows[span], cols), cols), where=np.isnan(values[span]))
+
+    with serial_blas():
+        fit.team().ranges(block, len(rows), _BLOCK // (len(cols) + 1) + 1)
+    return values

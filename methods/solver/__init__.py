@@ -1,0 +1,1 @@
+"""The one solver of that problem, with its certificate."""

@@ -1,0 +1,120 @@
+"""A lower bound on the optimum, from the loss's slopes and the multipliers at the current point.
+
+For slopes g, multipliers z of the entry bound, and any admissible weights, let sigma be the largest singular value of
+the weighted matrix of g + z. Then theta (g, z) is a dual point for each theta from 0 to min(1, penalty / sigma).
+"""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ..kernels import arrays, products, state
+from ..kernels.arrays import Array
+from ..kernels.state import BOX
+from ..objective.problem import Problem
+from .iterate import Iterate
+from .spectral import Gram
+
+
+class Certificate:
+    """Making one takes a pass. It is good until the point moves."""
+
+    def __init__(self, point: Iterate, problem: Problem) -> None:
+        self.point, self.problem = point, problem
+        self._liftable = any(weight_set.shape == BOX for weight_set in problem.sets)
+        passes = point.now["passes"]
+        point.team.descend(point.work, 0)
+        point.now["passes"] = passes
+        design, x, gradient = point.design, point.x, point.work.vectors[state.GRADIENT]
+        long, slopes = point.sides[0], point.work.observed.slopes
+        squares = sum(float(block @ block) for block in np.array_split(slopes, len(slopes) // 4096 + 1))
+
+        # The dual's value is theta * linear - theta^2 * quadratic, less theta * radius * sigma.
+        value, self.quadratic = float(point.now["data_value"] + point.now["loss_drift"] + point.now["bound_drift"]), 0.0
+        for side, ridge in enumerate(problem.ridges):
+            value -= ridge * arrays.squares(x[point.sides[side], side]) / 2
+            self.quadratic += arrays.squares(gradient[point.sides[side], side]) / (2 * ridge)
+        # By Fenchel's equality, -conjugate(g) = loss(x) - g x.
+        self.linear = value - float(np.einsum("ik,ik->i", gradient[long], x[long]).sum(dtype=float))
+        if design.loss.smooth:  # the conjugate is then strongly convex, and 0 at 0
+            self.linear += squares / (2 * design.loss.curvature)
+            self.quadratic += squares / (2 * design.loss.curvature)
+        self.linear -= 4 * float(np.finfo(x.dtype).eps) * (abs(value) + math.sqrt(squares * len(design.train)))
+
+    def dual(self, sigma: float) -> float:
+        """The lower bound, given an upper bound on the singular value."""
+        if not math.isfinite(sigma):
+            return 0.0
+        if self.problem.radius is None:
+            linear, most = self.linear, min(1.0, self.problem.penalty / sigma) if sigma > 0 else 1.0
+        else:
+            linear, most = self.linear - self.problem.radius * sigma, 1.0
+        if linear <= 0:
+            return 0.0
+        theta = min(most, linear / (2 * self.quadratic)) if self.quadratic > 0 else most
+        return theta * linear - theta**2 * self.quadratic
+
+    @cached_property
+    def _needs(self) -> Array:
+        """How each side should share out spare weight: half evenly, half by the length of each row's slopes."""
+        point, centres = self.point, self.point.centres
+        squares = np.full(len(centres), 1e-200)
+        for cells in (point.work.observed, point.work.bounded):
+            products.square_sums(cells, 1 / (centres + point.weights), squares)
+        lengths = [np.sqrt(squares[rows]) for rows in point.sides]
+        return np.asarray((centres + np.concatenate([side / side.sum() for side in lengths])) / 2)
+
+    def _bounds(self, lift: float, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
+        """On sigma, under the solver's weights with a share `lift` of them moved to those near zero.
+
+        A row of no weight has slopes of zero at a solution, but only in the limit.
+        """
+        floors = lift * self._needs if self._liftable else self.point.weights
+        sides = zip(self.problem.sets, self.point.sides, strict=True)
+        weights = np.concatenate([s.lifted(self.point.weights[rows], floors[rows]) for s, rows in sides])
+        return Gram(self.point, weights).bounds(rng)
+
+    def largest_singular_value(self, rng: np.random.Generator) -> float:
+        """An upper bound on sigma within a few per cent, under weights that follow the slopes."""
+        return next(high for low, high in self._bounds(1.0, rng) if high <= 1.05 * low + 1e-50)
+
+    def gap(self, objective: float, tol: float, rng: np.random.Generator) -> "Gap":
+        """Bound the gap well enough to tell whether it meets `tol`."""
+        if self.problem.radius == 0:
+            return Gap(self, objective, iter([(0.0, 0.0)]), tol)
+        lift = tol / 2
+        best = Gap(self, objective, self._bounds(lift, rng), tol)
+        while self._liftable and best.high > tol and best.low > 4 * lift and lift < 1:
+            lift = max(3 * lift, math.sqrt(lift * best.low))
+            before, other = best, Gap(self, objective, self._bounds(lift, rng), tol)
+            best = other if other.sigma < best.sigma or other.high <= tol else best
+            if best.low > 0.9 * before.low and best.sigma > 0.9 * before.sigma:
+                break
+        return best
+
+
+class Gap:
+    """An interval that holds the relative gap of one dual point. `high` is the certified end."""
+
+    def __init__(
+        self, certificate: Certificate, objective: float, bounds: Iterator[tuple[float, float]], tol: float
+    ) -> None:
+        """Narrow it until it lies under `tol`, or its lower end has come to rest too high for that."""
+        self._certificate, self._objective, self._bounds = certificate, objective, bounds
+        before = 0.0
+        while self._narrow() and self.high > tol and not 0.7 * tol < self.low < 1.1 * before:
+            before = self.low
+
+    def _narrow(self) -> bool:
+        if bounds := next(self._bounds, None):
+            self.sigma = bounds[0]
+            self.low, self.high = (max(1 - self._certificate.dual(s) / self._objective, 0.0) for s in bounds)
+        return bounds is not None
+
+    def settled(self) -> float:
+        """The certified gap, once that is near the least that this dual point can give."""
+        while self.high > 1.25 * self.low + 1e-12 and self._narrow():
+            pass
+        return self.high

@@ -1,0 +1,95 @@
+"""Running the compiled rounds on one problem, and what Python does between them."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..objective.problem import Problem, Progress
+from .entry_bound import Watch
+from .iterate import Iterate
+
+_WORK_PER_CALL = 2e9
+"""Cells times width times passes that the kernels may take on before Python, and so Ctrl-C, has a turn."""
+
+
+class Log:
+    """A solve's history, in the user's units."""
+
+    def __init__(self, unit: float, monitor: Callable[[Progress], None] | None) -> None:
+        self.unit, self.monitor, self.started = unit, monitor, time.perf_counter()
+        self.history: list[Progress] = []
+        self.certificate_seconds = 0.0
+
+    def record(self, passes: int, objective: float, gap: float = math.nan) -> None:
+        seconds, objective = time.perf_counter() - self.started, float(objective) * self.unit
+        self.history.append(Progress(passes=int(passes), seconds=seconds, objective=objective, gap=gap))
+        if self.monitor:
+            self.monitor(self.history[-1])
+
+    @contextmanager
+    def certifying(self) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.certificate_seconds += time.perf_counter() - started
+
+
+class Rounds:
+    """Poses a problem at a point, and descends on it."""
+
+    def __init__(self, point: Iterate, problem: Problem, log: Log | None) -> None:
+        self.point, self.problem, self.log = point, problem, log
+        self.negligible = len(point.design.train) * (1e-6 * point.design.units.contrast) ** max(
+            point.design.loss.degree, 1
+        )
+        """An objective that is zero but for rounding."""
+        self._watch = Watch(point, problem.gamma) if math.isfinite(problem.gamma) else None
+        self.restart()
+
+    def restart(self) -> None:
+        """After the point has been given new columns."""
+        self.point.pose(self.problem)
+        self._done, self._turn_at = 0, 1
+
+    def until(self, enough: float, pause_at: float = math.inf) -> bool:
+        """Go on until a round's progress is under `enough` (True), or the passes run out or reach `pause_at`."""
+        point, now = self.point, self.point.now
+        now["enough"], settled = enough, False
+        while now["passes"] < min(now["max_passes"], pause_at):
+            if self._done >= self._turn_at:
+                self._turn_at = 2 * self._done + 1
+                if self.problem.turnable and point.rank:
+                    point.rotate()
+            work = (len(point.design.train) + 16 * len(point.x)) * point.x.shape[1] * (now["steps_per_round"] + 2)
+            rounds = min(self._turn_at - self._done, max(int(_WORK_PER_CALL / work), 1))
+            rounds = math.ceil(min(rounds, (pause_at - now["passes"]) / now["steps_per_round"]))
+            if self._watch:
+                if self._watch.scan() <= 50 * enough * abs(now["objective"]) + self.negligible and settled:
+                    return True
+                self._watch.renew()
+                rounds = min(rounds, 1 + self._done // 16, 3)
+            now["progress"] = math.inf
+            point.team.descend(point.work, rounds)
+            self._done += rounds
+            if self.log:
+                self.log.record(now["passes"], now["objective"])
+            exact = now["penalty"] == 0 and abs(now["objective"]) < self.negligible / 100
+            settled = enough > 0 and (now["progress"] < enough or exact)
+            if self._beyond_float32(enough):
+                point.resize(point.rank, np.float64)
+                point.pose(self.problem)
+                settled = False
+            elif settled and not self._watch:
+                return True
+        return False
+
+    def _beyond_float32(self, enough: float) -> bool:
+        """Whether single precision can no longer see the progress that is asked for."""
+        design = self.point.design
+        mean_loss = abs(self.point.now["objective"]) / len(design.train)
+        tiny = 0 < enough < 1e-9 or 0 < mean_loss < 1e-2 ** max(design.loss.degree, 1.5)
+        return bool(tiny and self.point.x.dtype == np.float32)

@@ -1,0 +1,86 @@
+"""Bounds on the largest singular value of diag(r)^-1/2 G diag(c)^-1/2, for the sparse gradient G."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..kernels import products
+from ..kernels.arrays import LANES, Array, aligned_zeros
+from .iterate import Iterate
+
+FAILURE_PROBABILITY = 1e-9
+_CHI_SQUARED_QUANTILE = 0.5823
+"""A chi-squared variable with `LANES` degrees of freedom is below this with less than `FAILURE_PROBABILITY`."""
+
+DENSE_UP_TO = 256
+_MOST_STEPS = 2000
+
+
+class Gram:
+    """M = H'H on the short side, where H is the weighted gradient."""
+
+    def __init__(self, point: Iterate, weights: Array) -> None:
+        self.team, self.size, dtype = point.team, point.design.short, point.x.dtype
+        self.parts = [cells for cells in (point.work.observed, point.work.bounded) if cells.blocks]
+        long, short = (weights[side] for side in point.sides)
+        self.unit = 1 / float(long.mean() * short.mean())
+        self.row_scales = (long.mean() / long).astype(dtype)
+        self.col_scales = np.sqrt(short.mean() / short)[:, None]
+        self.left, self.right = (aligned_zeros((len(side), LANES), dtype) for side in (long, short))
+        self.rounding = 1 + (64 + math.sqrt(point.design.counts.max())) * float(np.finfo(dtype).eps)
+
+    def times(self, vectors: Array) -> Array:
+        """M vectors / unit, for `LANES` vectors."""
+
+        def gather(blocks: slice) -> None:
+            for cells in self.parts:
+                products.gather(cells, blocks.start, blocks.stop, self.right, self.left)
+
+        def scatter(blocks: slice) -> None:
+            for cells in self.parts:
+                products.scatter(cells, blocks.start, blocks.stop, self.left, self.row_scales, self.right)
+
+        blocks = self.parts[0].blocks
+        step = -(-blocks // self.team.size) if len(self.parts[0].cols) > 200_000 else blocks
+        np.multiply(vectors, self.col_scales, out=self.right, casting="same_kind")
+        self.left.fill(0)
+        self.team.ranges(gather, blocks, step)
+        self.right.fill(0)
+        self.team.ranges(scatter, blocks, step)
+        return np.asarray(self.right * self.col_scales)
+
+    def bounds(self, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
+        """Ever closer lower and upper bounds on the singular value."""
+        for low, high in self._dense() if self.size <= DENSE_UP_TO else self._lanczos(rng):
+            yield math.sqrt(abs(low) * self.unit), math.sqrt(abs(high) * self.unit) * self.rounding
+
+    def _dense(self) -> Iterator[tuple[float, float]]:
+        columns = [self.times(np.eye(self.size, LANES, -first)) for first in range(0, self.size, LANES)]
+        top = float(np.linalg.eigvalsh(np.hstack(columns)[:, : self.size])[-1])
+        yield top, top
+
+    def _lanczos(self, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
+        """`LANES` independent Lanczos runs from Gaussian starts z.
+
+        Ritz values bound the top eigenvalue t from below only. But the Lanczos polynomials p_j are orthonormal, so the
+        start's component along the top eigenvector v obeys (z . v)^2 <= |z|^2 / sum_j p_j(t)^2, which falls as t grows.
+        Summed over the runs the left side is chi-squared, and hardly ever small: that bounds t from above, however the
+        top of the spectrum clusters.
+        """
+        vectors, before = rng.standard_normal((self.size, LANES)), np.zeros((self.size, LANES))
+        start_lengths = np.einsum("ik,ik->k", vectors, vectors)
+        vectors /= np.sqrt(start_lengths)
+        diagonal, off_diagonal = np.zeros((2, _MOST_STEPS, LANES))
+        report = 4
+        for step in range(_MOST_STEPS):
+            following = self.times(vectors)
+            products.lanczos_step(following, vectors, before, diagonal, off_diagonal, step)
+            before, vectors = vectors, following
+            if step + 1 == report:
+                report += max(2, report // 8)
+                runs = diagonal[: step + 1], off_diagonal[: step + 1], start_lengths
+                yield (
+                    products.first_point_beyond(*runs, math.inf),
+                    products.first_point_beyond(*runs, _CHI_SQUARED_QUANTILE),
+                )

@@ -1,0 +1,1 @@
+"""What the whole project needs once: errors, option checks, threads, memory and safe writes."""

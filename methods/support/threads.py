@@ -1,0 +1,102 @@
+"""Threads. Kernels are serial and release the GIL, which is safe beside users' own threads and across a fork."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from ..kernels.board import BOARD_SIZE, CLOSED, POSTED
+from ..kernels.descent import descend
+from ..kernels.state import Workspace
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Team:
+    """The calling thread and up to `threads - 1` workers, which start when first needed."""
+
+    def __init__(self, threads: int | None) -> None:
+        self.size = min(threads or usable_cores(), usable_cores())
+        self._workers = ThreadPoolExecutor(max(self.size - 1, 1), "mcbench")
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        queue = list(enumerate(items))[::-1]
+        results: list[Any] = [None] * len(queue)
+
+        def drain() -> None:
+            try:
+                while True:
+                    try:
+                        index, item = queue.pop()
+                    except IndexError:
+                        return
+                    results[index] = function(item)
+            finally:
+                queue.clear()  # after an error or Ctrl-C, nobody starts another item
+
+        workers = [self._workers.submit(drain) for _ in range(min(self.size, len(queue)) - 1)]
+        drain()
+        for worker in workers:
+            if not worker.cancel():
+                worker.result()
+        return results
+
+    def ranges(self, function: Callable[[slice], R], size: int, step: int) -> list[R]:
+        """Map over slices of a fixed length, so that the results do not depend on the number of threads."""
+        return self.map(function, [slice(start, min(start + step, size)) for start in range(0, size, step)])
+
+    def descend(self, work: Workspace, rounds: int) -> None:
+        board = np.zeros(BOARD_SIZE, np.int64)
+        try:
+            for _ in range(min(self.size, work.observed.blocks) - 1):
+                self._workers.submit(descend, work, board, -1)
+            descend(work, board, rounds)
+        finally:
+            board[POSTED] = CLOSED
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (SciPy brings a BLAS of its own, which must be loaded to be found)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+_limits: list[Any] = []
+_limits_lock = Lock()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread: its sums vary with the thread count, and its idle threads spin on our cores.
+
+    The setting is the process's, so the first fit in makes it and the last one out restores it.
+    """
+    with _limits_lock:
+        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
+        _hand_over()
+    try:
+        yield
+    finally:
+        with _limits_lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
+                _hand_over()
+
+
+def _hand_over() -> None:
+    """Once a thread has set OpenBLAS's limit, threadpoolctl ignores all others until that thread leaves a `with`."""
+    with _blas().limit():
+        pass

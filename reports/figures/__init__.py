@@ -1,0 +1,1 @@
+"""A report's figures: what they show, and how they are drawn."""
