@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 from ..methods.data.observations import Observations
 from .dataset import Contents
 
-_CODE = (Path(__file__).parent, Path(inspect.getfile(Observations)).parent)
+_CODE = (Path(__file__).parent, Path(inspect.getfile(Observations)).parents[1])
 """The folders whose code makes parsed data. All of `methods` counts, so that no import can be overlooked."""
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyarrow", "python-calamine")
 

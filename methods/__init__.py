@@ -1,89 +1,24 @@
-"""Matrix completion by norm regularisation: observations, estimators and their fits."""
+"""Matrix completion by norm regularisation: observations, estimators and their fits.
+
+`public.py` lists the names. They load on first use, so that `support` can be imported without the compiler.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 if __name__ != "mcbench.methods":
     # Numba's disk cache records module names, so a second name for this package would poison it.
     raise ImportError("import this package as mcbench.methods")
 
-from .data.observations import Observations
-from .estimators.base import LossMethod, Method, Predictor
-from .estimators.baselines import Mean, Offsets
-from .estimators.matrix_norm import NormBounds, matrix_norm
-from .estimators.norm_method import NormMethod
-from .estimators.norms import (
-    AdaptiveNorm,
-    CustomWeights,
-    LocalMax,
-    LowerBounded,
-    MaxNorm,
-    MultiplicativeCaps,
-    OneBitLocalMax,
-    OneBitMaxConstrained,
-    OneBitPenalized,
-    OneBitTraceConstrained,
-    SmoothedTraceNorm,
-    SmoothingSegment,
-    TraceNorm,
-    UniformCaps,
-    WeightedTraceNorm,
-)
-from .estimators.warming import warm_up
-from .model.fit import Fit, Trial
-from .objective.problem import ConvergenceWarning, Progress, Status
-from .objective.weights import WeightSet
+if TYPE_CHECKING:
+    from .public import *  # noqa: F403
+else:
 
-METHODS: dict[str, type[LossMethod]] = {
-    method.name: method
-    for method in (
-        Mean,
-        Offsets,
-        TraceNorm,
-        WeightedTraceNorm,
-        SmoothedTraceNorm,
-        MaxNorm,
-        LocalMax,
-        MultiplicativeCaps,
-        UniformCaps,
-        LowerBounded,
-        SmoothingSegment,
-        AdaptiveNorm,
-        OneBitTraceConstrained,
-        OneBitMaxConstrained,
-        OneBitPenalized,
-        OneBitLocalMax,
-    )
-}
-"""Each method by its name in configuration."""
+    def __getattr__(name: str) -> Any:
+        public = import_module(".public", __name__)
+        if name not in (*public.__all__, "__all__"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(public, name)
 
-__all__ = [
-    "METHODS",
-    "AdaptiveNorm",
-    "ConvergenceWarning",
-    "CustomWeights",
-    "Fit",
-    "LocalMax",
-    "LowerBounded",
-    "MaxNorm",
-    "Mean",
-    "Method",
-    "MultiplicativeCaps",
-    "NormBounds",
-    "NormMethod",
-    "Observations",
-    "Offsets",
-    "OneBitLocalMax",
-    "OneBitMaxConstrained",
-    "OneBitPenalized",
-    "OneBitTraceConstrained",
-    "Predictor",
-    "Progress",
-    "SmoothedTraceNorm",
-    "SmoothingSegment",
-    "Status",
-    "TraceNorm",
-    "Trial",
-    "UniformCaps",
-    "WeightSet",
-    "WeightedTraceNorm",
-    "matrix_norm",
-    "warm_up",
-]
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

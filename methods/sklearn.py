@@ -18,7 +18,7 @@ from .kernels.arrays import Array
 from .model.filling import fill, for_matrix
 from .model.fit import Fit
 from .objective.losses import LOSSES
-from .support import checks
+from .support.errors import InputError
 
 _NESTED = "method__"
 
@@ -44,7 +44,8 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
     def set_params(self, **params: Any) -> Self:
         self.method = params.pop("method", self.method)
         for name in params:
-            checks.choice("a parameter", name, self.get_params())
+            if name not in (known := self.get_params()):
+                raise InputError(f"a parameter must be one of {', '.join(known)}; not {name!r}")
         if params:
             self.method = replace(self._method, **{name.removeprefix(_NESTED): v for name, v in params.items()})
         return self
@@ -57,7 +58,7 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
         """Column by column, since one array would turn integer ids beside text or floats into those."""
         table = X if hasattr(X, "shape") else np.array(X, object)
         if len(table.shape) != 2 or table.shape[1] != 2 or hasattr(table, "tocoo"):
-            raise ValueError(
+            raise InputError(
                 f"X must be a dense table of two columns, row id and column id; its shape is {table.shape}"
             )
         validate_data(self, table, reset=reset, skip_check_array=True)
@@ -70,7 +71,7 @@ class CompletionRegressor(RegressorMixin, _Adapter):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         if self._method.binary:
-            raise ValueError(f"the {self._method.loss} loss is for labels: use CompletionClassifier")
+            raise InputError(f"the {self._method.loss} loss is for labels: use CompletionClassifier")
         self.fit_ = self._method.fit(Observations(*self._pairs(X, reset=True), column_or_1d(y, warn=True)))
         return self
 
@@ -87,10 +88,10 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         if not self._method.binary:
-            raise ValueError("a classifier needs a 1-bit method, or one with loss='logistic', 'probit' or 'hinge'")
+            raise InputError("a classifier needs a 1-bit method, or one with loss='logistic', 'probit' or 'hinge'")
         classes, labels = np.unique(column_or_1d(y, warn=True), return_inverse=True)
         if len(classes) != 2 or (classes != classes).any():
-            raise ValueError(f"y must have two classes and no NaN, but has {len(classes)}: {classes[:5].tolist()}")
+            raise InputError(f"y must have two classes and no NaN, but has {len(classes)}: {classes[:5].tolist()}")
         self.fit_, self.classes_ = self._method.fit(Observations(*self._pairs(X, reset=True), labels)), classes
         return self
 

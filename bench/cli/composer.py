@@ -13,7 +13,8 @@ from hydra.core.utils import JobRuntime, setup_globals
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from ..config.components import TARGET, Spec, checked, require_known
+from ...methods.support.checks import checked
+from ..config.components import TARGET, Spec, require_known
 from ..config.settings import Selection, Settings
 
 

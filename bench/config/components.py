@@ -4,15 +4,13 @@ import dataclasses
 import difflib
 import importlib
 import inspect
-import re
 import typing
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from ...methods.support.checks import annotations, checked
 
 TARGET = "_target_"
-_CHECKS = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True, extra="forbid")
 
 
 def require_known(what: str, given: object, choices: Collection[str], advice: str = "") -> None:
@@ -93,7 +91,7 @@ class Spec:
         if all(p.kind is not p.VAR_KEYWORD for p in inspect.signature(kind).parameters.values()):
             for key in self.options:
                 require_known(f"option of {self.group} {self.name}:", key, parameters)
-        hints, arguments = _annotations(kind), {}
+        hints, arguments = annotations(kind), {}
         for key, value in self.options.items():
             hint = hints.get(key, Any)
             # Where None is not a value in its own right, null leaves the option unset.
@@ -124,25 +122,3 @@ def plain_settings(resolved: Mapping[str, Any]) -> dict[str, Any]:
         for key, value in resolved.items()
         if key != "threads"
     }
-
-
-def _annotations(kind: Any) -> dict[str, Any]:
-    try:
-        return typing.get_type_hints(kind if dataclasses.is_dataclass(kind) else kind.__init__)
-    except NameError:  # names imported for type checkers only
-        return {}
-
-
-def checked(key: str, value: Any, hint: Any) -> Any:
-    """`value` as the type `hint`, or a one-line error that says what `key` takes."""
-    # A tuple carries the configuration down to nested dataclasses.
-    adapter: TypeAdapter[tuple[Any]] = TypeAdapter(tuple[hint], config=_CHECKS)
-    try:
-        return adapter.validate_python((value,), strict=isinstance(value, bool))[0]
-    except ValidationError as error:
-        problems = error.errors()
-    if isinstance(value, Mapping | list):
-        where = ".".join([key, *map(str, problems[0]["loc"][1:])])
-        raise ValueError(f"{where}: {problems[0]['msg']}")
-    wanted = dict.fromkeys(re.sub(r"^Input should be |, (unable|got) .*", "", p["msg"]) for p in problems)
-    raise ValueError(f"{key} must be {' or '.join(wanted)}, not {value!r}")

@@ -20,7 +20,7 @@ class Keys:
 
     def __init__(self) -> None:
         self._methods = _digest(sources.read(sources.PACKAGE / "methods"))
-        harness = [sources.read(path) for path in sorted(sources.PACKAGE.glob("bench/*.py"))]
+        harness = [sources.read(sources.PACKAGE / "bench" / part) for part in ("config", "execution", "comparison")]
         versions = {name: metadata.version(name) for name in _NUMERICAL}
         self._shared = _digest([self._methods, sources.read(sources.PACKAGE / "datasets"), harness, versions])
         self._code = cache(sources.behind)

@@ -37,7 +37,7 @@ def _cpu() -> str:
 
 def _commit() -> str:
     """The checkout's commit, or the one that pip installed from. A plain wheel records none."""
-    checkout = Path(__file__).resolve().parents[1]
+    checkout = Path(__file__).resolve().parents[2]
     if (checkout / ".git").exists():
         command = ["git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
         with suppress(OSError):

@@ -14,7 +14,7 @@ from importlib import metadata
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _providers = cache(metadata.packages_distributions)

@@ -88,5 +88,5 @@ def _write_matrix(job: Job, fit: Fit, name: str, grid: Grid, values: Callable[[s
         return parts
 
     with serial_blas():
-        path = sheets.write(job, name, header, block, height, sheets.BLOCK // width + 1, fit.team())
+        path = sheets.write(job, name, header, block, height, sheets.BLOCK // width + 1, fit.pool())
     job.say(f"Wrote {height:,} x {width:,} cells to {path}")

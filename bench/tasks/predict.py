@@ -46,7 +46,7 @@ class PredictTask:
             return [*ids, *model.answers(predictions[span], cols[span]), flags.take(unseen[span].view(np.int8))]
 
         header = ["row", "col", *model.answer_names, "unseen"]
-        path = sheets.write(job, "predictions.csv", header, block, len(rows), sheets.BLOCK, fit.team())
+        path = sheets.write(job, "predictions.csv", header, block, len(rows), sheets.BLOCK, fit.pool())
         job.say(f"Wrote {counted(len(rows), 'prediction')} to {path}")
         count_unseen(job, fit, row_places, col_places, counted(int(unseen.sum()), "pair"))
 

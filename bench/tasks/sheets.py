@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...methods.kernels.arrays import Array
-from ...methods.model.storage import replacing
-from ...methods.support.threads import Team
+from ...methods.support.files import replacing
+from ...methods.support.threads import ThreadPool
 from ...reports.spreadsheet import guard
 from ..comparison.job import Job
 from .files import writing
@@ -61,7 +61,7 @@ def write(
     block: Callable[[slice], Sequence[Cells]],
     size: int,
     step: int,
-    team: Team,
+    pool: ThreadPool,
 ) -> Path:
     """Write the output file `name`, and return its path.
 
@@ -70,6 +70,6 @@ def write(
     spans = [slice(start, min(start + step, size)) for start in range(0, size, step)]
     with writing(job, name) as path, replacing(path) as stream:
         stream.write(_lines([across(texts(header), len(header))]))
-        for first in range(0, len(spans), 2 * team.size):
-            stream.writelines(team.map(lambda span: _lines(block(span)), spans[first : first + 2 * team.size]))
+        for first in range(0, len(spans), 2 * pool.size):
+            stream.writelines(pool.map(lambda span: _lines(block(span)), spans[first : first + 2 * pool.size]))
     return job.output / name

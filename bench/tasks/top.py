@@ -8,7 +8,7 @@ import numpy as np
 from ...datasets.triples import counted
 from ...methods.data.ids import as_ids, locate
 from ...methods.kernels.arrays import Array
-from ...methods.support import checks
+from ...methods.support.checks import Count
 from ..comparison.job import Job
 from . import sheets
 from .models import as_trained, count_unseen, given_data, gives_data, loaded_or_fitted, strangers
@@ -23,16 +23,13 @@ class TopTask:
     """`rows` is a line of CSV. With a saved model, a data set holds further cells to leave out."""
 
     model: str | None = None
-    n: int = 10
+    n: Count = 10
     rows: str | None = None
     include_seen: bool = False
 
-    def __post_init__(self) -> None:
-        checks.whole("n", self.n, 1)
-
     def run(self, job: Job) -> None:
         model = Model(fit := loaded_or_fitted(job, self.model))
-        team, (texts, ids) = fit.team(), self._chosen(model)
+        pool, (texts, ids) = fit.pool(), self._chosen(model)
         # The blocks of lines are what the threads share.
         fit = replace(fit, params=fit.params | {"threads": 1}, seen=None if self.include_seen else fit.seen)
         if self.model is not None and (gives_data(job) or not (fit.seen or self.include_seen)):
@@ -55,7 +52,7 @@ class TopTask:
 
         header = ["row", "rank", "col", *model.answer_names]
         step = min(sheets.BLOCK // min(self.n, len(fit.col_ids)) + 1, _MOST_ROWS)
-        path = sheets.write(job, "top.csv", header, block, len(ids), step, team)
+        path = sheets.write(job, "top.csv", header, block, len(ids), step, pool)
         seen = "seen cells included" if fit.seen is None else "leaving out what each has seen"
         job.say(f"Wrote {counted(sum(lines), 'recommendation')} for {counted(len(ids), 'row')} to {path}, {seen}")
         count_unseen(job, fit, codes, codes[:0], "those rows")

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..kernels import indexing
 from ..kernels.arrays import Array
+from ..support.errors import InputError
 
 
 def as_ids(ids: Any, name: str) -> Array:
@@ -13,7 +14,7 @@ def as_ids(ids: Any, name: str) -> Array:
     if isinstance(ids, list | tuple):
         kinds = set(map(type, ids))
         if kinds & {list, np.ndarray}:
-            raise ValueError(f"{name} must be one-dimensional, but holds lists")
+            raise InputError(f"{name} must be one-dimensional, but holds lists")
         if len(kinds) > 1 or not all(issubclass(kind, int | float | np.number) for kind in kinds):
             return np.fromiter(ids, object, len(ids))
         array = np.asarray(ids)
@@ -21,7 +22,7 @@ def as_ids(ids: Any, name: str) -> Array:
         return np.fromiter(ids, object, len(ids)) if rounded else array
     array = np.atleast_1d(np.asarray(ids))
     if array.ndim != 1:
-        raise ValueError(f"{name} must be one-dimensional, not of shape {array.shape}")
+        raise InputError(f"{name} must be one-dimensional, not of shape {array.shape}")
     return array.astype(object) if array.dtype.kind in "STU" else array
 
 
@@ -60,7 +61,7 @@ def encode(raw: Any, name: str) -> tuple[Array, Array]:
 
 def _sorted(distinct: Array, codes: Array, name: str) -> tuple[Array, Array]:
     if len(codes) and codes.min() < 0:
-        raise ValueError(f"{name} has a missing id (None or NaN) at position {int(codes.argmin())}")
+        raise InputError(f"{name} has a missing id (None or NaN) at position {int(codes.argmin())}")
     if distinct.dtype == object:
         distinct = as_ids(list(distinct), name)
     try:

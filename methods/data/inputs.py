@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..support.errors import InputError
 from .observations import Observations
 
 _NAMES = tuple(
@@ -32,7 +33,7 @@ def as_observations(data: Any) -> Observations:
         return _from_frame(data)
     cells = Observations.from_matrix(data)
     if not hasattr(data, "tocoo") and cells.shape[1] <= _FEW_COLUMNS and _starts_with_ids(np.asarray(data, float)):
-        raise ValueError(
+        raise InputError(
             "this array could be a matrix or a list of (row, column, value): "
             "pass Observations.from_matrix(array) or Observations(rows, cols, values)"
         )
@@ -106,7 +107,7 @@ def _from_frame(frame: Any) -> Observations:
     kinds = [dtype.kind for dtype in frame.dtypes]
     if len(kinds) == 3 and "f" not in kinds[:2]:
         if _TIME_NAME.fullmatch(str(time := frame.columns[2])):
-            raise ValueError(
+            raise InputError(
                 f"this frame has ids and times ({time!r}) but no values; "
                 "if that column holds values, pass Observations.from_frame(frame, row, col, value)"
             )
@@ -117,7 +118,7 @@ def _from_frame(frame: Any) -> Observations:
         long = len(kinds) <= _FEW_COLUMNS and _starts_with_ids(frame.to_numpy(float, na_value=np.nan))
         if not long and not _has_id_column(frame):
             return Observations.from_wide(frame)
-    raise ValueError(
+    raise InputError(
         f"cannot tell whether this frame (columns {list(frame.columns[:6])}) is a long table or a wide matrix: "
         "pass Observations.from_frame(frame, row, col, value), or Observations.from_wide(frame) with ids in its index"
     )

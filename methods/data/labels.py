@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.arrays import Array
+from ..support.errors import InputError
 
 WORDS = {"yes": 1.0, "y": 1.0, "true": 1.0, "yea": 1.0, "no": 0.0, "n": 0.0, "false": 0.0, "nay": 0.0}
 """Answers that read as 1 and 0, in any letter case."""
@@ -14,9 +15,9 @@ def as_numbers(raw: Any) -> Array:
     """Finite float64 values."""
     given = np.asarray(raw)
     if given.ndim != 1:
-        raise ValueError(f"values must be one-dimensional, not of shape {given.shape}")
+        raise InputError(f"values must be one-dimensional, not of shape {given.shape}")
     if given.dtype.kind not in "biufOUT":
-        raise ValueError(f"values must be real numbers, booleans or yes/no, not {given.dtype}")
+        raise InputError(f"values must be real numbers, booleans or yes/no, not {given.dtype}")
     try:
         values = given.astype(np.float64, copy=False)
     except (TypeError, ValueError):
@@ -24,7 +25,7 @@ def as_numbers(raw: Any) -> Array:
         values = np.array([_word(word) for word in words.tolist()])[codes]
     if len(values) and not np.isfinite([values.min(), values.max()]).all():
         position = int(np.isfinite(values).argmin())
-        raise ValueError(f"values must be finite, but position {position} holds {values[position]}")
+        raise InputError(f"values must be finite, but position {position} holds {values[position]}")
     return values
 
 
@@ -33,17 +34,17 @@ def as_matrix(raw: Any) -> Array:
     if hasattr(raw, "columns"):
         for name, dtype in raw.dtypes.items():
             if getattr(dtype, "categories", np.zeros(0)).dtype.kind in "mM" or dtype.kind in "mMc":
-                raise ValueError(
+                raise InputError(
                     f"values must be real numbers, but column {name!r} holds {dtype}; drop it, or make it the index"
                 )
         matrix = raw.to_numpy(float, na_value=np.nan)
     else:
         given = np.ma.asarray(raw)
         if given.dtype.kind in "mMc":
-            raise ValueError(f"values must be real numbers, not {given.dtype}")
+            raise InputError(f"values must be real numbers, not {given.dtype}")
         matrix = np.ma.filled(given.astype(float, copy=False), np.nan)
     if matrix.ndim != 2:
-        raise ValueError(f"a matrix must be two-dimensional, not of shape {matrix.shape}")
+        raise InputError(f"a matrix must be two-dimensional, not of shape {matrix.shape}")
     return np.asarray(matrix)
 
 
@@ -51,7 +52,7 @@ def _word(word: str) -> float:
     try:
         return WORDS[key] if (key := word.strip().lower()) in WORDS else float(word)
     except ValueError:
-        raise ValueError(f"values must be numbers, booleans or yes/no, but one is {word!r}") from None
+        raise InputError(f"values must be numbers, booleans or yes/no, but one is {word!r}") from None
 
 
 def is_binary(values: Array) -> bool:
@@ -65,7 +66,7 @@ def require_labels(values: Array) -> None:
         distinct = np.unique(values)
         coding = (-1, 1) if -1 in distinct else (0, 1)
         stray = distinct[~np.isin(distinct, coding)][0]
-        raise ValueError(
+        raise InputError(
             f"1-bit labels must be -1/+1, 0/1, booleans or yes/no, but these hold the value {stray:g}. "
             "Cut ratings at a threshold first: Observations.binarized(4), or dataset.threshold=4."
         )
@@ -75,4 +76,4 @@ def require_two_classes(values: Array) -> None:
     """Refuse what a 1-bit loss cannot be fitted to."""
     require_labels(values)
     if values.min() == values.max():
-        raise ValueError(f"1-bit labels need two classes, but there is one class only: every label is {values[0]:g}")
+        raise InputError(f"1-bit labels need two classes, but there is one class only: every label is {values[0]:g}")

@@ -12,7 +12,8 @@ import numpy as np
 
 from ..kernels import indexing
 from ..kernels.arrays import Array
-from ..support.threads import Team
+from ..support.errors import InputError
+from ..support.threads import ThreadPool
 from . import labels
 from .ids import as_ids, encode, extend
 
@@ -37,7 +38,7 @@ class Observations:
     values: Array
 
     def __init__(self, rows: Any, cols: Any, values: Any) -> None:
-        sides = _team(length_hint(values)).map(lambda side: encode(*side), [(rows, "rows"), (cols, "cols")])
+        sides = _pool(length_hint(values)).map(lambda side: encode(*side), [(rows, "rows"), (cols, "cols")])
         (row_ids, row_codes), (col_ids, col_codes) = sides
         self._arrange(row_codes, col_codes, values, row_ids, col_ids)
 
@@ -55,9 +56,9 @@ class Observations:
         ]
         for codes, ids, side in sides:
             if codes.size and (codes.dtype.kind not in "iu" or codes.min() < 0 or codes.max() >= len(ids)):
-                raise ValueError(f"{side}_codes must be integers from 0 to {len(ids) - 1}")
+                raise InputError(f"{side}_codes must be integers from 0 to {len(ids) - 1}")
             if len(set(ids.tolist())) < len(ids):
-                raise ValueError(f"{side}_ids must be distinct")
+                raise InputError(f"{side}_ids must be distinct")
         self = cls.__new__(cls)
         rows, cols = (np.array(codes, np.int32, copy=copy or None, order="C") for codes, _, _ in sides)
         self._arrange(rows, cols, values, sides[0][1], sides[1][1], copy)
@@ -71,11 +72,11 @@ class Observations:
         """
         if hasattr(matrix, "tocoo"):
             if matrix.format in ("bsr", "dia"):
-                raise ValueError(
+                raise InputError(
                     f"the {matrix.format} format pads with zeros, which would count as observations; use COO or CSR"
                 )
             if len(shape := matrix.shape) != 2:
-                raise ValueError(f"a matrix must be two-dimensional, not of shape {shape}")
+                raise InputError(f"a matrix must be two-dimensional, not of shape {shape}")
             cells = matrix.tocoo()
             rows, cols, values = cells.row, cells.col, cells.data
         else:
@@ -89,7 +90,7 @@ class Observations:
         """From three named columns of a long DataFrame. A line with no value is no observation."""
         for name in (row, col, value):
             if name not in frame.columns:
-                raise ValueError(f"the frame has no column {name!r}; it has {list(frame.columns)}")
+                raise InputError(f"the frame has no column {name!r}; it has {list(frame.columns)}")
         if (blank := frame[value].isna()).any():
             frame = frame[~blank]
         return cls(frame[row], frame[col], frame[value])
@@ -99,7 +100,7 @@ class Observations:
         """From a DataFrame with missing values where nothing was observed. Ids are its index and column names."""
         for name, ids in (("index", frame.index), ("columns", frame.columns)):
             if ids.has_duplicates:
-                raise ValueError(f"the frame's {name} holds {ids[ids.duplicated()][0]!r} twice; ids must be distinct")
+                raise InputError(f"the frame's {name} holds {ids[ids.duplicated()][0]!r} twice; ids must be distinct")
         cells = cls.from_matrix(frame)
         (row_ids, row_codes), (col_ids, col_codes) = encode(frame.index, "the index"), encode(frame.columns, "columns")
         return cls.from_codes(row_codes[cells.row_codes], col_codes[cells.col_codes], cells.values, row_ids, col_ids)
@@ -107,11 +108,11 @@ class Observations:
     def _arrange(self, rows: Array, cols: Array, raw: Any, row_ids: Array, col_ids: Array, copy: bool = True) -> None:
         values = labels.as_numbers(raw)
         if not len(rows) == len(cols) == len(values):
-            raise ValueError(f"rows, cols and values differ in length: {len(rows)}, {len(cols)} and {len(values)}")
+            raise InputError(f"rows, cols and values differ in length: {len(rows)}, {len(cols)} and {len(values)}")
         if len(values) == 0:
-            raise ValueError("there are no observations: the set is empty")
+            raise InputError("there are no observations: the set is empty")
         if len(values) > MAX_OBSERVATIONS:
-            raise ValueError(f"{len(values):,} observations are more than the limit of {MAX_OBSERVATIONS:,}")
+            raise InputError(f"{len(values):,} observations are more than the limit of {MAX_OBSERVATIONS:,}")
         values = np.require(values, requirements=["C", "W"])
         if not indexing.is_sorted(rows, cols, values):
             cols, rows, values = _grouped(cols, rows, values, len(col_ids))
@@ -190,9 +191,9 @@ class Observations:
         If the observations of a cell are `independent` draws, they may fall on both sides.
         """
         if not 0 < fraction < 1:
-            raise ValueError(f"the fraction to hold out must be between 0 and 1, not {fraction}")
+            raise InputError(f"the fraction to hold out must be between 0 and 1, not {fraction}")
         if (count := len(self) if independent else self.group_count) < 2:
-            raise ValueError("one observation cannot be split, nor can the observations of one cell")
+            raise InputError("one observation cannot be split, nor can the observations of one cell")
         size = min(max(round(fraction * count), 1), count - 1)
         held = np.zeros(count, bool)
         held[np.random.default_rng(seed).choice(count, size, replace=False, shuffle=False)] = True
@@ -247,20 +248,20 @@ def _counts(codes: Array, size: int) -> Array:
     return counts
 
 
-def _team(size: int) -> Team:
+def _pool(size: int) -> ThreadPool:
     """Arranging many triples waits on memory, which a few threads hide."""
-    return Team(4 if size > 500_000 else 1)
+    return ThreadPool(4 if size > 500_000 else 1)
 
 
 def _grouped(keys: Array, others: Array, values: Array, size: int) -> tuple[Array, Array, Array]:
     """A stable counting sort, in which each thread places one stretch of the triples."""
-    team = _team(len(keys))
-    stretches = list(zip(*(np.array_split(array, team.size) for array in (keys, others, values)), strict=True))
-    counts = np.array(team.map(lambda stretch: _counts(stretch[0], size), stretches))
+    pool = _pool(len(keys))
+    stretches = list(zip(*(np.array_split(array, pool.size) for array in (keys, others, values)), strict=True))
+    counts = np.array(pool.map(lambda stretch: _counts(stretch[0], size), stretches))
     cursors = np.cumsum(counts.T).reshape(size, -1).T - counts
     out = np.empty_like(others), np.empty_like(values)
     jobs = [(*stretch, cursor.copy(), *out) for stretch, cursor in zip(stretches, cursors, strict=True)]
-    team.map(lambda job: indexing.group(*job), jobs)
+    pool.map(lambda job: indexing.group(*job), jobs)
     return np.repeat(np.arange(size, dtype=np.int32), counts.sum(axis=0)), *out
 
 

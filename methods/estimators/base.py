@@ -2,9 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Protocol, TypeAlias, runtime_checkable
+from typing import Annotated, Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -12,16 +11,18 @@ from ..data.columns import ColumnScales, sign_limits
 from ..data.observations import Observations
 from ..data.seen import Seen
 from ..kernels.arrays import Array
-from ..model.fit import Fit, Trial
+from ..model.fit import Fit
 from ..model.standard_form import in_users_units
-from ..objective.losses import LOSSES
-from ..objective.problem import ConvergenceWarning, Progress, Status
+from ..objective.losses import LOSSES, LossName
+from ..objective.problem import ConvergenceWarning, Status
 from ..solver.design import Design, Units
 from ..solver.effects import Effects
 from ..solver.solver import Outcome
-from ..support import checks
+from ..support.checks import Checked, Count, Positive, Seed, interval
+from ..support.errors import InputError
+from ..support.progress import Trial
 
-Monitor: TypeAlias = Callable[[Trial | Progress], None]
+Tolerance = Annotated[float, interval(0, 1)]
 
 
 @runtime_checkable
@@ -40,26 +41,20 @@ class Method(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LossMethod:
+class LossMethod(Checked):
     """A method that minimises a loss. `noise` is the scale of a 1-bit link: margins are divided by it."""
 
     name: ClassVar[str]
 
-    loss: str = "squared"
-    noise: float = 1.0
-    threads: int | None = None
-    seed: int = 0
+    loss: LossName = "squared"
+    noise: Positive = 1.0
+    threads: Count | None = None
+    seed: Seed = 0
 
     def __post_init__(self) -> None:
-        for field in fields(self):  # a NumPy scalar would bring its own, perhaps lower, precision
-            if isinstance(value := getattr(self, field.name), np.generic):
-                object.__setattr__(self, field.name, value.item())
-        checks.choice("loss", self.loss, LOSSES)
-        checks.number("noise", self.noise, 0, bounds="()", optional=False)
-        checks.whole("threads", self.threads, 1, also=(None,))
-        checks.whole("seed", self.seed, 0)
+        super().__post_init__()
         if self.noise != 1 and not self.binary:
-            raise ValueError(f"noise is the scale of a 1-bit link, and has no meaning with the {self.loss} loss")
+            raise InputError(f"noise is the scale of a 1-bit link, and has no meaning with the {self.loss} loss")
 
     @property
     def binary(self) -> bool:
@@ -84,24 +79,19 @@ class LossMethod:
 class SolvedMethod(LossMethod):
     """A method that runs the solver."""
 
-    offset_penalty: float | None = None
+    offset_penalty: Positive | None = None
     """The ridge on the offsets. If None, each side's follows the data."""
-    col_offset_penalty: float | None = None
+    col_offset_penalty: Positive | None = None
     """The ridge on the columns' offsets, where that is not to be `offset_penalty`."""
     standardize: bool | None = None
     """Whether to fit each column in deviations from its mean. If None, where that predicts held-out values better."""
-    tol: float = 1e-3
-    max_passes: int = 5000
+    tol: Tolerance = 1e-3
+    max_passes: Count = 5000
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.number("offset_penalty", self.offset_penalty, 0, bounds="()")
-        checks.number("col_offset_penalty", self.col_offset_penalty, 0, bounds="()")
-        checks.choice("standardize", self.standardize, (True, False, None))
         if self.standardize and self.binary:
-            raise ValueError(f"labels have no units, so standardize has no meaning with the {self.loss} loss")
-        checks.number("tol", self.tol, 0, 1, optional=False)
-        checks.whole("max_passes", self.max_passes, 1)
+            raise InputError(f"labels have no units, so standardize has no meaning with the {self.loss} loss")
 
     def unlike_columns(self, train: Observations) -> ColumnScales | None:
         """The columns' scales, if it is worth a trial to put them on one."""

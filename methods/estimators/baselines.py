@@ -15,9 +15,10 @@ from ..objective.weights import WeightSet
 from ..solver.design import Design, Units
 from ..solver.effects import Effects
 from ..solver.solver import Solver
-from ..support.threads import Team, serial_blas
+from ..support.progress import Monitor
+from ..support.threads import ThreadPool, serial_blas
 from ..tuning.folds import HOLDOUT, NO_ERRORS, Errors, folds
-from .base import LossMethod, Monitor, SolvedMethod
+from .base import LossMethod, SolvedMethod, Tolerance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +53,7 @@ class Offsets(SolvedMethod):
 
     name = "offsets"
 
-    tol: float = 1e-4
+    tol: Tolerance = 1e-4
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         train = as_observations(train)
@@ -68,7 +69,7 @@ class Offsets(SolvedMethod):
             method = self if self.offset_penalty else replace(self, **self.estimated_ridges(Effects.of(design)))
             long, short = (WeightSet.fixed(np.full(size, 1 / size)) for size in (design.long, design.short))
             problem = Problem(sets=(long, short), radius=0.0, ridges=design.oriented(*method.ridges(design.units)))
-            solver = Solver(design, offsets=True, rank=0, seed=self.seed, team=Team(self.threads))
+            solver = Solver(design, offsets=True, rank=0, seed=self.seed, pool=ThreadPool(self.threads))
             goal = Goal(tol=self.tol, max_passes=self.max_passes)
             return method.result(design, solver.solve(problem, goal, monitor))
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..objective.problem import ConvergenceWarning
-from ..support import checks
+from ..support.checks import Count, ProperShare, checked
+from ..support.errors import InputError
 from .norm_method import NormMethod
 
 
@@ -24,13 +25,12 @@ def matrix_norm(matrix: Any, method: NormMethod, tol: float = 1e-4, max_steps: i
     Any admissible weights give a lower bound, the weighted nuclear norm, and its SVD gives factors whose size is an
     upper bound. Each step moves weight to the rows whose factors are longest, which closes the two in.
     """
-    checks.number("tol", tol, 0, 1, bounds="()", optional=False)
-    checks.whole("max_steps", max_steps, 1)
+    tol, max_steps = checked("tol", tol, ProperShare), checked("max_steps", max_steps, Count)
     matrix = np.asarray(matrix, float)
     if matrix.ndim != 2 or not matrix.size or not np.isfinite(matrix).all():
-        raise ValueError("the matrix must be two-dimensional, complete and finite")
+        raise InputError("the matrix must be two-dimensional, complete and finite")
     if unset := [name for name in method.ladders if getattr(method, name) is None]:
-        raise ValueError(f"the norm is not fixed until these are set: {', '.join(unset)}")
+        raise InputError(f"the norm is not fixed until these are set: {', '.join(unset)}")
     scale = float(np.abs(matrix).max())
     if scale == 0:
         return NormBounds(lower=0.0, upper=0.0)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ..data.ids import locate
 from ..data.inputs import as_observations
 from ..data.observations import Observations
 from ..kernels.arrays import Array
-from ..model.fit import Fit, Trial
+from ..model.fit import Fit
 from ..model.standard_form import standard_form
 from ..objective.losses import LOSSES
 from ..objective.problem import Goal, Problem
@@ -22,11 +22,16 @@ from ..objective.weights import WeightSet
 from ..solver.design import Design
 from ..solver.second_stage import second_stage
 from ..solver.solver import Outcome, Solver
-from ..support import checks
-from ..support.threads import Team, serial_blas
+from ..support.checks import Count, NonNegative, Positive, interval
+from ..support.errors import InputError
+from ..support.progress import Monitor, Trial
+from ..support.threads import ThreadPool, serial_blas
 from ..tuning.folds import HOLDOUT
-from .base import Monitor, SolvedMethod
+from .base import SolvedMethod
 from .selection import Ladder, tune
+
+EntryBound = Annotated[float, interval(0, bounds="(]")]
+Power = Annotated[float, interval(0, 2, "[]")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,35 +52,26 @@ class NormMethod(SolvedMethod):
     usual_rank: ClassVar[int] = 30
     """The rank that growth starts from."""
 
-    penalty: float | None = None
-    radius: float | None = None
-    gamma: float | None = math.inf
-    rank: int | str | None = None
-    offsets: str = "both"
+    penalty: NonNegative | None = None
+    radius: NonNegative | None = None
+    gamma: EntryBound | None = math.inf
+    rank: Count | Literal["auto"] | None = None
+    offsets: Literal["none", "mean", "both"] = "both"
     marginals: tuple[Any, Any] | None = None
     """The rows' and the columns' sampling probabilities, in the order of the id tables. By default, those observed."""
-    power: float | None = 0.0
-    relief: float | None = 1.0
+    power: Power | None = 0.0
+    relief: Positive | None = 1.0
     """Other values of these two add the second stage of `adaptive.py`."""
-    holdout: float = HOLDOUT
+    holdout: Annotated[float, interval(0, 0.5, "(]")] = HOLDOUT
     certify: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.number("penalty", self.penalty, 0)
-        checks.number("radius", self.radius, 0)
-        checks.number("gamma", self.gamma, 0, bounds="(]")
-        checks.number("power", self.power, 0, 2, bounds="[]")
-        checks.number("relief", self.relief, 0, bounds="()")
-        checks.number("holdout", self.holdout, 0, 0.5, bounds="(]", optional=False)
-        checks.whole("rank", self.rank, 1, also=("auto", None))
-        checks.choice("offsets", self.offsets, ("none", "mean", "both"))
-        checks.choice("certify", self.certify, (True, False))
         if self.penalty is not None and self.radius is not None:
-            raise ValueError("give a penalty or a radius, not both")
+            raise InputError("give a penalty or a radius, not both")
         constrained = self.radius is not None or (self.penalty is None and self.form == "radius")
         if constrained and (self.power, self.relief) != (0, 1):
-            raise ValueError("a second stage (power, relief) would leave the radius behind; give a penalty instead")
+            raise InputError("a second stage (power, relief) would leave the radius behind; give a penalty instead")
 
     def weight_set(self, marginals: Array, side: int) -> WeightSet:
         """The admissible weights of the rows (side 0) or the columns (side 1)."""
@@ -86,9 +82,9 @@ class NormMethod(SolvedMethod):
     ) -> Fit:
         """Tune what is unset, on `validation` if that is given, then fit all of `train`, from `start` if given."""
         with serial_blas():
-            train, team = as_observations(train), Team(self.threads)
-            method, design, trials = self._tuned(train, team, validation, monitor)
-            solver = method.solver(design, team)
+            train, pool = as_observations(train), ThreadPool(self.threads)
+            method, design, trials = self._tuned(train, pool, validation, monitor)
+            solver = method.solver(design, pool)
             if start is not None:
                 _resume(solver, start)
             return method.result(design, method.solve(solver, monitor), trials)
@@ -96,13 +92,13 @@ class NormMethod(SolvedMethod):
     def path(self, train: Any, penalties: Iterable[float] | None = None) -> Iterator[Fit]:
         """A fit for each penalty, each from the last. By default 12, falling by sqrt(2) from one that gives X = 0."""
         if self.radius is not None:
-            raise ValueError("a path runs over penalties, so it takes no radius")
+            raise InputError("a path runs over penalties, so it takes no radius")
         with serial_blas():
-            design, team = self.design(train), Team(self.threads)
+            design, pool = self.design(train), ThreadPool(self.threads)
             method = replace(self, penalty=1.0)._posed(design)
             if method.unset():
-                method, design, _ = replace(method, penalty=None)._tuned(design.given, team)
-            solver = method.solver(design, team)
+                method, design, _ = replace(method, penalty=None)._tuned(design.given, pool)
+            solver = method.solver(design, pool)
             if penalties is None:
                 largest = solver.zero_penalty(method.problem(design)) * design.units.penalty
                 penalties = largest * 2 ** (-np.arange(12) / 2)
@@ -127,14 +123,14 @@ class NormMethod(SolvedMethod):
         )
 
     def _tuned(
-        self, train: Observations, team: Team, validation: Any = None, monitor: Monitor | None = None
+        self, train: Observations, pool: ThreadPool, validation: Any = None, monitor: Monitor | None = None
     ) -> tuple[NormMethod, Design, tuple[Trial, ...]]:
         """The method with nothing left to tune, the design that it is to fit, and the candidates that were tried."""
         design = self.design(train)
         method = self if self.form in self.unset() else self._posed(design)
         if not method.unset():
             return method, design, ()
-        return tune(method, design, team, None if validation is None else as_observations(validation), monitor)
+        return tune(method, design, pool, None if validation is None else as_observations(validation), monitor)
 
     def design(self, train: Any) -> Design:
         centred, standardize = self.offsets != "none", bool(self.standardize)
@@ -142,9 +138,9 @@ class NormMethod(SolvedMethod):
             as_observations(train), LOSSES[self.loss], centred=centred, noise=self.noise, standardize=standardize
         )
 
-    def solver(self, design: Design, team: Team) -> Solver:
+    def solver(self, design: Design, pool: ThreadPool) -> Solver:
         rank = 0 if self.radius == 0 else self.rank if isinstance(self.rank, int) else self.usual_rank
-        return Solver(design, offsets=self.offsets == "both", rank=rank, seed=self.seed, team=team)
+        return Solver(design, offsets=self.offsets == "both", rank=rank, seed=self.seed, pool=pool)
 
     def problem(self, design: Design) -> Problem:
         """In the solver's units, once nothing is unset."""
@@ -165,7 +161,7 @@ class NormMethod(SolvedMethod):
             marginals = counts / counts.sum() if self.marginals is None else WeightSet.fixed(self.marginals[side]).low
             sets.append(self.weight_set(marginals, side))
             if not len(marginals) == len(sets[-1]) == len(counts):
-                raise ValueError(f"marginals and weights need one entry for each of the {len(counts)} {name}")
+                raise InputError(f"marginals and weights need one entry for each of the {len(counts)} {name}")
         return sets
 
     def approach(self, solver: Solver, tol: float, max_passes: int) -> tuple[Solver, Problem]:
@@ -195,7 +191,7 @@ def _resume(solver: Solver, start: Fit) -> None:
         start = standard_form(start)[0]
     found = locate(start.row_ids, design.train.row_ids, "rows"), locate(start.col_ids, design.train.col_ids, "cols")
     if min(codes.max() for codes in found) < 0:
-        raise ValueError("the fit to start from shares no rows or no columns with these observations")
+        raise InputError("the fit to start from shares no rows or no columns with these observations")
     sides = zip((start.row_factors, start.col_factors), (start.row_offsets, start.col_offsets), found, strict=True)
     taken = [
         (factors[codes] * (codes >= 0)[:, None], offsets[codes] * (codes >= 0)) for factors, offsets, codes in sides
@@ -204,5 +200,5 @@ def _resume(solver: Solver, start: Fit) -> None:
         max(np.abs(factors).max(initial=0) ** 2 + np.abs(offsets).max() for factors, offsets in taken)
         > 1e4 * design.units.scale
     ):
-        raise ValueError("the fit to start from has far larger values than these observations; is it in other units?")
+        raise InputError("the fit to start from has far larger values than these observations; is it in other units?")
     solver.place(*design.oriented(*taken))

@@ -7,14 +7,15 @@ p~ = (1 - zeta) p + zeta / n for the smoothed marginals.
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from ..kernels.arrays import Array
+from ..objective.losses import LossName
 from ..objective.weights import WeightSet
-from ..support import checks
-from .norm_method import NormMethod
+from ..support.checks import Positive, Share, interval
+from .norm_method import EntryBound, NormMethod, Power
 from .selection import Ladder
 
 _ZETAS = Ladder((0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0), 0.5)
@@ -59,11 +60,7 @@ class MaxNorm(NormMethod):
 class _Smoothing(NormMethod):
     ladders: ClassVar = {"zeta": _ZETAS}
 
-    zeta: float | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.number("zeta", self.zeta, 0, 1, bounds="[]")
+    zeta: Share | None = None
 
     def smoothed(self, marginals: Array) -> Array:
         assert self.zeta is not None
@@ -87,11 +84,7 @@ class LocalMax(_Smoothing):
     name = "localmax"
     ladders: ClassVar = {"zeta": _ZETAS, "tau": _TAUS}
 
-    tau: float | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.number("tau", self.tau, 0, 1, bounds="[]")
+    tau: Share | None = None
 
     def weight_set(self, marginals: Array, side: int) -> WeightSet:
         assert self.tau is not None
@@ -105,8 +98,8 @@ class AdaptiveNorm(LocalMax):
     name = "adaptive"
     usual_rank = 62
 
-    power: float | None = None
-    relief: float | None = None
+    power: Power | None = None
+    relief: Positive | None = None
     certify: bool = False
 
 
@@ -117,11 +110,7 @@ class MultiplicativeCaps(_Smoothing):
     name = "capped"
     ladders: ClassVar = {"zeta": _ZETAS, "factor": Ladder((1.0, 1.5, 2.5, 5.0, 10.0, 30.0, 100.0, math.inf), 1.0)}
 
-    factor: float | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.number("factor", self.factor, 1, bounds="[]")
+    factor: Annotated[float, interval(1, bounds="[]")] | None = None
 
     def weight_set(self, marginals: Array, side: int) -> WeightSet:
         assert self.factor is not None
@@ -137,11 +126,7 @@ class UniformCaps(NormMethod):
     name = "uniform_caps"
     ladders: ClassVar = {"cap": Ladder(tuple(3.0**-power for power in range(13)), 3.0**-5)}
 
-    cap: float | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.number("cap", self.cap, 0, 1, bounds="(]")
+    cap: Annotated[float, interval(0, 1, "(]")] | None = None
 
     def weight_set(self, marginals: Array, side: int) -> WeightSet:
         assert self.cap is not None
@@ -155,11 +140,7 @@ class LowerBounded(NormMethod):
     name = "floored"
     ladders: ClassVar = {"t": Ladder((*(4.0**-power for power in range(10)), 0.0), 4.0**-4)}
 
-    t: float | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.number("t", self.t, 0, 1, bounds="[]")
+    t: Share | None = None
 
     def weight_set(self, marginals: Array, side: int) -> WeightSet:
         assert self.t is not None
@@ -185,19 +166,14 @@ class CustomWeights(NormMethod):
     row_weights: WeightSet
     col_weights: WeightSet
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not isinstance(self.row_weights, WeightSet) or not isinstance(self.col_weights, WeightSet):
-            raise ValueError("row_weights and col_weights must each be a WeightSet, such as WeightSet.fixed(weights)")
-
     def weight_set(self, marginals: Array, side: int) -> WeightSet:
         return self.col_weights if side else self.row_weights
 
 
 @dataclass(frozen=True, kw_only=True)
 class _OneBit(NormMethod):
-    loss: str = "logistic"
-    gamma: float | None = None
+    loss: LossName = "logistic"
+    gamma: EntryBound | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -229,4 +205,4 @@ class OneBitLocalMax(LocalMax):
 
     name = "onebit_localmax"
 
-    loss: str = "logistic"
+    loss: LossName = "logistic"

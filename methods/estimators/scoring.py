@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ..data.columns import ColumnScales
 from ..data.observations import Observations
-from ..model.fit import Trial
 from ..solver.design import Design
 from ..solver.effects import Effects
 from ..solver.solution import feasible
 from ..solver.solver import Solver
-from ..support.threads import Team
+from ..support.progress import Trial
+from ..support.threads import ThreadPool
 from ..tuning.folds import NO_ERRORS, Errors, Fold
 
 if TYPE_CHECKING:
-    from .base import Monitor
+    from ..support.progress import Monitor
     from .norm_method import NormMethod
 
 Params: TypeAlias = dict[str, float]
@@ -38,10 +38,10 @@ class Scorer:
         design: Design,
         pairs: list[tuple[Observations, Observations]],
         scales: ColumnScales | None,
-        team: Team,
+        pool: ThreadPool,
         monitor: Monitor | None,
     ) -> None:
-        self.method, self.design, self.team, self.monitor = method, design, team, monitor
+        self.method, self.design, self.pool, self.monitor = method, design, pool, monitor
         scales = scales or design.scales
         self.folds = [Fold(design=design.part(part), held=held, scales=scales) for part, held in pairs]
         self.held_out = sum(len(fold.held) for fold in self.folds)
@@ -59,7 +59,7 @@ class Scorer:
         if (rank := params.get("rank")) not in self._solvers:
             method = self.with_params(params)
             if rank is None or not self._solvers:
-                self._solvers[rank] = [method.solver(fold.design, self.team) for fold in self.folds]
+                self._solvers[rank] = [method.solver(fold.design, self.pool) for fold in self.folds]
             else:
                 self._solvers[rank] = [solver.branch(int(rank)) for solver in [*self._solvers.values()][-1]]
         return self._solvers[rank]
@@ -78,7 +78,7 @@ class Scorer:
             method, errors, passes = self.with_params(params), NO_ERRORS, 0
             for fold, solver in zip(self.folds, self.solvers(params), strict=True):
                 holder, problem = method.approach(solver, _TOL, max_passes)
-                errors += fold.errors(feasible(holder.point, problem)[0], self.team)
+                errors += fold.errors(feasible(holder.point, problem)[0], self.pool)
                 passes += int(holder.point.now["passes"])
             self._tried[key] = dict(params), errors, passes
             if self.monitor:

@@ -16,14 +16,15 @@ import numpy as np
 
 from ..data.labels import require_labels
 from ..data.observations import Observations
-from ..model.fit import Trial
 from ..solver.design import Design
-from ..support.threads import Team
+from ..support.errors import InputError
+from ..support.progress import Trial
+from ..support.threads import ThreadPool
 from ..tuning.folds import folds
 from .scoring import Params, Scorer
 
 if TYPE_CHECKING:
-    from .base import Monitor
+    from ..support.progress import Monitor
     from .norm_method import NormMethod
 
 _NUDGE = 1.12
@@ -52,7 +53,7 @@ _ONE_STAGE, _TWO_STAGES = {"power": 0.0, "relief": 1.0}, {"power": _POWERS.start
 
 
 def tune(
-    method: NormMethod, design: Design, team: Team, validation: Observations | None, monitor: Monitor | None
+    method: NormMethod, design: Design, pool: ThreadPool, validation: Observations | None, monitor: Monitor | None
 ) -> tuple[NormMethod, Design, tuple[Trial, ...]]:
     """The best method for the whole of `design`, the design that it is to fit, and every candidate that was tried."""
     train = design.given
@@ -66,10 +67,10 @@ def tune(
     # Other offsets, or a bound in the values' units, describe a model of the values as they are.
     scales = method.unlike_columns(train) if method.offsets == "both" and method.gamma in (None, math.inf) else None
     fixed: Params = {"standardize": False} if scales else {}
-    searches = [search := Search(Scorer(method, design, pairs, scales, team, monitor), fixed)]
+    searches = [search := Search(Scorer(method, design, pairs, scales, pool, monitor), fixed)]
     if scales and search.score(search.first) > search.exact:
         scaled = replace(method, standardize=True).design(train)
-        searches.append(Search(Scorer(method, scaled, pairs, scales, team, monitor), {"standardize": True}))
+        searches.append(Search(Scorer(method, scaled, pairs, scales, pool, monitor), {"standardize": True}))
         search = min(searches, key=lambda search: search.score.errors(search.first).log_error(design.loss))
     method, design = search.finish(), search.score.design
     return method, design, tuple(trial for one in searches for trial in one.score.trials(design.scales is not None))
@@ -82,7 +83,7 @@ def _recoded(validation: Observations, train: Observations) -> Observations:
     rows, cols = (np.append(counts, 0).take(codes, mode="clip") > 0 for counts, codes in sides)
     if not (rows & cols).any():
         given, known = ((cells.rows[:1].tolist()[0], cells.cols[:1].tolist()[0]) for cells in (validation, train))
-        raise ValueError(
+        raise InputError(
             f"no validation cell has both a row and a column of the training data: they are like {given} and the "
             f"training cells like {known}. Check the ids' types (int against str), and that they are not swapped"
         )

@@ -27,13 +27,3 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 def squares(values: Array) -> float:
     """The sum of squares, in float64."""
     return float(np.square(values, dtype=float).sum())
-
-
-def require_memory(size: int, what: str) -> None:
-    """Refuse at once a result that the system would grant, and then kill us for touching."""
-    import psutil
-
-    if size > 1 << 26 and size > (available := psutil.virtual_memory().available):
-        raise MemoryError(
-            f"{what} would take {size / 1e9:,.1f} GB, and {available / 1e9:.1f} GB are available; ask for fewer rows"
-        )

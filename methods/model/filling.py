@@ -10,7 +10,9 @@ import numpy as np
 from ..data.ids import as_ids, locate
 from ..data.labels import as_matrix
 from ..data.observations import Observations
-from ..kernels.arrays import Array, require_memory
+from ..kernels.arrays import Array
+from ..support.errors import InputError
+from ..support.memory import require_memory
 from ..support.threads import serial_blas
 from .folding import with_rows_fitted
 from .matching import own_rows, require_same_scale
@@ -32,7 +34,11 @@ def complete(fit: Fit, matrix: Any) -> Any:
         return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False)
     if isinstance(matrix, Observations) or hasattr(matrix, "tocoo"):
         cells = matrix if isinstance(matrix, Observations) else Observations.from_matrix(matrix)
-        require_memory(8 * cells.shape[0] * cells.shape[1], "a full matrix of {:,} x {:,}".format(*cells.shape))
+        require_memory(
+            8 * cells.shape[0] * cells.shape[1],
+            "a full matrix of {:,} x {:,}".format(*cells.shape),
+            "ask for fewer rows",
+        )
         values = np.full(cells.shape, np.nan)
         values[cells.row_codes, cells.col_codes] = cells.values
         return _completed(fit, cells.row_ids, cells.col_ids, values, numbered=cells is not matrix)
@@ -44,7 +50,7 @@ def _completed(fit: Fit, row_ids: Any, col_ids: Any, values: Array, numbered: bo
     cols, known = fit.positions(fit.row_ids[:1], col_ids)[1], fit.col_ids[:1]
     if len(cols) and fit.unseen_cols[cols].all():
         example, model = (ids[:1].tolist()[0] for ids in (as_ids(col_ids, "cols"), known))
-        raise ValueError(
+        raise InputError(
             f"no column of this matrix is known to the model: they are like {example!r} and the model's like "
             f"{model!r}. Is it transposed, or meant for another model?"
         )
@@ -86,5 +92,5 @@ def fill(fit: Fit, rows: Array, cols: Array, values: Array) -> Array:
         np.copyto(values[span], fit.in_units(fit.block_at(rows[span], cols), cols), where=np.isnan(values[span]))
 
     with serial_blas():
-        fit.team().ranges(block, len(rows), _BLOCK // (len(cols) + 1) + 1)
+        fit.pool().ranges(block, len(rows), _BLOCK // (len(cols) + 1) + 1)
     return values

@@ -16,25 +16,18 @@ from ..data.observations import Observations
 from ..data.seen import Seen
 from ..kernels import products
 from ..kernels.arrays import Array, aligned_zeros, padded
-from ..objective.losses import LOSSES
-from ..objective.problem import Progress, Status
-from ..support import checks
-from ..support.threads import Team
+from ..objective.losses import LOSSES, LossName
+from ..objective.problem import Status
+from ..support.checks import checked
+from ..support.errors import InputError
+from ..support.progress import Progress, Trial
+from ..support.threads import ThreadPool
 
 if TYPE_CHECKING:
     from .ranking import Ranking, Shelf
 
 _MANY = 20
 """So many pairs without one known id are taken for a mistake."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Trial:
-    """One candidate that tuning tried. `score` is its validation RMSE, or its mean loss if that is not squared."""
-
-    params: dict[str, float]
-    score: float
-    passes: int
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -87,7 +80,7 @@ class Fit:
 
     def __post_init__(self) -> None:
         """The kernels check no bounds, so a model whose parts disagree must not come to be."""
-        checks.choice("loss", self.loss, LOSSES)
+        checked("loss", self.loss, LossName)
         rows, cols, width = len(self.row_ids), len(self.col_ids), self.row_factors.shape[-1]
         shapes: dict[str, tuple[int, ...]] = {"row_ridge": (2, width)}
         for side, size in (("row", rows), ("col", cols)):
@@ -98,11 +91,11 @@ class Fit:
         for name, shape in shapes.items():
             array = getattr(self, name)
             if array.shape != shape or not shape[0]:
-                raise ValueError(f"{name} has shape {array.shape} in a model of {rows} x {cols} and width {width}")
+                raise InputError(f"{name} has shape {array.shape} in a model of {rows} x {cols} and width {width}")
             if name.endswith(("offsets", "factors")) and array.dtype != np.float64:
-                raise ValueError(f"{name} must be float64, not {array.dtype}")
+                raise InputError(f"{name} must be float64, not {array.dtype}")
         if self.seen is not None and not self.seen.fits(rows, cols):
-            raise ValueError(f"the seen cells are not those of a model of {rows} x {cols}")
+            raise InputError(f"the seen cells are not those of a model of {rows} x {cols}")
 
     def __repr__(self) -> str:
         shape = f"{len(self.row_ids):,} x {len(self.col_ids):,}, width {self.row_factors.shape[1]}"
@@ -129,7 +122,7 @@ class Fit:
         def block(span: slice) -> None:
             products.entries(left, right, row_codes[span] + 1, col_codes[span] + 1, out[span])
 
-        self.team().ranges(block, len(out), 1 << 16)
+        self.pool().ranges(block, len(out), 1 << 16)
         return np.add(out, self.mean, out=out)
 
     def block_at(self, row_codes: Array, col_codes: Array) -> Array:
@@ -163,7 +156,7 @@ class Fit:
         """The link, applied to predictions."""
         link = LOSSES[self.loss].link
         if link is None:
-            raise ValueError(f"the {self.loss} loss gives no probabilities; fit with the logistic or probit loss")
+            raise InputError(f"the {self.loss} loss gives no probabilities; fit with the logistic or probit loss")
         return link(margins / self.noise)
 
     def unseen(self, rows: Any, cols: Any) -> Array:
@@ -195,7 +188,7 @@ class Fit:
             self.positions(exclude.row_ids, exclude.col_ids)
             fit = fit.having_seen(exclude)
         elif self.seen is None and not include_seen:
-            raise ValueError("this model does not hold what was seen: pass that as exclude, or set include_seen=True")
+            raise InputError("this model does not hold what was seen: pass that as exclude, or set include_seen=True")
         ids = self.row_ids if rows is None else as_ids(rows, "rows")
         codes = np.arange(len(ids)) if rows is None else fit.positions(ids, self.col_ids[:1])[0]
         return replace(fit.top_n_at(n, codes), row_ids=ids)
@@ -238,8 +231,8 @@ class Fit:
 
         return load(path)
 
-    def team(self) -> Team:
-        return Team(self.params.get("threads"))
+    def pool(self) -> ThreadPool:
+        return ThreadPool(self.params.get("threads"))
 
     def positions(self, rows: Any, cols: Any) -> tuple[Array, Array]:
         """Positions in the id tables, and -1 for other ids. Ids that cannot be meant for this model are refused."""
@@ -251,7 +244,7 @@ class Fit:
         ):
             if strange and (is_text(given) != is_text(known) or (all(strangers) and len(given) >= _MANY)):
                 example, model = (repr(ids[:1].tolist()[0]) for ids in (given, known))
-                raise ValueError(
+                raise InputError(
                     f"no {name} id is known to the model: these are like {example} and the model's like {model}. "
                     "Check their type (int against str), and that rows and columns are not swapped."
                 )
@@ -275,7 +268,7 @@ class Fit:
         _require_positions(row_codes, self.row_ids)
         _require_positions(col_codes, self.col_ids)
         if len(row_codes) != len(col_codes):
-            raise ValueError(f"rows and cols differ in length: {len(row_codes)} and {len(col_codes)}")
+            raise InputError(f"rows and cols differ in length: {len(row_codes)} and {len(col_codes)}")
 
     @cached_property
     def _shelf(self) -> Shelf:
@@ -298,4 +291,4 @@ class Fit:
 
 def _require_positions(codes: Array, ids: Array) -> None:
     if codes.ndim != 1 or (len(codes) and not -1 <= codes.min() <= codes.max() < len(ids)):
-        raise ValueError(f"positions must be a one-dimensional array of integers from -1 to {len(ids) - 1}")
+        raise InputError(f"positions must be a one-dimensional array of integers from -1 to {len(ids) - 1}")

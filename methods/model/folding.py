@@ -12,7 +12,8 @@ from ..objective.problem import Problem
 from ..objective.weights import WeightSet
 from ..solver.design import Design, Units
 from ..solver.solver import Solver
-from ..support.threads import Team, serial_blas
+from ..support.errors import InputError
+from ..support.threads import ThreadPool, serial_blas
 from .fit import Fit
 from .matching import require_same_scale
 from .standard_form import standard_form
@@ -23,7 +24,7 @@ def fold_in(fit: Fit, given: Observations) -> Fit:
     new = given.recoded(fit.row_ids, fit.col_ids)
     usable = ~fit.unseen_cols[np.minimum(new.col_codes, len(fit.col_ids))]
     if not usable.any():
-        raise ValueError(
+        raise InputError(
             "none of the new observations' columns is known to the model; check the ids' type (int against str)"
         )
     new = Observations.from_codes(
@@ -79,7 +80,7 @@ def _solve_rows(fit: Fit, new: Observations) -> tuple[Array, Array]:
         direction_weights=directions,
         frozen=1 - side,
     )
-    solver = Solver(design, offsets=with_offsets, rank=0, seed=0, team=Team(fit.params.get("threads")))
+    solver = Solver(design, offsets=with_offsets, rank=0, seed=0, pool=ThreadPool(fit.params.get("threads")))
     solver.point.resize(rank, np.float32)
     solver.place(*design.oriented((factors, offsets), (fit.col_factors, fit.col_offsets)))
     solver.approach(problem, 1e-7, 2000)

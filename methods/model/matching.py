@@ -11,6 +11,7 @@ from ..data.labels import require_labels
 from ..data.observations import Observations
 from ..kernels.arrays import Array
 from ..objective.losses import LOSSES
+from ..support.errors import InputError
 
 if TYPE_CHECKING:
     from .fit import Fit
@@ -35,7 +36,7 @@ def require_same_scale(fit: Fit, cells: Observations, cols: Array) -> None:
     distances = (np.abs(cells.values - levels) * weights[cols])[telling]
     if 0 < _OTHER_UNITS * _spread(fit, weights[:-1]) < np.median(distances):
         at = np.flatnonzero(telling)[distances.argsort()[len(distances) // 2]]
-        raise ValueError(
+        raise InputError(
             f"these values are on another scale than the model's: column '{fit.col_ids[cols[at]]}' has "
             f"{cells.values[at]:g}, where the model's data was around {levels[at]:.3g}. Convert them, or fit anew"
         )

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..kernels.arrays import Array, aligned_zeros, require_memory
+from ..kernels.arrays import Array, aligned_zeros
 from ..kernels.ranking import TILE, mark, select
-from ..support import checks
+from ..support.checks import Count, checked
+from ..support.memory import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,9 +72,8 @@ class Shelf:
 
 def best(fit: Fit, shelf: Shelf, codes: Array, n: int) -> Ranking:
     """For the rows at `codes`, which also serve as their ids; -1 is a row that the model does not know."""
-    checks.whole("n", n, 1)
-    n = min(n, len(fit.col_ids))
-    require_memory(48 * len(codes) * n, f"the top {n:,} of {len(codes):,} rows")
+    n = min(checked("n", n, Count), len(fit.col_ids))
+    require_memory(48 * len(codes) * n, f"the top {n:,} of {len(codes):,} rows", "ask for fewer rows")
     scores, cols = np.full((len(codes), n), -np.inf), np.full((len(codes), n), -1, np.int32)
 
     def block(span: slice) -> None:
@@ -85,7 +85,7 @@ def best(fit: Fit, shelf: Shelf, codes: Array, n: int) -> Ranking:
         select(left, np.linalg.norm(left, axis=1) * _MARGIN, shelf.tiles, shelf.order, taken, scores[span], cols[span])
         scores[span] += (fit.mean + fit.row_offsets[rows] * known)[:, None]
 
-    fit.team().ranges(block, len(codes), _BLOCK)
+    fit.pool().ranges(block, len(codes), _BLOCK)
     filled = cols >= 0
     rows, places = np.nonzero(filled)
     return Ranking(

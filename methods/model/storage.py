@@ -5,8 +5,6 @@ In the header, null, booleans, numbers and text stand for themselves, and any ot
 
 import json
 import os
-import secrets
-import shutil
 import sys
 import zipfile
 import zlib
@@ -16,16 +14,18 @@ from dataclasses import fields
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 from uuid import UUID
 
 import numpy as np
 
 from ..data.seen import Seen
 from ..kernels.arrays import Array
-from ..objective.problem import Progress, Status
-from .fit import Fit, Trial
+from ..objective.problem import Status
+from ..support.errors import InputError
+from ..support.files import replacing
+from ..support.progress import Progress, Trial
+from .fit import Fit
 
 FORMAT = 2
 """Format 1 lacks some fields of a `Fit`, whose defaults give it the meaning that it had."""
@@ -45,29 +45,6 @@ _READERS = {kind.__name__: read for kind, (_, read) in _SCALARS.items()}
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError, EOFError, OSError)
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole. If anything goes wrong, what was there stays."""
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
-    if target.exists() and not target.is_file():
-        raise OSError(f"cannot write {path}: it exists, and is not a file")
-    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("xb") as stream:
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise type(error)(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def save(fit: Fit, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = {}
     header = json.dumps({"format": FORMAT, "model": _encode(fit, "fit", arrays)}, separators=(",", ":"))
@@ -79,16 +56,16 @@ def save(fit: Fit, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Fit:
     with open(path, "rb") as stream:
         if stream.read(4) != b"PK\x03\x04":
-            raise ValueError(f"{path} is not an mcbench model")
+            raise InputError(f"{path} is not an mcbench model")
         with _blaming(path):
             arrays = np.lib.npyio.NpzFile(stream, allow_pickle=False)
         if _HEADER not in arrays.files:
-            raise ValueError(f"{path} is not an mcbench model")
+            raise InputError(f"{path} is not an mcbench model")
         with _blaming(path):
             header = json.loads(arrays[_HEADER].tobytes())
             if (version := header["format"]) <= FORMAT:
                 return _checked(_decode(header["model"], arrays))
-    raise ValueError(f"{path} has model format {version}, and this mcbench reads up to {FORMAT}; upgrade mcbench")
+    raise InputError(f"{path} has model format {version}, and this mcbench reads up to {FORMAT}; upgrade mcbench")
 
 
 @contextmanager
@@ -96,16 +73,16 @@ def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"{path} is damaged or cut short: {error}") from error
+        raise InputError(f"{path} is damaged or cut short: {error}") from error
 
 
 def _checked(fit: Fit) -> Fit:
     """What a fit always meets, and only a file may not. Shapes are the constructor's to check."""
     numbers = (fit.mean, fit.row_offsets, fit.col_offsets, fit.row_factors, fit.col_factors, fit.row_ridge)
     if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, fit.col_scales) if part is not None):
-        raise ValueError("it holds numbers that are not finite")
+        raise InputError("it holds numbers that are not finite")
     if any(len(set(ids.tolist())) < len(ids) for ids in (fit.row_ids, fit.col_ids)):
-        raise ValueError("an id occurs twice")
+        raise InputError("an id occurs twice")
     return fit
 
 
@@ -132,7 +109,7 @@ def _encode(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         return [kind.__name__, {key: _encode(item, f"{name}.{key}", arrays) for key, item in entries.items()}]
     if "pandas" in sys.modules and kind is sys.modules["pandas"].Timestamp:
         return ["Timestamp", value.isoformat()]
-    raise ValueError(
+    raise InputError(
         f"cannot save {value!r} in {name.split('.')[1]}: a model file holds no {kind.__name__}. "
         "Use text, numbers, bytes, dates, times, UUIDs or tuples of them"
     )

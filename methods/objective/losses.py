@@ -4,11 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Literal
 
 import numpy as np
 
 from ..kernels import losses as compiled
 from ..kernels.arrays import Array, padded
+
+LossName = Literal["squared", "absolute", "logistic", "probit", "hinge"]
 
 
 def _special(name: str) -> Callable[[Array], Array]:
@@ -22,7 +25,7 @@ def _special(name: str) -> Callable[[Array], Array]:
 
 @dataclass(frozen=True, kw_only=True)
 class Loss:
-    name: str
+    name: LossName
     kind: int
     degree: int
     """Scaling values and predictions by c scales the loss by c^degree. 0 for the 1-bit losses."""
@@ -63,7 +66,7 @@ def _mean(values: Array) -> float:
     return float(np.clip(values.mean(), values.min(), values.max()))
 
 
-LOSSES = {
+LOSSES: dict[str, Loss] = {
     loss.name: loss
     for loss in (
         Loss(name="squared", kind=compiled.SQUARED, degree=2, curvature=1.0, ridge=5.0, best_constant=_mean),

@@ -55,15 +55,5 @@ class Status(enum.StrEnum):
     """No longer improving, where no certificate was asked for or none exists."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Progress:
-    """Where a fit stood. Before the last record, `objective` is the solver's running estimate."""
-
-    passes: int
-    seconds: float
-    objective: float
-    gap: float = math.nan
-
-
 class ConvergenceWarning(UserWarning):
     """A fit ran out of passes."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..kernels.arrays import Array
 from ..kernels.state import BOX, POINT, SEGMENT
+from ..support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,7 +30,7 @@ class WeightSet:
         """One weighting, which gives a weighted trace norm."""
         weights = _checked(weights, "weights")
         if abs(weights.sum() - 1) > 1e-6:
-            raise ValueError(f"weights must sum to 1, not {weights.sum():g}")
+            raise InputError(f"weights must sum to 1, not {weights.sum():g}")
         weights /= weights.sum()
         return cls(low=weights, high=weights)
 
@@ -39,9 +40,9 @@ class WeightSet:
         low, high = np.broadcast_arrays(np.asarray(low, float), np.minimum(high, 1.0))
         low, high = _checked(low, "lower bounds"), _checked(high, "caps")
         if high.sum() < 1 - 1e-9:
-            raise ValueError(f"caps must sum to at least 1, not {high.sum():g}")
+            raise InputError(f"caps must sum to at least 1, not {high.sum():g}")
         if low.sum() > 1 + 1e-9 or (low > high).any():
-            raise ValueError("lower bounds must sum to at most 1, and lie under the caps")
+            raise InputError("lower bounds must sum to at most 1, and lie under the caps")
         return cls(low=low, high=high)
 
     @classmethod
@@ -63,7 +64,7 @@ class WeightSet:
         mass = self.mass - float(self.low.sum() - low.sum())
         rest = WeightSet(low=low, high=high, mass=mass, segment=self.segment)
         if rest.centre.min() <= 1e-15:
-            raise ValueError("a row or column that has observations is allowed no weight, so nothing would limit it")
+            raise InputError("a row or column that has observations is allowed no weight, so nothing would limit it")
         return rest
 
     @cached_property
@@ -123,5 +124,5 @@ class WeightSet:
 def _checked(raw: Any, name: str) -> Array:
     values = np.array(raw, float)
     if values.ndim != 1 or not len(values) or not (np.isfinite(values) & (values >= 0)).all():
-        raise ValueError(f"{name} must be a list of finite numbers, none negative")
+        raise InputError(f"{name} must be a list of finite numbers, none negative")
     return values

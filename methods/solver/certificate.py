@@ -25,7 +25,7 @@ class Certificate:
         self.point, self.problem = point, problem
         self._liftable = any(weight_set.shape == BOX for weight_set in problem.sets)
         passes = point.now["passes"]
-        point.team.descend(point.work, 0)
+        point.descend(0)
         point.now["passes"] = passes
         design, x, gradient = point.design, point.x, point.work.vectors[state.GRADIENT]
         long, slopes = point.sides[0], point.work.observed.slopes

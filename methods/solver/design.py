@@ -14,6 +14,7 @@ from ..kernels import indexing
 from ..kernels.arrays import LANES, Array
 from ..kernels.sweep import LONGEST_SEGMENT, Cells
 from ..objective.losses import Loss
+from ..support.errors import InputError
 
 T = TypeVar("T")
 
@@ -177,5 +178,5 @@ def _spread(values: Array, centre: float) -> float:
         block = values[start : start + (1 << 15)] - centre
         squares += float(np.einsum("i,i", block, block))
     if not squares < 1e200 or (squares < 1e-200 and (values != centre).any()):
-        raise ValueError("the values are too large or too small to fit: rescale them to between 1e-90 and 1e90")
+        raise InputError("the values are too large or too small to fit: rescale them to between 1e-90 and 1e90")
     return math.sqrt(squares / len(values))

@@ -43,7 +43,7 @@ def shrink_rows(point: Iterate, factors: Array, gamma: float) -> None:
         entries = factors[block[0]] @ short[: block[1]].T
         factors[block[0]] *= gamma / np.abs(entries, out=entries).max(axis=1, initial=gamma, keepdims=True)
 
-    point.team.map(shrink, blocks)
+    point.pool.map(shrink, blocks)
 
 
 class Watch:
@@ -71,7 +71,7 @@ class Watch:
                 found = found[np.argpartition(-entries.ravel()[found], allowed)[:allowed]]
             return rows[found // needed] * self.size + cols[found % needed], entries.ravel()[found] > gamma
 
-        found = point.team.map(near, blocks)
+        found = point.pool.map(near, blocks)
         self._near, self._past = [keys for keys, _ in found], [keys[past] for keys, past in found]
         rows, cols = _positions(point.work.bounded)
         self._watched = rows * self.size + cols

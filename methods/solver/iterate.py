@@ -1,15 +1,18 @@
 """The solver's current point: factors, offsets and multipliers, in the memory that the kernels work in."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..kernels import state
 from ..kernels.arrays import LANES, Array, aligned_zeros, padded
+from ..kernels.board import BOARD_SIZE, CLOSED, POSTED
+from ..kernels.descent import descend
 from ..kernels.sweep import Cells
 from ..objective.problem import Problem
-from ..support.threads import Team
+from ..support.threads import ThreadPool
 from .design import Design
 
 _CHUNK = 4096
@@ -25,8 +28,8 @@ _TURN_HISTORY_UP_TO = 32
 class Iterate:
     """Columns of `x`: two for the offsets if there are any, `rank` for the factors, and zeros up to a whole vector."""
 
-    def __init__(self, design: Design, offsets: bool, rank: int, dtype: DTypeLike, team: Team) -> None:
-        self.design, self.team = design, team
+    def __init__(self, design: Design, offsets: bool, rank: int, dtype: DTypeLike, pool: ThreadPool) -> None:
+        self.design, self.pool = design, pool
         self.first = 2 if offsets else 0
         self.sides = (slice(0, design.long), slice(design.long, design.long + design.short))
         self.by_row = np.zeros((state.ROW_FIELDS + LANES, design.long + design.short))[: state.ROW_FIELDS]
@@ -71,6 +74,14 @@ class Iterate:
         weights: Array = self.by_row[state.WEIGHT]
         return weights
 
+    def descend(self, rounds: int) -> None:
+        board = np.zeros(BOARD_SIZE, np.int64)
+        try:
+            self.pool.start(partial(descend, self.work, board, -1), self.work.observed.blocks - 1)
+            descend(self.work, board, rounds)
+        finally:
+            board[POSTED] = CLOSED
+
     def resize(self, rank: int, dtype: DTypeLike) -> None:
         """Keep the point, in wider or more precise memory. The problem must be posed again."""
         x, slopes = self.x[:, : self.first + min(rank, self.rank)].copy(), self.work.observed.slopes
@@ -82,7 +93,7 @@ class Iterate:
 
     def copy(self, rank: int) -> "Iterate":
         """The same point in memory of its own, for a `rank` that is at least as large."""
-        other = Iterate(self.design, self.first > 0, rank, self.x.dtype, self.team)
+        other = Iterate(self.design, self.first > 0, rank, self.x.dtype, self.pool)
         other.x[:, : self.x.shape[1]], other.by_row[:], other.now["penalty"] = self.x, self.by_row, self.now["penalty"]
         if not self.design.loss.smooth:
             other.work.observed.slopes[:] = self.work.observed.slopes
@@ -140,7 +151,7 @@ class Iterate:
             scaled = self.factors[rows] * root[rows]
             return np.asarray((scaled.T @ scaled).astype(float) * weights.max())
 
-        return self.team.map(gram, self.sides) if self.x.size > 1 << 16 else [gram(rows) for rows in self.sides]
+        return self.pool.map(gram, self.sides) if self.x.size > 1 << 16 else [gram(rows) for rows in self.sides]
 
     def rotate(self) -> Array:
         """Turn the factors so that their weighted Gram matrix is diagonal, and return its diagonal, largest first.
@@ -163,7 +174,7 @@ class Iterate:
         def apply(rows: slice) -> None:
             stacked[rows] = stacked[rows] @ whole
 
-        self.team.ranges(apply, len(stacked), (1 << 18) // len(whole))
+        self.pool.ranges(apply, len(stacked), (1 << 18) // len(whole))
         self.now["curvature_due"] = 0
         return values[::-1]
 

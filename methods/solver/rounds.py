@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..objective.problem import Problem, Progress
+from ..objective.problem import Problem
+from ..support.progress import Progress
 from .entry_bound import Watch
 from .iterate import Iterate
 
@@ -73,7 +74,7 @@ class Rounds:
                 self._watch.renew()
                 rounds = min(rounds, 1 + self._done // 16, 3)
             now["progress"] = math.inf
-            point.team.descend(point.work, rounds)
+            point.descend(rounds)
             self._done += rounds
             if self.log:
                 self.log.record(now["passes"], now["objective"])

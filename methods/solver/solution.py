@@ -9,7 +9,7 @@ from ..data.observations import Observations
 from ..kernels import products, state
 from ..kernels.arrays import Array, squares
 from ..objective.problem import Problem
-from ..support.threads import Team
+from ..support.threads import ThreadPool
 from . import entry_bound
 from .design import Design
 from .iterate import Iterate
@@ -84,7 +84,7 @@ def entries(design: Design, x: Array, cells: Observations, span: slice) -> Array
     return found
 
 
-def total_loss(design: Design, x: Array, cells: Observations, team: Team) -> float:
+def total_loss(design: Design, x: Array, cells: Observations, pool: ThreadPool) -> float:
     """Over cells that are coded as for `entries`, in the solver's units."""
     units = design.units
 
@@ -94,16 +94,16 @@ def total_loss(design: Design, x: Array, cells: Observations, team: Team) -> flo
             return units.loss.total(predictions + design.base, values)
         return units.loss.total(predictions, (values - units.mean) / units.scale)
 
-    return math.fsum(team.ranges(block, len(cells), _BLOCK))
+    return math.fsum(pool.ranges(block, len(cells), _BLOCK))
 
 
 def solution(point: Iterate, problem: Problem) -> Solution:
     x, norm = feasible(point, problem)
     ridge = sum(ridge * squares(x[point.sides[side], side]) / 2 for side, ridge in enumerate(problem.ridges))
-    objective = total_loss(point.design, x, point.design.train, point.team) + ridge + problem.penalty * norm
+    objective = total_loss(point.design, x, point.design.train, point.pool) + ridge + problem.penalty * norm
     if problem.radius is None and 0 < norm < 0.05:  # descent only ever approaches X = 0
         blank = x.copy()
         blank[:, point.columns] = 0
-        if (at_zero := total_loss(point.design, blank, point.design.train, point.team) + ridge) <= objective:
+        if (at_zero := total_loss(point.design, blank, point.design.train, point.pool) + ridge) <= objective:
             x, norm, objective = blank, 0.0, at_zero
     return Solution(x=x, columns=point.columns, norm=norm, objective=objective)

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..kernels.arrays import Array, padded
-from ..objective.problem import Goal, Problem, Progress, Status
-from ..support.threads import Team
+from ..objective.problem import Goal, Problem, Status
+from ..support.progress import Progress
+from ..support.threads import ThreadPool
 from .certificate import Certificate
 from .design import Design
 from .iterate import Iterate
@@ -35,9 +36,9 @@ class Outcome:
 class Solver:
     """Solves problems on one design, each from where the last one ended."""
 
-    def __init__(self, design: Design, *, offsets: bool, rank: int, seed: int, team: Team) -> None:
+    def __init__(self, design: Design, *, offsets: bool, rank: int, seed: int, pool: ThreadPool) -> None:
         self.design = design
-        self.point = Iterate(design, offsets, min(rank, design.short), np.float32, team)
+        self.point = Iterate(design, offsets, min(rank, design.short), np.float32, pool)
         self.rng = np.random.default_rng(seed)
         self.warm = False
         noise = math.sqrt(len(design.train) * min(design.loss.curvature, 1))

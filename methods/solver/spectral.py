@@ -21,7 +21,7 @@ class Gram:
     """M = H'H on the short side, where H is the weighted gradient."""
 
     def __init__(self, point: Iterate, weights: Array) -> None:
-        self.team, self.size, dtype = point.team, point.design.short, point.x.dtype
+        self.pool, self.size, dtype = point.pool, point.design.short, point.x.dtype
         self.parts = [cells for cells in (point.work.observed, point.work.bounded) if cells.blocks]
         long, short = (weights[side] for side in point.sides)
         self.unit = 1 / float(long.mean() * short.mean())
@@ -42,12 +42,12 @@ class Gram:
                 products.scatter(cells, blocks.start, blocks.stop, self.left, self.row_scales, self.right)
 
         blocks = self.parts[0].blocks
-        step = -(-blocks // self.team.size) if len(self.parts[0].cols) > 200_000 else blocks
+        step = -(-blocks // self.pool.size) if len(self.parts[0].cols) > 200_000 else blocks
         np.multiply(vectors, self.col_scales, out=self.right, casting="same_kind")
         self.left.fill(0)
-        self.team.ranges(gather, blocks, step)
+        self.pool.ranges(gather, blocks, step)
         self.right.fill(0)
-        self.team.ranges(scatter, blocks, step)
+        self.pool.ranges(scatter, blocks, step)
         return np.asarray(self.right * self.col_scales)
 
     def bounds(self, rng: np.random.Generator) -> Iterator[tuple[float, float]]:

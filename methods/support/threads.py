@@ -8,22 +8,18 @@ from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
-
-from ..kernels.board import BOARD_SIZE, CLOSED, POSTED
-from ..kernels.descent import descend
-from ..kernels.state import Workspace
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 def usable_cores() -> int:
+    """The cores that this process may use, which a scheduler may have set below the machine's count."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Team:
+class ThreadPool:
     """The calling thread and up to `threads - 1` workers, which start when first needed."""
 
     def __init__(self, threads: int | None) -> None:
@@ -56,14 +52,10 @@ class Team:
         """Map over slices of a fixed length, so that the results do not depend on the number of threads."""
         return self.map(function, [slice(start, min(start + step, size)) for start in range(0, size, step)])
 
-    def descend(self, work: Workspace, rounds: int) -> None:
-        board = np.zeros(BOARD_SIZE, np.int64)
-        try:
-            for _ in range(min(self.size, work.observed.blocks) - 1):
-                self._workers.submit(descend, work, board, -1)
-            descend(work, board, rounds)
-        finally:
-            board[POSTED] = CLOSED
+    def start(self, function: Callable[[], object], count: int) -> None:
+        """Have `count` workers, or as many as there are, each call `function`. Nobody waits for them."""
+        for _ in range(min(self.size - 1, count)):
+            self._workers.submit(function)
 
 
 @cache

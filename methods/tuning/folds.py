@@ -13,7 +13,7 @@ from ..kernels.arrays import Array
 from ..objective.losses import Loss
 from ..solver.design import Design
 from ..solver.solution import entries, total_loss
-from ..support.threads import Team
+from ..support.threads import ThreadPool
 
 HOLDOUT = 0.1
 """The usual share to hold out."""
@@ -92,11 +92,11 @@ class Fold:
     held: Observations
     scales: ColumnScales | None
 
-    def errors(self, x: Array, team: Team) -> Errors:
+    def errors(self, x: Array, pool: ThreadPool) -> Errors:
         """Of the solver's point `x`."""
         design, units, held = self.design, self.design.units, self.held
         if self.scales is None:
-            return Errors(count=len(held), loss=total_loss(design, x, held, team) * units.objective)
+            return Errors(count=len(held), loss=total_loss(design, x, held, pool) * units.objective)
         predictions = units.mean + units.scale * entries(design, x, held, slice(0, len(held)))
         if design.scales is not None:
             predictions = design.scales.restored(predictions, held.col_codes)

@@ -346,11 +346,11 @@ def test_a_grid_keeps_the_order_and_the_empty_lines(save):
 
 def test_a_grid_has_the_columns_that_were_left_out(save, monkeypatch):
     monkeypatch.setattr(tables, "BATCH_CELLS", 6)
-    text = 'team,a,user,,zip,b\n"red, dark",1,bob,,007,2\n,,,,,\n,,al,,1.50,\nblue,3,ann,,,\n'
+    text = 'pool,a,user,,zip,b\n"red, dark",1,bob,,007,2\n,,,,,\n,,al,,1.50,\nblue,3,ann,,,\n'
     grid = FileSource(path=save(text), layout="wide", ignore="zip").grid()
     assert (grid.corner, grid.label_position, list(grid.row_ids)) == ("user", 2, ["bob", "al", "ann"])
     assert [(position, header, list(texts)) for position, header, texts in grid.others] == [
-        (0, "team", ["red, dark", "", "blue"]),
+        (0, "pool", ["red, dark", "", "blue"]),
         (3, "", ["", "", ""]),
         (4, "zip", ["007", "1.50", ""]),
     ]

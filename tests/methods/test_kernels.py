@@ -6,7 +6,7 @@ from mcbench import methods as m
 from mcbench.methods.kernels import state
 from mcbench.methods.objective.losses import LOSSES
 from mcbench.methods.solver import spectral
-from mcbench.methods.support.threads import Team
+from mcbench.methods.support.threads import ThreadPool
 from scipy import special, stats
 
 from .samples import low_rank
@@ -24,11 +24,11 @@ def twin(loss, x, y):
 def evaluated(train, loss, rank, dtype, spread=1.0):
     method = m.TraceNorm(penalty=1.0, rank=rank, loss=loss, offsets="none")
     design = method.design(train)
-    point = method.solver(design, Team(2)).point
+    point = method.solver(design, ThreadPool(2)).point
     point.resize(rank, dtype)
     point.pose(method.problem(design))
     point.seed(0, spread * np.sqrt(rank), np.random.default_rng(0))
-    point.team.descend(point.work, 0)
+    point.descend(0)
     codes = design.oriented(train.row_codes, train.col_codes)
     return point, design.places[0][codes[0]], design.places[1][codes[1]]
 

@@ -18,7 +18,7 @@ from ....methods import (
     SmoothedTraceNorm,
     TraceNorm,
 )
-from ....methods.support.threads import Team
+from ....methods.support.threads import ThreadPool
 from .findings import Figure, Finding
 from .problems import load
 from .race import Conditions, medians, timed
@@ -32,9 +32,9 @@ def _peak(target: float) -> Figure:
 
 def _one_pass(method: TraceNorm, data: Observations) -> Callable[[], None]:
     """The loss and both gradients, at the point that a short fit has reached."""
-    solver = method.solver(design := method.design(data), team := Team(method.threads))
+    solver = method.solver(design := method.design(data), pool := ThreadPool(method.threads))
     solver.approach(method.problem(design), tol=0, max_passes=10)
-    return partial(team.descend, solver.point.work, 0)
+    return partial(pool.descend, solver.point.work, 0)
 
 
 def passes(conditions: Conditions, *, dataset: str) -> Finding:
