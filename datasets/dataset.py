@@ -12,6 +12,7 @@ import numpy as np
 from ..methods.data.ids import locate
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 from .ordering import chronological
 from .splits import BlockSplit, GivenSplit, KFold, RandomSplit, Split, Splitter, by_time, fingerprint
 
@@ -132,7 +133,7 @@ class Source(ABC):
         require_choice("split", self.split, self.splits())
         require_count("folds", self.folds, 2)
         if not isinstance(self.test_fraction, Real) or not 0 < self.test_fraction < 1:
-            raise ValueError(f"test_fraction must be between 0 and 1, not {self.test_fraction!r}")
+            raise InputError(f"test_fraction must be between 0 and 1, not {self.test_fraction!r}")
         if self.threshold is not None:
             require_number("threshold", self.threshold)
 
@@ -210,31 +211,31 @@ class Source(ABC):
 def _labelled(observations: Observations, threshold: float) -> Observations:
     lowest, highest = observations.values.min(), observations.values.max()
     if not lowest < threshold <= highest:
-        raise ValueError(f"threshold={threshold:g} leaves one class only: values run from {lowest:g} to {highest:g}")
+        raise InputError(f"threshold={threshold:g} leaves one class only: values run from {lowest:g} to {highest:g}")
     return observations.binarized(threshold)
 
 
 def require_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
-        raise ValueError(f"{option} must be one of {', '.join(choices)}, not {value!r}")
+        raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}")
 
 
 def require_count(option: str, value: object, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{option} must be a whole number of at least {least}, not {value!r}")
+        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}")
 
 
 def require_number(option: str, value: object, least: float = -np.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not np.isfinite(float(value)) or value < least:
         bound = f" of at least {least:g}" if np.isfinite(least) else ""
-        raise ValueError(f"{option} must be a finite number{bound}, not {value!r}")
+        raise InputError(f"{option} must be a finite number{bound}, not {value!r}")
 
 
 def require_fingerprint(observations: Observations, expected: str, origin: str) -> str:
     """Refuse a copy that is not the data set it stands for, since its results would compare with nobody's."""
     found = observations.fingerprint()
     if found != expected:
-        raise ValueError(
+        raise InputError(
             f"{origin} does not hold the expected data: {observations} has fingerprint {found[:12]}, "
             f"not {expected[:12]}. Replace it, or read it with dataset=file"
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 from .dataset import About, Contents, Source, require_number
 from .reading.body import read_ids
 from .reading.cells import id_aliases
@@ -37,16 +38,16 @@ class FileSource(Source, Format):
         Source.__post_init__(self)
         Format.__post_init__(self)
         if not self.path or not isinstance(self.path, str | PathLike):
-            raise ValueError("dataset=file needs dataset.path, the file to read")
+            raise InputError("dataset=file needs dataset.path, the file to read")
         if self.test_path is not None and self.split != "random":
-            raise ValueError(f"test_path gives the test set, so split={self.split} cannot be used with it")
+            raise InputError(f"test_path gives the test set, so split={self.split} cannot be used with it")
         if self.test_path is not None and self.test_fraction != Source.test_fraction:
-            raise ValueError(
+            raise InputError(
                 f"test_path gives the test set, so test_fraction={self.test_fraction} would have no effect"
             )
         if (scale := self.value_range) is not None:
             if isinstance(scale, str | int | float) or len(scale) != 2:
-                raise ValueError(f"value_range must be [lowest,highest], not {scale!r}")
+                raise InputError(f"value_range must be [lowest,highest], not {scale!r}")
             require_number("the lower end of value_range", scale[0])
             require_number("the upper end of value_range", scale[1], scale[0])
         object.__setattr__(self, "name", str(self.name or Path(self.path).name))
@@ -70,7 +71,7 @@ class FileSource(Source, Format):
             return contents
         with blaming(self.test_path):
             if height and test_height and height != test_height:
-                raise ValueError(
+                raise InputError(
                     f"it has {test_height:,} rows and the training file {height:,}, and neither has row ids to match "
                     "them by; give both a column of ids"
                 )
@@ -91,7 +92,7 @@ class FileSource(Source, Format):
         with blaming(given) as path:
             triples = read_triples(path, self)
             if self.split == "time" and triples.times is None:
-                raise ValueError("split=time needs timestamps; name their column with dataset.time")
+                raise InputError("split=time needs timestamps; name their column with dataset.time")
             contents = settle(triples, self.repeats, timed=self.split == "time")
         used = triples.options_used
         if triples.times and (self.split == "time" or self.repeats == "last"):
@@ -110,7 +111,7 @@ class FileSource(Source, Format):
         lowest, highest = cells.values.min(), cells.values.max()
         if self.value_range is not None:
             if lowest < self.value_range[0] or highest > self.value_range[1]:
-                raise ValueError(
+                raise InputError(
                     f"values run from {lowest:g} to {highest:g}, outside dataset.value_range; "
                     "list any that stand for no value in dataset.missing"
                 )
@@ -118,7 +119,7 @@ class FileSource(Source, Format):
             rest = strays.among[~np.isin(strays.among, strays.values)]
             listed = ",".join(f"{value:.15g}" for value in strays.values)
             which = "the values" if strays.col is None else f"the values of column {cells.col_ids[strays.col]!r}"
-            raise ValueError(
+            raise InputError(
                 f"{which} run from {rest.min():g} to {rest.max():g}, but for {listed}; set dataset.missing=[{listed}] "
                 f"to leave those out{' of every column' * (strays.col is not None)}, "
                 f"or dataset.value_range=[{float(lowest)!r},{float(highest)!r}] to keep them"
@@ -192,7 +193,7 @@ def _has_header(head: Head, row_ids: dict[str, Any], col_ids: dict[str, Any]) ->
     if any(text in ids or id_aliases(list(ids), [text]) for text, ids in sides):
         return False
     if all(map(head.is_word, head.first[:2])) and all(head.column(side).is_text for side in (0, 1)) and head.below:
-        raise ValueError(
+        raise InputError(
             f"the first line, {head.first[:2]}, may be a header or a pair of unknown ids; set header=true or false"
         )
     return None

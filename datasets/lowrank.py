@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 from .dataset import require_choice, require_count
 
 FACTORS = ("gaussian", "sphere", "uniform", "signs")
@@ -35,7 +36,7 @@ class LowRank:
         require_choice("factors", factors, FACTORS)
         require_count("rank", rank, 1)
         if rank > min(shape):
-            raise ValueError(f"a {shape[0]} x {shape[1]} matrix cannot have rank {rank}")
+            raise InputError(f"a {shape[0]} x {shape[1]} matrix cannot have rank {rank}")
         sides: list[Array]
         if factors == "signs":
             patterns = np.eye(rank)[rng.permutation(shape[0]) % rank] * rng.choice([-1.0, 1.0], (shape[0], 1))

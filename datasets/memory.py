@@ -1,6 +1,6 @@
 """Refusing, before the work starts, data that cannot be held."""
 
-import psutil
+from ..methods.support.memory import TooLargeError, require_memory
 
 MAX_RATINGS = 1_000_000_000
 """Ten times the Netflix Prize data."""
@@ -9,12 +9,9 @@ BYTES_PER_RATING = 56
 """The most that reading, sorting and splitting hold at once."""
 
 
-def require_room(ratings: float, what: str, bytes_each: int = BYTES_PER_RATING) -> None:
+def require_room(ratings: float, what: str) -> None:
+    """Refuse `what` if it has more ratings than the limit, or than the available memory holds."""
+    size = f"{what} has about {ratings:,.0f} ratings"
     if ratings > MAX_RATINGS:
-        raise ValueError(f"{what} has about {ratings:,.0f} ratings, and the limit is {MAX_RATINGS:,}; use a sample")
-    needed, available = ratings * bytes_each, psutil.virtual_memory().available
-    if needed > available:
-        raise ValueError(
-            f"{what} has about {ratings:,.0f} ratings, which need {needed / 1e9:.1f} GB of memory, "
-            f"and {available / 1e9:.1f} GB are available; use a sample or a larger machine"
-        )
+        raise TooLargeError(f"{size}, and the limit is {MAX_RATINGS:,}; use a sample")
+    require_memory(ratings * BYTES_PER_RATING, f"{size}, which", "use a sample or a larger machine")

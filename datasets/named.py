@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
+from ..methods.support.errors import InputError
+from ..methods.support.memory import TooLargeError
 from . import store
 from .bundled import MOVIELENS_CITATION
 from .dataset import SPLITS, UNTIMED_SPLITS, About, Contents, Source, require_choice, require_fingerprint
@@ -171,7 +173,7 @@ class Voteview(Named):
 
     def edition(self) -> Edition:
         if not (match := re.fullmatch(r"([SH])([0-9]{1,3})", str(self.congress))):
-            raise ValueError(f"congress must be S or H and a number, like S111 or H116, not {self.congress!r}")
+            raise InputError(f"congress must be S or H and a number, like S111 or H116, not {self.congress!r}")
         file = f"{match[1]}{int(match[2]):03}_votes.csv"
         return Edition(
             copies=(file,),
@@ -197,8 +199,10 @@ def _parse(edition: Edition, copy: Path, timed: bool) -> Contents:
     parser: Callable[[Path, bool], Contents] = getattr(parsers, edition.parser)
     try:
         contents = parser(copy, timed)
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"{copy} is not a sound copy ({str(error).splitlines()[0]}); replace or remove it") from None
+    except TooLargeError:
+        raise
+    except (InputError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{copy} is not a sound copy ({error}); replace or remove it") from None
     if edition.fingerprint is None:
         return replace(contents, fingerprint=contents.observations.fingerprint())
     return replace(contents, fingerprint=require_fingerprint(contents.observations, edition.fingerprint, str(copy)))

@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 
 _MONTH_FORMATS = ("%b", "%B", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b%Y", "%Y %b", "%Y-%b", "%m/%Y", "%m.%Y", "%m-%Y")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -41,7 +42,7 @@ def _by_date(texts: Sequence[str]) -> Array | None:
         readings = [pd.to_datetime(pd.Index(texts), format=form, errors="coerce", utc=True) for form in candidates]
         if orders := [np.argsort(reading, kind="stable") for reading in readings if not reading.hasnans]:
             if any(not np.array_equal(order, orders[0]) for order in orders):
-                raise ValueError(
+                raise InputError(
                     f"split=block cannot order columns like {texts[0]!r}, which may have the day or the month first; "
                     "write the dates like 2020-12-31"
                 )

@@ -16,7 +16,9 @@ import pyarrow.csv
 from ..methods.data.ids import encode, locate
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 from .dataset import Contents
+from .errors import refusing
 from .memory import require_room
 from .store import files_of
 from .triples import Triples, cell_keys, counted, settle, with_test_set
@@ -39,18 +41,19 @@ def _members(copy: Path, *patterns: str) -> Iterator[IO[bytes]]:
 def _member(copy: Path, *patterns: str) -> Iterator[IO[bytes]]:
     members = _members(copy, *patterns)
     if (stream := next(members, None)) is None:
-        raise ValueError(f"it has no {' or '.join(patterns)}")
+        raise InputError(f"it has no {' or '.join(patterns)}")
     yield stream
 
 
 def _columns(stream: IO[bytes], delimiter: str, types: dict[str, str], names: str = "") -> list[Array]:
     """Typed columns of a known layout, which need none of the file reader's tolerance."""
-    table = pyarrow.csv.read_csv(
-        stream,
-        pyarrow.csv.ReadOptions(column_names=names.split()),
-        pyarrow.csv.ParseOptions(delimiter=delimiter),
-        pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[]),
-    )
+    with refusing("its table", pa.ArrowKeyError):
+        table = pyarrow.csv.read_csv(
+            stream,
+            pyarrow.csv.ReadOptions(column_names=names.split()),
+            pyarrow.csv.ParseOptions(delimiter=delimiter),
+            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[]),
+        )
     return [column.to_numpy() for column in table.columns]
 
 
@@ -87,21 +90,21 @@ def movielens_100k(copy: Path, timed: bool) -> Contents:
         rows, cols = locate(ratings.row_ids, users, "users"), locate(ratings.col_ids, movies, "movies")
         mask = np.isin(cell_keys(ratings), rows.astype(np.int64) * ratings.shape[1] + cols)
         if mask.sum() != len(users):
-            raise ValueError(f"{split}.test has ratings that u.data lacks")
+            raise InputError(f"{split}.test has ratings that u.data lacks")
         return mask
 
     if copy.is_file() and copy.suffix.lower() != ".zip":
-        raise ValueError("give the archive or its folder, which hold the official splits too")
+        raise InputError("give the archive or its folder, which hold the official splits too")
     splits = {"official": ("u1", "u2", "u3", "u4", "u5"), "ua": ("ua",), "ub": ("ub",)}
     test_sets = {name: np.array([held(split) for split in folds]) for name, folds in splits.items()}
     if (test_sets["official"].sum(axis=0) != 1).any():
-        raise ValueError("u1.test to u5.test do not divide the ratings between them")
+        raise InputError("u1.test to u5.test do not divide the ratings between them")
     return replace(contents, test_sets=test_sets)
 
 
 def coat(copy: Path, timed: bool) -> Contents:
     def ratings(member: str) -> Observations:
-        with _member(copy, member) as stream:
+        with _member(copy, member) as stream, refusing(member):
             matrix = np.loadtxt(stream)
         return Observations.from_matrix(np.where(matrix == 0, np.nan, matrix))
 
@@ -110,16 +113,13 @@ def coat(copy: Path, timed: bool) -> Contents:
 
 
 def jester(copy: Path, timed: bool) -> Contents:
-    with _member(copy, "jester-data-1.xls", "jester-data-1.csv") as stream:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with _member(copy, "jester-data-1.xls", "jester-data-1.csv") as stream, refusing("its table", CalamineError):
         if stream.name.lower().endswith(".csv"):
             table = np.loadtxt(stream, delimiter=",", ndmin=2)
         else:
-            from python_calamine import CalamineError, CalamineWorkbook
-
-            try:
-                book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-            except CalamineError as error:
-                raise ValueError(str(error)) from None
+            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
             table = np.array(book.get_sheet_by_index(0, load_merged_cells=False).to_python(), float, ndmin=2)
     # The first column counts a user's ratings. Ratings have two decimals, which a workbook holds only approximately.
     matrix = table[:, 1:].round(2)
@@ -143,6 +143,11 @@ def voteview(copy: Path, timed: bool) -> Contents:
 NETFLIX_FILES = ("mv_*.txt", "combined_data_*.txt")
 
 
+def _movie_number(text: bytes) -> int:
+    with refusing("a movie's number"):
+        return int(text)
+
+
 def netflix(copy: Path, timed: bool) -> Contents:
     """A line `MOVIE:` is followed by that movie's lines `user,rating,date`."""
     types = {"user": "int32", "rating": "int8"} | ({"date": "date32"} if timed else {})
@@ -150,7 +155,7 @@ def netflix(copy: Path, timed: bool) -> Contents:
     for stream in _members(copy, *NETFLIX_FILES):
         # Only a movie's line has a colon, so each piece is the ratings of one movie and the number of the next.
         first, *pieces = stream.read().split(b":")
-        movie = int(first)
+        movie = _movie_number(first)
         for position, piece in enumerate(pieces, 1):
             lines, _, following = (piece, b"", b"0") if position == len(pieces) else piece.rpartition(b"\n")
             if lines.strip():
@@ -158,10 +163,10 @@ def netflix(copy: Path, timed: bool) -> Contents:
                 days = (date.astype(np.int32) for date in dates)
                 parts.append([users, np.full(len(users), movie, np.int32), ratings, *days])
                 total += len(users)
-            movie = int(following)
+            movie = _movie_number(following)
         require_room(total, "the Netflix data")
     if not parts:
-        raise ValueError(f"it has no ratings in files named {' or '.join(NETFLIX_FILES)}")
+        raise InputError(f"it has no ratings in files named {' or '.join(NETFLIX_FILES)}")
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     del parts
     return _ratings(*columns)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 from .dataset import require_count, require_number
 from .lowrank import chunks
 
@@ -31,7 +32,7 @@ class Sampling:
         rows, cols = (np.asarray(weights, float) for weights in (row_weights, col_weights))
         for weights in (rows, cols):
             if weights.ndim != 1 or not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
-                raise ValueError("sampling weights must be a vector of finite numbers, none negative and not all zero")
+                raise InputError("sampling weights must be a vector of finite numbers, none negative and not all zero")
         return cls(row_shares=rows[None] / rows.sum(), col_shares=cols[None] / cols.sum())
 
     @classmethod
@@ -48,7 +49,7 @@ class Sampling:
     def two_blocks(cls, shape: tuple[int, int], small: tuple[int, int], share: float = 0.5) -> Sampling:
         """`share` of the mass is uniform on the top-left block of shape `small`, the rest on the block opposite."""
         if not all(0 < part < size for part, size in zip(small, shape, strict=True)) or not 0 < share < 1:
-            raise ValueError(f"the small block {small} must lie inside {shape}, and its share {share} inside (0, 1)")
+            raise InputError(f"the small block {small} must lie inside {shape}, and its share {share} inside (0, 1)")
         inside = [np.arange(size) < part for part, size in zip(small, shape, strict=True)]
         rows, cols = (np.array([mask / mask.sum(), ~mask / (~mask).sum()]) for mask in inside)
         return cls(row_shares=rows * [[share], [1 - share]], col_shares=cols)
@@ -105,7 +106,7 @@ class Sampling:
         """In a stream, each cell first arrives after an exponential wait whose rate is its probability."""
         waits = self.probabilities().ravel()
         if size > (possible := np.count_nonzero(waits)):
-            raise ValueError(f"{size:,} distinct cells cannot be drawn from {possible:,}; sample with replacement")
+            raise InputError(f"{size:,} distinct cells cannot be drawn from {possible:,}; sample with replacement")
         for part in chunks(len(waits)):
             waits[part] /= -rng.standard_exponential(part.stop - part.start)
         return np.argpartition(waits, size - 1)[:size]
@@ -115,7 +116,7 @@ class Sampling:
         held, drawn, rate = 0, 0, 1.0
         while missing := len(keys) - held:
             if drawn > 50 * len(keys) + 16 * _BATCH:
-                raise ValueError(
+                raise InputError(
                     f"the sampling is too concentrated to give {len(keys):,} distinct cells; sample with replacement"
                 )
             # A large round is drawn in place. Near the end most draws may be repeats, so a small one draws extra.

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 
 _STREAM = 0x5EED
 """Keeps a split's random numbers apart from those of a method that is given the same seed."""
@@ -86,7 +87,7 @@ class KFold:
         groups = None if self.independent else observations.groups
         size = len(observations) if groups is None else observations.group_count
         if size < self.count:
-            raise ValueError(f"{size} distinct observations cannot be split into {self.count} folds")
+            raise InputError(f"{size} distinct observations cannot be split into {self.count} folds")
         shuffle, fold = divmod(seed, self.count)
         folds = np.resize(np.arange(self.count, dtype=np.int32), size)
         np.random.default_rng([_STREAM, shuffle]).shuffle(folds)
@@ -113,7 +114,7 @@ class BlockSplit:
         turns, never = self._turns(observations, seed), observations.shape[0]
         sizes = np.cumsum(np.bincount(turns, minlength=never)[:never])
         if not sizes[-1]:
-            raise ValueError("split=block can hide nothing here without emptying a row or a column; use split=random")
+            raise InputError("split=block can hide nothing here without emptying a row or a column; use split=random")
         misses = np.where(sizes > 0, np.abs(sizes - self.test_fraction * len(observations)), np.inf)
         return _divide(observations, turns <= misses.argmin())
 
@@ -162,9 +163,9 @@ class GivenSplit:
 def by_time(times: Array | None, test_fraction: float) -> GivenSplit:
     """Hold out the latest observations. Equal times stay on one side, so the fraction may not be met exactly."""
     if times is None:
-        raise ValueError("split=time needs timestamps, and this data has none")
+        raise InputError("split=time needs timestamps, and this data has none")
     if times.min() == times.max():
-        raise ValueError("split=time cannot order this data: all timestamps are equal; use split=random or kfold")
+        raise InputError("split=time cannot order this data: all timestamps are equal; use split=random or kfold")
     cut = np.quantile(times, 1 - test_fraction, method="higher")
     candidates = [held for held in (times >= cut, times > cut) if 0 < held.sum() < len(times)]
     return GivenSplit(masks=(min(candidates, key=lambda held: abs(held.mean() - test_fraction)),), basis="by time")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..methods.data.observations import Observations
+from ..methods.support.errors import InputError
 from .dataset import UNTIMED_SPLITS, About, Contents, Source, require_choice, require_count, require_number
 from .lowrank import FACTORS, LINKS, LowRank, add_noise, to_labels
 from .memory import require_room
@@ -25,7 +26,7 @@ def observe(
 ) -> Observations:
     """`size` entries with normal noise or, given a link, as labels -1 and +1. Ids are positions in the true matrix."""
     if truth.shape != sampling.shape:
-        raise ValueError(f"the matrix is of shape {truth.shape} and the sampling of shape {sampling.shape}")
+        raise InputError(f"the matrix is of shape {truth.shape} and the sampling of shape {sampling.shape}")
     require_number("noise", noise, 0)
     rows, cols = sampling.draw(size, rng, replace)
     entries = truth.at(rows, cols)
@@ -68,7 +69,7 @@ class Synthetic(Source):
         if self.link is not None:
             require_choice("link", self.link, LINKS)
         if not isinstance(self.replace, bool):
-            raise ValueError(f"replace must be true or false, not {self.replace!r}")
+            raise InputError(f"replace must be true or false, not {self.replace!r}")
 
     def unused_options(self) -> dict[str, str]:
         needs = {"skew": "skewed", "block": "two_blocks"}

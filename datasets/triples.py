@@ -7,6 +7,7 @@ import numpy as np
 
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 from .dataset import Contents
 
 REPEATS = ("refuse", "last", "mean")
@@ -109,7 +110,7 @@ def settle(triples: Triples, repeats: str = "refuse", timed: bool = False) -> Co
                 if triples.grid and not triples.numbered_rows
                 else ""
             )
-            raise ValueError(
+            raise InputError(
                 f"conflicting values in {counted(conflicts.sum(), 'repeated cell')}: row {triples.row_ids[row]!r}, "
                 f"column {triples.col_ids[col]!r} has both {lowest[example]:.15g} and {highest[example]:.15g}; "
                 f"{check}set dataset.repeats=last or dataset.repeats=mean{apart}"
@@ -141,7 +142,7 @@ def with_test_set(
     if symmetric:
         fresh &= ~np.isin(test.col_codes.astype(np.int64) * test.shape[1] + test.row_codes, cell_keys(train))
     if not fresh.any():
-        raise ValueError("every cell of the test set is also in the training set, so nothing is left to test on")
+        raise InputError("every cell of the test set is also in the training set, so nothing is left to test on")
     both = Triples(
         rows=np.r_[train.row_codes, test.row_codes[fresh]],
         cols=np.r_[train.col_codes, test.col_codes[fresh]],

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
 from ..memory import require_room
 from ..triples import Grid, Triples, counted
 from .cells import Locator, ValueReader, as_text, clean_id, coded, gather_ids, id_table, read_times
@@ -53,13 +54,13 @@ def read_ids(table: Table, head: Head, layout: Long) -> tuple[Array, Array, Arra
 
 def _require_rows(head: Head, has_header: bool) -> None:
     if has_header and not head.below:
-        raise ValueError("there is a header and no data below it")
+        raise InputError("there is a header and no data below it")
 
 
 def _require_ids(needed: Array, where: Locator, **has_id: Array) -> None:
     for side, present in has_id.items():
         if (lacking := needed & ~present).any():
-            raise ValueError(f"{where(int(lacking.argmax()))} has no {side} id; fill it in or remove the line")
+            raise InputError(f"{where(int(lacking.argmax()))} has no {side} id; fill it in or remove the line")
 
 
 def read_long(table: Table, head: Head, layout: Long, options: Format) -> Triples:
@@ -140,13 +141,13 @@ def read_wide(table: Table, head: Head, layout: Wide, options: Format) -> Triple
     _require_ids(np.bincount(rows, minlength=len(labels)) > 0, _locator(table, start), row=has_row)
     if (nameless := ~has_col[cols]).any():
         position = nameless.argmax()
-        raise ValueError(f"{table.where(start + rows[position])} has a value in a column with no name in the header")
+        raise InputError(f"{table.where(start + rows[position])} has a value in a column with no name in the header")
     (row_ids, row_codes), (col_ids, col_codes) = id_table(labels), id_table(names)
     labels, names = row_ids[row_codes].tolist(), col_ids[col_codes].tolist()
     _require_distinct_columns(names)
     doubts = list(matrix_doubts(labels, names, rows, cols, values))
     if doubts and options.layout is None:
-        raise ValueError(f"{doubts[0]}, or set dataset.layout=wide to read it as it is")
+        raise InputError(f"{doubts[0]}, or set dataset.layout=wide to read it as it is")
     (row_ids, rows), (col_ids, cols) = _used(row_ids, row_codes[rows]), _used(col_ids, col_codes[cols])
     described = (
         f"Wide matrix: rows {'named in the file' if label_column else 'numbered from 1'}, "
@@ -199,4 +200,4 @@ def _read_grid(table: Table, head: Head, layout: Wide, labels: list[str], names:
 def _require_distinct_columns(names: list[str]) -> None:
     for name, count in Counter(filter(None, names)).most_common(1):
         if count > 1:
-            raise ValueError(f"{count} columns are named {name!r}; rename them, or set dataset.header=false")
+            raise InputError(f"{count} columns are named {name!r}; rename them, or set dataset.header=false")

@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 
 from ...methods.data.labels import WORDS
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
+from ..errors import refusing
 from .options import Format
 
 Locator = Callable[[int], str]
@@ -25,7 +27,9 @@ _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+)?|[1-9](?:\.[0-9]+)?e\+[0-9]{
 
 
 def as_text(cells: pa.Array) -> pa.Array:
-    return cells.cast(pa.string()).fill_null("")
+    """The cells as text, with "" for a null."""
+    with refusing("a column cannot be read as text", pa.ArrowNotImplementedError):
+        return cells.cast(pa.string()).fill_null("")
 
 
 def coded(cells: pa.Array) -> pa.DictionaryArray:
@@ -128,7 +132,7 @@ class ValueReader:
             values = self._spelled(encoded.dictionary, encoded.indices.to_numpy(), where)
         if (infinite := np.isinf(values)).any():
             position = int(infinite.argmax())
-            raise ValueError(f"{where(position)}: the value {str(cells[position])!r} is not finite")
+            raise InputError(f"{where(position)}: the value {str(cells[position])!r} is not finite")
         return np.where(np.isin(values, self._blank_numbers), np.nan, values) if self._blank_numbers else values
 
     @property
@@ -145,7 +149,7 @@ class ValueReader:
     def finish(self) -> None:
         if doubt := self._doubts.get("." if self._has_decimal_commas else ","):
             where, position, text = doubt
-            raise ValueError(
+            raise InputError(
                 f"{where(position)}: {text!r} may be a decimal or have a thousands separator; "
                 "name the decimal mark with dataset.decimal=comma or dataset.decimal=point"
             )
@@ -188,7 +192,7 @@ class ValueReader:
         values = np.where(blank, np.nan, pc.coalesce(numbers, words).to_numpy(zero_copy_only=False))
         if (bad := np.isnan(values) & ~blank).any():
             _, position, text = first(bad)
-            raise ValueError(
+            raise InputError(
                 f"{where(position)}: the value {text[:80]!r} is not a finite number or yes/no. If it stands for "
                 "no value, list it in dataset.missing; see also dataset.value and dataset.decimal"
             )
@@ -211,15 +215,16 @@ def read_times(cells: pa.ChunkedArray, time_format: str | None, where: Locator) 
     year_first = re.match(r"\d{4}-\d\d-\d\d", texts[0])
     formats = [time_format] if time_format else ["ISO8601"] if year_first else guesses
     formats = [form for form in dict.fromkeys(formats) if form and (time_format or not re.match(r"%Y.?%d", form))]
-    readings = [pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in formats]
+    with refusing("dataset.time_format cannot be used", re.error):
+        readings = [pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in formats]
     readings = readings or [pd.to_numeric(texts, errors="coerce")]
     ranks = [reading.factorize(sort=True)[0] for reading in readings]
     whole = [rank for rank in ranks if rank.min() >= 0]
     if not whole:
         position = max(int(rank[codes].argmin()) for rank in ranks)
-        raise ValueError(f"{where(position)}: {texts[codes[position]]!r} is not a time; see dataset.time_format")
+        raise InputError(f"{where(position)}: {texts[codes[position]]!r} is not a time; see dataset.time_format")
     if not np.array_equal(whole[0], whole[-1]):
-        raise ValueError(
+        raise InputError(
             f"dates like {texts[0]!r} may have the day or the month first; "
             f"set dataset.time_format to {formats[0]!r} or {formats[1]!r}"
         )

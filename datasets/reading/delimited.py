@@ -16,6 +16,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...methods.support.errors import InputError
 from .options import Format
 from .streams import BLOCK, find_encoding, open_text, unpacked_size
 from .tables import HEAD_ROWS, batch_rows
@@ -39,7 +40,7 @@ class Delimited:
         with open_text(path, self._encoding) as text:
             sample = text.read(BLOCK) + text.readline(8 * BLOCK)
         if "\0" in sample[:64]:
-            raise ValueError(
+            raise InputError(
                 "this is not a table of text; if it is UTF-16 with no mark, set dataset.encoding=utf-16-le"
             )
         lines = [f"{line}\n" for line in sample.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
@@ -91,13 +92,13 @@ class Delimited:
                         return
             except (duckdb.Error, OSError, pa.ArrowException) as error:
                 if not (line := re.search(r"CSV Error on Line: (\d+)", str(error))):
-                    raise ValueError(str(error).splitlines()[0]) from None
+                    raise InputError(str(error).splitlines()[0]) from None
                 if "Expected Number of Columns" in str(error):
                     raise self._too_long(skipped + int(line[1]), width) from None
-                raise ValueError(f"line {skipped + int(line[1])} has a quotation mark that is not closed") from None
+                raise InputError(f"line {skipped + int(line[1])} has a quotation mark that is not closed") from None
         with open_text(self._path, self._encoding) as text:
             unclosed = max(number for number, _ in _records(text, self._separator))
-        raise ValueError(f"line {unclosed} has a quotation mark that is not closed")
+        raise InputError(f"line {unclosed} has a quotation mark that is not closed")
 
     def where(self, record: int) -> str:
         return f"line {self._line(record)}"
@@ -106,8 +107,8 @@ class Delimited:
         with open_text(self._path, self._encoding) as text:
             return next(islice(_records(text, self._separator, self._quoted), record, None), (0, None))[0]
 
-    def _too_long(self, line: int, width: int) -> ValueError:
-        return ValueError(
+    def _too_long(self, line: int, width: int) -> InputError:
+        return InputError(
             f"line {line} has more than the table's {width} fields. A field that holds the separator "
             f"{self._separator!r}, as a decimal comma may, must be in quotes; or set dataset.separator"
         )

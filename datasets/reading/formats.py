@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
+from ...methods.support.errors import InputError
+from ..errors import first_line
 from ..triples import Triples
 from .body import read_long, read_wide
 from .delimited import Delimited
@@ -27,10 +29,10 @@ def blaming(given: str | PathLike[str]) -> Iterator[Path]:
         raise FileNotFoundError(f"{path} is not a file" if path.exists() else f"there is no file {path.absolute()}")
     try:
         yield path
-    except ValueError as error:
-        raise ValueError(f"{path}: {' '.join(str(error).splitlines())}") from None
+    except InputError as error:
+        raise type(error)(f"{path}: {' '.join(str(error).splitlines())}") from None
     except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
-        raise OSError(f"{path} cannot be read, or is damaged or cut short: {str(error).splitlines()[0]}") from None
+        raise OSError(f"{path} cannot be read, or is damaged or cut short: {first_line(error)}") from None
 
 
 def _format(path: Path) -> str:
@@ -50,7 +52,7 @@ def _format(path: Path) -> str:
         start = stream.read(64)
     if re.match(rb'%PDF-|\s*(\[\s*)?\{\s*"[^"]*"\s*:', start):
         kind = "PDF" if start.startswith(b"%") else "JSON"
-        raise ValueError(f"this is {kind}, which cannot be read; save the table as CSV, Parquet or xlsx")
+        raise InputError(f"this is {kind}, which cannot be read; save the table as CSV, Parquet or xlsx")
     return "matrix market" if start[:14].lower() == b"%%matrixmarket" else "text"
 
 
@@ -63,14 +65,14 @@ def open_table(path: Path, options: Format, least_width: int) -> Table:
         case "parquet":
             return Parquet(path, options)
         case other:
-            raise ValueError(f"a table is needed here (text, Parquet or a workbook), and this is a {other} file")
+            raise InputError(f"a table is needed here (text, Parquet or a workbook), and this is a {other} file")
 
 
 def read_triples(path: Path, options: Format) -> Triples:
     """A file's values and their cells, in the file's order."""
     triples = _read(path, options)
     if not len(triples.values):
-        raise ValueError("there are no values: every one is blank")
+        raise InputError("there are no values: every one is blank")
     return triples
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from ...methods.support.errors import InputError
 from .cells import peek_value
 from .names import chosen_column, simplified, usual_columns
 from .options import Format
@@ -77,7 +78,7 @@ def find_head(table: Table, options: Format, least_width: int) -> Head:
     rows = [(record, [cell.strip() for cell in row]) for record, row in enumerate(table.head)]
     rows = [(record, row) for record, row in rows if any(row)]
     if not rows:
-        raise ValueError("the file is empty")
+        raise InputError("the file is empty")
     usual_length = Counter(len(row) for _, row in rows[len(rows) // 3 :]).most_common(1)[0][0]
     top = [row for _, row in rows[:TITLE_ROWS]]
     named = 0 if table.has_names else None if options.header is False else _named_row(top, options, least_width)
@@ -93,7 +94,7 @@ def find_head(table: Table, options: Format, least_width: int) -> Head:
     while width and not any(row[width - 1] for row in (first, *below) if len(row) >= width):
         width -= 1
     if width < least_width:
-        raise ValueError(
+        raise InputError(
             f"{table.where(start)} has {width} field{'s' * (width != 1)}, {first[:width]}, where at least "
             f"{least_width} are needed: a row id, a column id{' and a value' * (least_width > 2)}. "
             "If they are there, set dataset.separator"

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...methods.data.observations import Observations
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
 from ..dataset import Contents
 from ..triples import cell_keys, with_test_set
 from .cells import id_aliases, id_table
@@ -67,14 +68,14 @@ def _in_training_units(train: Contents, test: Contents, has_range: bool) -> Obse
     if (known.is_binary and low < high) or test_has_labels:
         other_low, other_high = (test_low, test_high) if known.is_binary else (low, high)
         sides = ("the training file", "this file") if known.is_binary else ("this file", "the training file")
-        raise ValueError(
+        raise InputError(
             f"{sides[0]} holds labels of two classes, and {sides[1]} values from {other_low:g} to {other_high:g}; "
             "give both as labels or both as ratings, with dataset.value_range if they are on one scale"
         )
     margin = 0 if is_scale(known.values) else FAR * (high - low)
     outside = np.count_nonzero((held.values < low - margin) | (held.values > high + margin))
     if outside >= max(5, len(held) / 5):
-        raise ValueError(
+        raise InputError(
             f"its values run from {test_low:g} to {test_high:g}, and the training file's from {low:g} to {high:g}; "
             f"if that is one scale, set dataset.value_range=[{min(low, test_low):.15g},{max(high, test_high):.15g}]"
         )
@@ -85,7 +86,7 @@ def _require_known_ids(known: Observations, row_ids: list[str], col_ids: list[st
     """Refuse test ids that are not the training file's. Returns a note if one side is all new, as in a cold start."""
     known_rows, known_cols = set(known.row_ids), set(known.col_ids)
     if known_rows.isdisjoint(row_ids) and known_cols.isdisjoint(col_ids):
-        raise ValueError(
+        raise InputError(
             f"it has no id in common with the training file: its cells are like {row_ids[0], col_ids[0]} and the "
             f"training file's like {known.row_ids[0], known.col_ids[0]}"
         )
@@ -94,7 +95,7 @@ def _require_known_ids(known: Observations, row_ids: list[str], col_ids: list[st
             alike = {text.casefold().lstrip("0"): text for text in sorted(known_ids)}
             for text in ids:
                 if other := alike.get(text.casefold().lstrip("0")):
-                    raise ValueError(
+                    raise InputError(
                         f"it has no {side} id in common with the training file, which has {other!r} where this has "
                         f"{text!r}; spell them alike"
                     )
@@ -126,8 +127,8 @@ def _refuse_swapped_cells(known: Observations, held: Observations) -> None:
         raise _swapped(f"{conflicts:,} of its cells have other values in the training file, against none")
 
 
-def _swapped(evidence: str) -> ValueError:
-    return ValueError(
+def _swapped(evidence: str) -> InputError:
+    return InputError(
         f"it seems to have rows and columns swapped: {evidence} the other way round. Lay it out like the training "
         "file, or if it is right, say so with dataset.row and dataset.col"
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...methods.support.errors import InputError
 from .doubts import are_timestamps
 from .head import Column, Head
 from .names import chosen_column, simplified, usual_columns
@@ -39,7 +40,7 @@ def _is_long(head: Head, options: Format) -> bool:
         return False
     first, second = head.column(0), head.column(1)
     if (at := _values_before_ids(head)) is not None:
-        raise ValueError(
+        raise InputError(
             f"this may be a long table with its values in column {at + 1}, or a matrix; "
             f"set dataset.value={at + 1} or dataset.layout=wide"
         )
@@ -114,8 +115,8 @@ def _hides_long_table(head: Head) -> bool:
     return head.width <= 6 and len(pairs) == len(head.below) > 10 and not head.column(1).is_unique
 
 
-def _undecided(head: Head) -> ValueError:
-    return ValueError(
+def _undecided(head: Head) -> InputError:
+    return InputError(
         f"{head.width} columns of numbers may be a long table (row, column, value, ...) or a matrix; "
         "set dataset.layout=long or dataset.layout=wide"
     )
@@ -133,10 +134,10 @@ def long_layout(head: Head, options: Format, roles: tuple[str, ...]) -> Long:
     given = {role: getattr(options, role) for role in ("row", "col", "value", "time")}
     columns = {role: chosen_column(role, at, names, head.width) for role, at in given.items() if at is not None}
     if len(set(columns.values())) < len(columns):
-        raise ValueError("dataset.row, dataset.col, dataset.value and dataset.time must be different columns")
+        raise InputError("dataset.row, dataset.col, dataset.value and dataset.time must be different columns")
     ignored = head.ignored(options, has_header)
     if both := [role for role, column in columns.items() if column in ignored]:
-        raise ValueError(f"dataset.{both[0]} and dataset.ignore name the same column")
+        raise InputError(f"dataset.{both[0]} and dataset.ignore name the same column")
     for role, column in usual_columns(["" if at in ignored else name for at, name in enumerate(names or [])]).items():
         if role not in columns and column not in columns.values():
             columns[role] = chosen_column(role, head.first[column], names, head.width)
@@ -153,7 +154,7 @@ def long_layout(head: Head, options: Format, roles: tuple[str, ...]) -> Long:
             columns.setdefault("time", stamps[0])
         if "time" in columns and len(free) == len(unset) - 1:
             number = columns["time"] + 1
-            raise ValueError(
+            raise InputError(
                 f"there are ids and times (column {number}) but no values. A log of clicks or purchases needs a column "
                 f"of values, with negative examples; if that column holds values, set dataset.value={number}"
             )
@@ -167,12 +168,12 @@ def long_layout(head: Head, options: Format, roles: tuple[str, ...]) -> Long:
             at for at in free[2:] if (cells := head.column(at)).values and not (cells.is_text or _is_time(cells))
         ]
         if len(numeric) > 1:
-            raise ValueError(
+            raise InputError(
                 f"cannot tell which of the columns {[names[at] for at in numeric[:12]]} holds the value; "
                 "set dataset.value to a name or a number from 1, or dataset.layout=wide if they all hold values"
             )
     if unset and (len(free) < len(unset) or (len(free) > len(unset) and not by_position)):
-        raise ValueError(
+        raise InputError(
             f"cannot tell which of the columns {head.first[:12]} holds the {unset[0]}{' id' * (unset[0] != 'value')}; "
             f"set dataset.{unset[0]} to a name or a number from 1{', or dataset.layout=wide' * ('value' in roles)}"
         )

@@ -11,43 +11,55 @@ import numpy as np
 import scipy.sparse
 
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
+from ..errors import refusing
 from ..memory import require_room
 from ..triples import Grid, Triples, counted
 from .cells import id_table
 from .names import chosen_column, usual_columns
 from .options import Format
 
+_BAD_NUMPY = "the NumPy file cannot be read"
+
 
 def read_numpy(path: Path, options: Format) -> Triples:
     """A SciPy sparse matrix, one dense array with NaN for missing, or arrays named like a long table's columns."""
     if not zipfile.is_zipfile(path):
-        matrix = np.load(path, mmap_mode="r")
+        with refusing(_BAD_NUMPY):
+            matrix = np.load(path, mmap_mode="r")
         require_room(matrix.size / 8, "the file")
         return from_matrix(matrix, 0, options)
     with np.load(path) as arrays:
         require_room(sum(member.file_size for member in arrays.zip.infolist()) / 24, "the file")
         names = arrays.files
         if "format" in names and "shape" in names:
-            return from_matrix(scipy.sparse.load_npz(path), 0, options)
+            with refusing(_BAD_NUMPY, KeyError):
+                matrix = scipy.sparse.load_npz(path).tocoo()
+            return from_matrix(matrix, 0, options)
         if len(names) == 1:
-            return from_matrix(arrays[names[0]], 0, options)
+            return from_matrix(_array(arrays, names[0]), 0, options)
         found = usual_columns([{"values": "value", "data": "value", "vals": "value"}.get(n, n) for n in names])
         for role in ("row", "col", "value"):
             if (choice := getattr(options, role)) is not None:
                 found[role] = chosen_column(role, choice, names, len(names))
             elif role not in found:
-                raise ValueError(f"cannot tell which of the arrays {names} is the {role}; set dataset.{role}")
-        rows, cols, values = (arrays[names[found[role]]] for role in ("row", "col", "value"))
+                raise InputError(f"cannot tell which of the arrays {names} is the {role}; set dataset.{role}")
+        rows, cols, values = (_array(arrays, names[found[role]]) for role in ("row", "col", "value"))
     if not (rows.ndim == 1 and rows.shape == cols.shape == values.shape):
-        raise ValueError(f"the three arrays must be of one length, not {rows.shape}, {cols.shape} and {values.shape}")
+        raise InputError(f"the three arrays must be of one length, not {rows.shape}, {cols.shape} and {values.shape}")
     used = {"row", "col", "value", *(["layout"] if options.layout == "long" else [])}
     return replace(_from_cells(rows, cols, values, options), options_used=frozenset(used))
+
+
+def _array(arrays: Any, name: str) -> Array:
+    with refusing(_BAD_NUMPY):
+        return np.asarray(arrays[name])
 
 
 def from_matrix(matrix: Any, base: int, options: Format) -> Triples:
     """The stored entries of a sparse matrix, or those of an array that are not NaN, with ids counted from `base`."""
     if matrix.ndim != 2:
-        raise ValueError(f"a matrix must be two-dimensional, not of shape {matrix.shape}")
+        raise InputError(f"a matrix must be two-dimensional, not of shape {matrix.shape}")
     if hasattr(matrix, "tocoo"):
         cells = matrix.tocoo()
         triples = _from_cells(cells.row + base, cells.col + base, cells.data, options)
@@ -86,16 +98,18 @@ def _from_cells(rows: Array, cols: Array, values: Array, options: Format, blanks
     import pandas as pd
 
     if values.dtype.kind not in "biuf":
-        raise ValueError(f"values must be real numbers, not {values.dtype}")
+        raise InputError(f"values must be real numbers, not {values.dtype}")
     if np.isinf(values).any():
         at = np.isinf(values).argmax()
-        raise ValueError(f"row {rows[at]}, column {cols[at]}: the value {values[at]} is not finite")
+        raise InputError(f"row {rows[at]}, column {cols[at]}: the value {values[at]} is not finite")
     rated = ~is_blank(values, options)
     blanks += int((~rated).sum())
     sides = []
     for raw in (rows, cols):
         codes, distinct = pd.factorize(raw[rated], use_na_sentinel=False)
-        ids, positions = id_table(np.asarray(distinct).astype(str).tolist())
+        with refusing("the ids cannot be read as text"):
+            texts = np.asarray(distinct).astype(str)
+        ids, positions = id_table(texts.tolist())
         sides.append((ids, positions[codes]))
     (row_ids, row_codes), (col_ids, col_codes) = sides
     notes = (f"Missing: {counted(blanks, 'blank value')}",) if blanks else ()

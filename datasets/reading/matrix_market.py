@@ -15,6 +15,8 @@ import scipy.io
 import scipy.sparse
 
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
+from ..errors import refusing
 from ..memory import require_room
 from ..triples import Triples
 from .cells import ValueReader
@@ -23,15 +25,16 @@ from .options import Format
 from .streams import BLOCK, open_bytes
 
 _NUMBER = r"(?:-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|nan|NaN)"
+_BAD_FILE = "the Matrix Market file cannot be read"
 _FORTRAN_EXPONENTS = bytes.maketrans(b"Dd", b"Ee")
 
 
 def read_matrix_market(path: Path, options: Format) -> Triples:
     """The cells of a sparse or dense file, with the mirror image of each if it is symmetric or skew-symmetric."""
-    with open_bytes(path) as stream:
+    with open_bytes(path) as stream, refusing(_BAD_FILE, OverflowError):
         *_, entries, form, field, symmetry = scipy.io.mminfo(_unseekable(stream))
     if field not in ("real", "integer", "double"):
-        raise ValueError(f"a Matrix Market file must hold real or integer values, and this one is {field}")
+        raise InputError(f"a Matrix Market file must hold real or integer values, and this one is {field}")
     require_room(entries, "the file")
     is_sparse = form == "coordinate"
     with open_bytes(path) as stream, io.BytesIO() as plain:
@@ -39,7 +42,8 @@ def read_matrix_market(path: Path, options: Format) -> Triples:
         plain.write(f"%%MatrixMarket matrix {form} real {'general' if is_sparse else symmetry}\n".encode())
         plain.writelines(_plain_lines(stream, 2 if is_sparse else 0, options))
         plain.seek(0)
-        matrix = scipy.io.mmread(_unseekable(plain), spmatrix=False)
+        with refusing(_BAD_FILE, OverflowError):
+            matrix = scipy.io.mmread(_unseekable(plain), spmatrix=False)
     if symmetry == "general":
         triples = from_matrix(matrix, 1, options)
     else:
@@ -81,7 +85,7 @@ def _respelled(block: bytes, first_line: int, indices: int, reader: ValueReader)
     for line, fields in entries:
         if len(fields) != indices + 1 or not all(field.isdecimal() for field in fields[:indices]):
             expected = "a row number, a column number and a value" if indices else "one value"
-            raise ValueError(f"line {line} must hold {expected}, and is {' '.join(fields)[:80]!r}")
+            raise InputError(f"line {line} must hold {expected}, and is {' '.join(fields)[:80]!r}")
     texts = [re.sub(r"(?<=[0-9.])[dD](?=[+-]?[0-9])", "e", fields[-1]) for _, fields in entries]
     numbers = [line for line, _ in entries]
     values = reader.read(pa.array(texts, pa.string()), lambda position: f"line {numbers[position]}").tolist()
@@ -94,7 +98,7 @@ def _respelled(block: bytes, first_line: int, indices: int, reader: ValueReader)
 def _mirrored(triangle: Any, sign: int, options: Format) -> Any:
     """A sparse matrix in which each cell is followed by its mirror image, so that blanks and repeats hit both alike."""
     if triangle.shape[0] != triangle.shape[1]:
-        raise ValueError("a symmetric matrix must be square, and this one is {} x {}".format(*triangle.shape))
+        raise InputError("a symmetric matrix must be square, and this one is {} x {}".format(*triangle.shape))
     if isinstance(triangle, np.ndarray):
         rows, cols = np.tril_indices(len(triangle))
         values: Array = triangle[rows, cols]
@@ -102,7 +106,7 @@ def _mirrored(triangle: Any, sign: int, options: Format) -> Any:
         rows, cols, values = triangle.row, triangle.col, triangle.data
     values = np.where(is_blank(values, options), np.nan, values)
     if sign < 0 and (wrong := (rows == cols) & (np.abs(values) > 0)).any():
-        raise ValueError(f"a skew-symmetric matrix has zeros on its diagonal, but row {rows[wrong][0] + 1} does not")
+        raise InputError(f"a skew-symmetric matrix has zeros on its diagonal, but row {rows[wrong][0] + 1} does not")
     kept = np.c_[np.ones(len(rows), bool), rows != cols]
     cells = np.c_[rows, cols][kept], np.c_[cols, rows][kept]
     return scipy.sparse.coo_array((np.c_[values, sign * values][kept], cells), shape=triangle.shape)

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from ...methods.support.errors import InputError
+
 _USUAL = {
     "row": "user u row customer person student respondent subject participant voter member rater reviewer worker "
     "annotator reader viewer client patient legislator senator icpsr country",
@@ -64,10 +66,10 @@ def chosen_column(option: str, choice: str | int, names: list[str] | None, width
     for spelling in (str.strip, simplified):
         matches = [column for column, name in enumerate(names or ()) if spelling(name) == spelling(str(choice))]
         if len(matches) > 1:
-            raise ValueError(f"several columns are named {choice!r}; give dataset.{option} as a number from 1")
+            raise InputError(f"several columns are named {choice!r}; give dataset.{option} as a number from 1")
         if matches and not isinstance(choice, int):
             return matches[0]
     if str(choice).isdecimal() and 1 <= int(choice) <= width:
         return int(choice) - 1
     known = f"one of {names[:12]} or " if names else ""
-    raise ValueError(f"dataset.{option}={choice} is no column: give {known}a number from 1 to {width}")
+    raise InputError(f"dataset.{option}={choice} is no column: give {known}a number from 1 to {width}")

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from ...methods.support.errors import InputError
 from ..dataset import require_choice
 from ..triples import REPEATS
 
@@ -53,19 +54,19 @@ class Format:
             require_choice("decimal", self.decimal, ("point", "comma"))
         for option, flag in (("header", self.header), ("row_labels", self.row_labels)):
             if not isinstance(flag, bool | None):
-                raise ValueError(f"{option} must be true or false, not {flag!r}")
+                raise InputError(f"{option} must be true or false, not {flag!r}")
         if self.encoding is not None:
             try:
                 codecs.lookup(str(self.encoding))
             except LookupError:
-                raise ValueError(f"encoding={self.encoding} is not known; try utf-8, utf-16 or cp1252") from None
+                raise InputError(f"encoding={self.encoding} is not known; try utf-8, utf-16 or cp1252") from None
 
     def require_effect(self, used: Collection[str]) -> None:
         """Refuse an option that was given, but is not among those that reading `used`."""
         for option, reason in _USES.items():
             given = bool(self.ignored) if option == "ignore" else getattr(self, option) is not None
             if given and option not in used:
-                raise ValueError(f"dataset.{option}={getattr(self, option)} would have no effect: {reason}")
+                raise InputError(f"dataset.{option}={getattr(self, option)} would have no effect: {reason}")
 
     @property
     def ignored(self) -> Sequence[str | int]:

@@ -13,6 +13,9 @@ from typing import IO, Any
 import charset_normalizer
 import pyarrow as pa
 
+from ...methods.support.errors import InputError
+from ..errors import refusing
+
 BLOCK = 1 << 20
 
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
@@ -23,8 +26,9 @@ def _only_member(raw: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(raw)
     names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
     if len(names) != 1:
-        raise ValueError(f"the archive holds {len(names)} files ({', '.join(names[:5])}); unpack the one to read")
-    return archive.open(names[0])
+        raise InputError(f"the archive holds {len(names)} files ({', '.join(names[:5])}); unpack the one to read")
+    with refusing("the archive cannot be unpacked", RuntimeError):  # it has a password, or an unusual compression
+        return archive.open(names[0])
 
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -67,7 +71,7 @@ def find_encoding(path: Path) -> str:
     # Among all code pages a few accented ids cannot decide, and a wrong guess would respell them.
     matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=9)
     if not matches:
-        raise ValueError("this is not text in UTF-8, UTF-16 or Windows-1252; if it is text, set dataset.encoding")
+        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252; if it is text, set dataset.encoding")
     return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
@@ -79,4 +83,4 @@ def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
         try:
             yield io.TextIOWrapper(stream, "utf-8-sig" if is_utf8 else encoding)
         except UnicodeError as error:
-            raise ValueError(f"the text is not all {encoding} ({error}); set dataset.encoding") from None
+            raise InputError(f"the text is not all {encoding} ({error}); set dataset.encoding") from None

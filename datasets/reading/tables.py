@@ -7,6 +7,8 @@ from typing import Protocol
 
 import pyarrow as pa
 
+from ...methods.support.errors import InputError
+from ..errors import refusing
 from .cells import as_text
 from .options import Format
 
@@ -14,6 +16,8 @@ HEAD_ROWS = 2000
 """The rows that a file's layout is worked out from."""
 
 BATCH_CELLS = 1 << 21
+
+_BAD_PARQUET = "the Parquet file cannot be read"
 
 
 class Table(Protocol):
@@ -53,14 +57,14 @@ class Workbook:
             names = book.sheet_names
             if options.sheet is not None:
                 if str(options.sheet) not in names:
-                    raise ValueError(f"there is no sheet {options.sheet!r}; the sheets are {names}")
+                    raise InputError(f"there is no sheet {options.sheet!r}; the sheets are {names}")
                 names = [str(options.sheet)]
             sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         except CalamineError as error:
-            raise ValueError(f"the workbook cannot be read: {error}") from None
+            raise InputError(f"the workbook cannot be read: {error}") from None
         sheets = [sheet for sheet in sheets if sheet.width >= least_width] or sheets[:1]
         if len(sheets) > 1:
-            raise ValueError(f"the sheets {[sheet.name for sheet in sheets]} all hold tables; set dataset.sheet")
+            raise InputError(f"the sheets {[sheet.name for sheet in sheets]} all hold tables; set dataset.sheet")
         self._rows = sheets[0].to_python()
         self._first_row = (sheets[0].start or (0, 0))[0] + 1
         self.head = [[_cell_text(cell) for cell in row] for row in self._rows[:HEAD_ROWS]]
@@ -89,21 +93,25 @@ class Parquet:
         import pyarrow.parquet
 
         self.options_used = frozenset({"header"} if options.header else ())
-        self._file = pyarrow.parquet.ParquetFile(path)
-        schema = self._file.schema_arrow
+        with refusing(_BAD_PARQUET, pa.ArrowException):
+            self._file = pyarrow.parquet.ParquetFile(path)
+            schema = self._file.schema_arrow
         # pandas stores a frame's index after its columns.
         index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
         self._names = index + [f.name for f in schema if f.name not in index and not pa.types.is_nested(f.type)]
         self.records = float(self._file.metadata.num_rows + 1)
         self.head = [["" if name.startswith("__index_level_") else name for name in self._names]]
         rows = min(HEAD_ROWS, batch_rows(range(8 * len(self._names) + 1)))
-        for batch in islice(self._file.iter_batches(rows, columns=self._names), 1):
-            self.head += map(list, zip(*(as_text(batch[name]).to_pylist() for name in self._names), strict=True))
+        for batch in islice(self._read(rows, self._names), 1):
+            self.head += map(list, zip(*(as_text(cells).to_pylist() for cells in batch), strict=True))
 
     def batches(self, start: int, width: int, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        names = [self._names[column] for column in columns]
-        for batch in self._file.iter_batches(batch_rows(columns), columns=names):
-            yield [batch[name] for name in names]
+        return self._read(batch_rows(columns), [self._names[column] for column in columns])
+
+    def _read(self, rows: int, names: list[str]) -> Iterator[list[pa.Array]]:
+        with refusing(_BAD_PARQUET, pa.ArrowException, KeyError):
+            for batch in self._file.iter_batches(rows, columns=names):
+                yield [batch[name] for name in names]
 
     def where(self, record: int) -> str:
         return f"row {record}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
 from .doubts import are_serial_numbers, are_timestamps, have_one_length
 from .head import Column, Head
 from .names import chosen_column, names_a_time, names_an_id, simplified, suggests_an_id, usual_columns
@@ -41,7 +42,7 @@ def wide_layout(head: Head, options: Format) -> Wide:
     if labels and has_header and not head.first[0] and head.column(0).is_unique:
         others = [column for column in others if column]  # the line numbers that R and pandas write
     if not others:
-        raise ValueError("no column is left to hold values")
+        raise InputError("no column is left to hold values")
     remarks = [column for column in others if has_header and _is_remark(head, column)]
     if len(remarks) >= len(others) - 1:
         remarks = []  # the values themselves are words, and the first of them will be refused
@@ -82,7 +83,7 @@ def _are_ids(cells: list[str], head: Head, option: str) -> bool:
     counting = edge.values in ([*range(len(cells))], [*range(1, len(cells) + 1)])
     if (counting and len(cells) > 5) or 2 * sum(not lowest <= value <= highest for value in edge.values) > len(cells):
         return True
-    raise ValueError(
+    raise InputError(
         f"the first {'row' if option == 'header' else 'column'} ({', '.join(cells[:4])}, ...) may hold ids or values; "
         f"set dataset.{option}=true if they are ids, else dataset.{option}=false"
     )

@@ -8,6 +8,7 @@ from mcbench.datasets import sampling as sampling_module
 from mcbench.datasets.lowrank import FACTORS, LINKS, LowRank, positive_probability, to_labels
 from mcbench.datasets.sampling import Sampling
 from mcbench.datasets.synthetic import Synthetic
+from mcbench.methods.support.errors import InputError
 from scipy import stats
 
 
@@ -80,5 +81,5 @@ def test_values_are_the_truth_plus_noise():
     [({"size": 200_001}, "with replacement"), ({"rank": 401}, "cannot have rank"), ({"size": 10**10}, "limit")],
 )
 def test_an_impossible_design_is_refused(options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         Synthetic(**options).load()

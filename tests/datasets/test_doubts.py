@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from mcbench.datasets.file import FileSource
 from mcbench.datasets.reading.strays import find_strays, in_different_units
+from mcbench.methods.support.errors import InputError
 
 RNG = np.random.default_rng(0)
 STARS = np.where(RNG.random((40, 12)) < 0.5, RNG.integers(2, 11, (40, 12)) / 2, np.nan)
@@ -43,7 +44,7 @@ def load(tmp_path):
     ],
 )
 def test_the_remedy_in_the_message_gives_the_ratings(frame, message, remedy, load):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         load(frame)
     cells = load(frame, **remedy).observations
     assert cells.shape == STARS.shape
@@ -79,7 +80,7 @@ NORMAL = RNG.normal(5, 0.5, len(LONG)).round(3)
 @pytest.mark.parametrize("slips", [[2_000_000], [-480.5], [5012, 4871]])
 def test_a_slip_among_continuous_values_is_named(slips, load):
     frame = LONG.assign(Note=np.r_[slips, NORMAL[len(slips) :]])
-    with pytest.raises(ValueError, match=rf"but for {','.join(map(str, sorted(slips)))}; set dataset.missing"):
+    with pytest.raises(InputError, match=rf"but for {','.join(map(str, sorted(slips)))}; set dataset.missing"):
         load(frame)
     assert sorted(load(frame, missing=slips).observations.values) == sorted(NORMAL[len(slips) :])
 
@@ -104,7 +105,7 @@ def test_a_heavy_tail_is_no_slip(draw, size):
 
 
 def test_repeats_all_over_point_to_the_choice_of_columns(load):
-    with pytest.raises(ValueError, match=r"check how it was read .*columns from 'Note'"):
+    with pytest.raises(InputError, match=r"check how it was read .*columns from 'Note'"):
         load(LONG.assign(Note=LONG.Note.astype(int))[["Kunde", "Note", "Artikel"]])
 
 
@@ -119,12 +120,12 @@ def test_timestamps_are_not_values(header, times, tmp_path):
     frame.to_csv(path, sep="\t", header=header, index=False)
     assert sorted(FileSource(path=path).load().observations.values) == sorted(LONG.Note)
     frame.iloc[:, :3].to_csv(path, sep="\t", header=header and header[:3], index=False)
-    with pytest.raises(ValueError, match=r"times \(column 3\) but no values.*dataset.value=3"):
+    with pytest.raises(InputError, match=r"times \(column 3\) but no values.*dataset.value=3"):
         FileSource(path=path).load()
     assert FileSource(path=path, value=3).load().observations.values.max() == times.max()
 
 
 def test_json_is_named(tmp_path):
     LONG.to_json(tmp_path / "file.json", orient="records")
-    with pytest.raises(ValueError, match="this is JSON"):
+    with pytest.raises(InputError, match="this is JSON"):
         FileSource(path=tmp_path / "file.json").load()

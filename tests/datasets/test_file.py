@@ -10,14 +10,15 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pytest
 import scipy.io
 import scipy.sparse
 import xlwt
-from mcbench.datasets import memory
 from mcbench.datasets.file import FileSource, read_pairs
-from mcbench.datasets.reading import tables
+from mcbench.datasets.reading import body, tables
+from mcbench.methods.support.errors import InputError
 
 RATINGS = {
     ("007", "Amélie"): 4.5,
@@ -181,7 +182,7 @@ def test_the_name_of_the_temporary_folder_means_nothing(folder, load, tmp_path, 
     ids=lambda value: next(iter(value)) if isinstance(value, dict) else "file",
 )
 def test_an_option_with_nothing_to_act_on_is_refused(content, options, load):
-    with pytest.raises(ValueError, match=rf"dataset\.{next(iter(options))}=.* would have no effect: \w"):
+    with pytest.raises(InputError, match=rf"dataset\.{next(iter(options))}=.* would have no effect: \w"):
         load(content, **options)
 
 
@@ -191,7 +192,7 @@ def test_an_option_may_serve_only_the_test_file(load, save):
 
 
 def test_pairs_refuse_an_option_of_another_format(save):
-    with pytest.raises(ValueError, match="sheet=a would have no effect"):
+    with pytest.raises(InputError, match="sheet=a would have no effect"):
         read_pairs(save(CSV), sheet="a")
 
 
@@ -260,15 +261,35 @@ def test_gaps_between_ids_cost_nothing(load):
         (gzip.compress(CSV.encode())[:-20], "cut short"),
         (SAVED["xlsx"][:900], "cut short"),
         (SAVED["parquet"][:900], "[Pp]arquet"),
+        (SAVED["parquet"][:4] + bytes(40) + SAVED["parquet"][44:], "cannot be read"),
+        (LONG.assign(user=b"\xff").to_parquet(), "cannot be read as text"),
+        (written(lambda stream: np.save(stream, MATRIX))[:-8], "NumPy file cannot be read"),
+        (written(lambda stream: np.savez(stream, MATRIX.astype(object))), "NumPy file cannot be read"),
+        (written(lambda stream: np.savez(stream, format="csr", shape=[2, 2])), "NumPy file cannot be read"),
+        ("%%MatrixMarket matrix sideways real general\n", "Matrix Market file cannot be read"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n3 1 5\n", "Matrix Market file cannot be read"),
         ("%%MatrixMarket matrix coordinate real general\n9 9 2000000000\n", "the limit is 1,000,000,000"),
     ],
     ids=lambda value: repr(value)[-30:] if isinstance(value, str) else "bytes",
 )
 def test_a_fault_gets_one_line_that_names_it(content, message, load):
-    with pytest.raises((ValueError, OSError), match=message) as caught:
+    with pytest.raises((InputError, OSError), match=message) as caught:
         load(content)
     assert "\n" not in str(caught.value)
     assert "ratings, é" in str(caught.value)
+
+
+def test_a_bug_in_the_reader_is_not_blamed_on_the_file(load, monkeypatch):
+    monkeypatch.setattr(body, "gather_ids", lambda _: int("a bug"))
+    with pytest.raises(ValueError, match=r"^invalid literal") as caught:
+        load(CSV)
+    assert not isinstance(caught.value, InputError)
+
+
+@pytest.mark.parametrize("form", ["%Q", "%d %d"])
+def test_a_time_format_that_is_none_is_refused(form, load):
+    with pytest.raises(InputError, match="time_format cannot be used"):
+        load(LONG.assign(date="1 1").to_csv(index=False), split="time", time_format=form)
 
 
 @pytest.mark.parametrize(
@@ -305,14 +326,14 @@ def test_several_tables_in_a_workbook_need_a_choice(load):
     with pd.ExcelWriter(stream := io.BytesIO()) as book:
         LONG[:2].to_excel(book, sheet_name="old")
         LONG.to_excel(book, sheet_name="new")
-    with pytest.raises(ValueError, match=r"dataset\.sheet"):
+    with pytest.raises(InputError, match=r"dataset\.sheet"):
         load(stream.getvalue())
     assert cells(load(stream.getvalue(), sheet="new").observations) == RATINGS
 
 
 def test_what_cannot_fit_is_refused_before_it_is_read(load, monkeypatch):
-    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: type("Memory", (), {"available": 100_000}))
-    with pytest.raises(ValueError, match="GB of memory"):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: type("Memory", (), {"available": 100_000}))
+    with pytest.raises(InputError, match="GB of memory"):
         load(gzip.compress(CSV.encode() + b"a,b,1\n" * 5000 + b"a,b,bad\n"))
 
 
@@ -328,7 +349,7 @@ def test_a_split_by_time_tests_on_the_latest(form, load):
     [([5] * 8, "all timestamps are equal"), (["01/02/2024", "02/01/2024"] * 4, "day or the month"), ("", "line 2")],
 )
 def test_times_that_give_no_order_are_refused(times, message, load):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         load(LONG.assign(date=times).to_csv(index=False), split="time")
 
 

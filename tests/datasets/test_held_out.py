@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from mcbench.datasets.file import FileSource
+from mcbench.methods.support.errors import InputError
 
 
 def ratings(height, width):
@@ -44,7 +45,7 @@ def load(tmp_path):
     ],
 )
 def test_a_test_file_that_does_not_go_with_the_training_file_is_refused(train, test, options, message, load):
-    with pytest.raises(ValueError, match=rf"test\.csv: .*{message}"):
+    with pytest.raises(InputError, match=rf"test\.csv: .*{message}"):
         load(train, test, **options)
 
 
@@ -57,7 +58,7 @@ def test_a_test_cell_on_the_diagonal_adds_no_rows(load):
 
 
 def test_a_test_file_leaves_no_fraction_to_choose(load):
-    with pytest.raises(ValueError, match=r"test_fraction=0\.5 would have no effect"):
+    with pytest.raises(InputError, match=r"test_fraction=0\.5 would have no effect"):
         load(TRAIN, TEST, test_fraction=0.5)
 
 
@@ -82,5 +83,5 @@ def test_a_cold_start_is_allowed_and_said(load):
 def test_numbered_rows_must_be_the_same_rows(load):
     train, test = (frame.pivot(index="a", columns="b", values="c").add_prefix("q") for frame in (TRAIN, TEST))
     assert len(load(train, test, header=True).split().test) == len(TEST)
-    with pytest.raises(ValueError, match="15 rows and the training file 20, and neither has row ids"):
+    with pytest.raises(InputError, match="15 rows and the training file 20, and neither has row ids"):
         load(train, test[5:], header=True)

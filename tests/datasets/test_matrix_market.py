@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from mcbench.datasets.file import FileSource
+from mcbench.methods.support.errors import InputError
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_a_number_is_read_whole(field, text, options, value, save):
     ],
 )
 def test_what_is_not_a_number_is_refused(line, message, save):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         FileSource(path=save("coordinate real general", f"2 2 2\n1 1 7\n{line}\n")).load()
 
 

@@ -15,6 +15,7 @@ from mcbench.datasets.file import FileSource
 from mcbench.datasets.named import Named, Voteview
 from mcbench.datasets.store import NoCopyError
 from mcbench.methods import Observations
+from mcbench.methods.support.errors import InputError
 
 TRIPLES = [(1, 10, 4.0), (1, 2, 3.5), (2, 2, 1.0), (10, 2, 5.0), (10, 10, 2.0)]
 LINES = [f"{user}::{movie}::{rating}::{978300760 - time}\n" for time, (user, movie, rating) in enumerate(TRIPLES)]
@@ -104,7 +105,7 @@ def test_the_cache_answers_until_it_is_damaged_or_the_copy_changes(data, monkeyp
     entry.write_bytes(entry.read_bytes()[:-100])
     assert (Named(name="ml1m").load().fingerprint, len(calls)) == (first.fingerprint, 2)
     (data / "ml-1m.zip").write_bytes(archive({"ml-1m/ratings.dat": "".join(LINES).replace("3.5", "2.5")}))
-    with pytest.raises(ValueError, match="does not hold the expected data"):
+    with pytest.raises(InputError, match="does not hold the expected data"):
         Named(name="ml1m").load()
 
 
@@ -114,8 +115,32 @@ def test_the_cache_answers_until_it_is_damaged_or_the_copy_changes(data, monkeyp
 )
 def test_a_damaged_copy_is_named(content, data):
     (data / "ml-1m.zip").write_bytes(content)
-    with pytest.raises(ValueError, match=r"ml-1m\.zip is not a sound copy"):
+    with pytest.raises(InputError, match=r"ml-1m\.zip is not a sound copy"):
         Named(name="ml1m").load()
+
+
+@pytest.mark.parametrize(
+    ("name", "copy", "members"),
+    [
+        ("ml_latest_small", "ml-latest-small.zip", {"ratings.csv": "a,b\n1,2\n"}),
+        ("coat", "coat.zip", {"train.ascii": "1 x\n"}),
+        ("jester", "jester-data-1.zip", {"jester-data-1.csv": "1,x\n"}),
+        ("jester", "jester-data-1.zip", {"jester-data-1.xls": "<html>"}),
+        ("netflix", "netflix.zip", {"mv_1.txt": "<html>"}),
+    ],
+)
+def test_a_copy_in_another_layout_is_refused(name, copy, members, data):
+    (data / copy).write_bytes(archive(members))
+    with pytest.raises(InputError, match=f"{copy} is not a sound copy"):
+        Named(name=name).load()
+
+
+def test_a_bug_in_a_parser_is_not_blamed_on_the_copy(data, monkeypatch):
+    monkeypatch.setattr(parsers, "settle", lambda _: int("a bug"))
+    (data / "ml-1m.zip").write_bytes(ARCHIVE)
+    with pytest.raises(ValueError, match=r"^invalid literal") as caught:
+        Named(name="ml1m").load()
+    assert not isinstance(caught.value, InputError)
 
 
 def test_the_seed_picks_an_official_fold(data):

@@ -28,9 +28,9 @@ def parses(tmp_path, monkeypatch):
 def test_an_edit_to_the_code_is_noticed(parses, tmp_path):
     for name in (
         "datasets/parsers",
-        "methods/ids",
-        "methods/observations",
-        "methods/labels",
+        "methods/data/ids",
+        "methods/data/observations",
+        "methods/data/labels",
         "methods/kernels/indexing",
     ):
         path = tmp_path / f"{name}.py"

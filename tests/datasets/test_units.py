@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from mcbench.datasets.file import FileSource
+from mcbench.methods.support.errors import InputError
 
 RNG = np.random.default_rng(0)
 TOWNS = pd.DataFrame(
@@ -75,14 +76,14 @@ def test_line_numbers_beside_the_ids_are_left_out(load):
 )
 def test_ids_totals_and_dates_are_not_fitted_unasked(column, values, message, load):
     (frame := TOWNS.copy()).insert(3, column, values)
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         load(frame)
     assert_holds(load(frame, ignore=column), TOWNS)
     assert_holds(load(frame, layout="wide"), frame)
 
 
 def test_a_row_of_sums_is_refused_under_any_name(load):
-    with pytest.raises(ValueError, match="the row 'Gesamt' is the sum of the others"):
+    with pytest.raises(InputError, match="the row 'Gesamt' is the sum of the others"):
         load(pd.concat([TOWNS, TOWNS.sum().to_frame("Gesamt").T]))
 
 
@@ -90,6 +91,6 @@ def test_a_row_of_sums_is_refused_under_any_name(load):
 def test_a_stray_is_judged_within_its_column(column, value, count, load):
     frame = GAPPY.copy()
     frame.loc[frame.index[:count], column] = value
-    with pytest.raises(ValueError, match=rf"column '{column}' run from .* but for {value}; set dataset.missing"):
+    with pytest.raises(InputError, match=rf"column '{column}' run from .* but for {value}; set dataset.missing"):
         load(frame)
     assert_holds(load(frame, missing=value), frame.mask(frame == value))
