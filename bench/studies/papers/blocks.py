@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from ....datasets.lowrank import LowRank
 from ....datasets.sampling import Sampling
 from ....datasets.synthetic import observe
 from ....methods import Fit, TraceNorm, WeightedTraceNorm
-from ....methods.support import checks
+from ....methods.support.checks import Checked, at_least
+from ....methods.support.errors import InputError
 from ....reports.statistics import over_splits
 from ....reports.studies import LinePlot, Panel, Study, Table, Verdict
 from ...execution.context import Context
 from .cost import Cost, cost_table, metered
-from .evidence import below_zero, curve, signed
+from .evidence import Repeats, below_zero, curve, signed
 
 RANK, NOISE = 2, 1.0
 PUBLISHED = {"weighted": 0.4301, "trace": 0.4981}
@@ -72,19 +74,19 @@ class Sweep:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TwoBlocks:
+class TwoBlocks(Checked):
     size: int = 5000
-    small: int = 300
-    samples: int = 140_000
+    small: Annotated[int, at_least(RANK)] = 300
+    samples: Annotated[int, at_least(2)] = 140_000
     rank: int = 30
-    trials: int = 5
+    trials: Repeats = 5
     tol: float = 1e-4
     max_passes: int = 300
 
     def __post_init__(self) -> None:
-        checks.whole("trials", self.trials, 2)
-        checks.whole("samples", self.samples, 2)
-        checks.number("small", self.small, RANK, self.size)
+        super().__post_init__()
+        if self.small >= self.size:
+            raise InputError(f"small must be less than size = {self.size}, not {self.small}")
         self.methods()
 
     @property

@@ -4,15 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Annotated
 
 import numpy as np
 
-from ....methods.support import checks
+from ....methods.support.checks import Count, Positive, interval
+from ....methods.support.errors import InputError
 from ....reports.statistics import Estimate, over_splits
 from ....reports.studies import LinePlot, Panel, Series, Study, Table, Verdict
 from ...execution.context import Context
 from .cost import cost_table
-from .evidence import below_zero, signed
+from .evidence import Repeats, below_zero, signed
 from .rating_fits import Candidates, Cell, Lattice, Stopped, Tuned
 from .ratings import PAPERS_LOCAL_MAX, PAPERS_SMOOTHED, PUBLISHED_CELLS, PapersRatings
 
@@ -33,21 +35,17 @@ class Edge(PapersRatings):
     is stopped early may want a weaker one.
     """
 
-    splits: int = 5
-    wide_zeta: float = 0.3
-    density: int = 8
-    reach: int = 2
-    multiples: tuple[float, ...] = (1.0, 0.7, 0.5)
-    passes: tuple[int, ...] = (10, 15, 20, 30, 50, 100)
+    splits: Repeats = 5
+    wide_zeta: Annotated[float, interval(PAPERS_SMOOTHED.zeta, 1, "()")] = 0.3
+    density: Count = 8
+    reach: Count = 2
+    multiples: tuple[Positive, ...] = (1.0, 0.7, 0.5)
+    passes: tuple[Count, ...] = (10, 15, 20, 30, 50, 100)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.whole("splits", self.splits, 2)
-        checks.whole("density", self.density, 1)
-        checks.whole("reach", self.reach, 1)
-        checks.number("wide_zeta", self.wide_zeta, PAPERS_SMOOTHED.zeta, 1, bounds="()")
-        if min(self.multiples, default=0) <= 0 or min(self.passes, default=0) <= 0:
-            raise ValueError("multiples and passes must be lists of positive numbers")
+        if not (self.multiples and self.passes):
+            raise InputError("multiples and passes must be lists of positive numbers")
         self.method(PAPERS_SMOOTHED)
 
     @property

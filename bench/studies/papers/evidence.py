@@ -1,12 +1,15 @@
 """Estimates as evidence on a published claim: verdicts, phrases and curves."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
+from ....methods.support.checks import at_least
 from ....reports.statistics import ALPHA, Estimate, holm
 from ....reports.studies import Series
 
 Outcome = Literal["consistent", "violated", "inconclusive"]
+Repeats = Annotated[int, at_least(2)]
+"""A number of trials or splits that is enough for an interval."""
 
 
 def below_zero(differences: Sequence[Estimate]) -> list[Outcome]:

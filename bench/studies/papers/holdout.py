@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from ....datasets.dataset import Source
 from ....methods import Observations
-from ....methods.support import checks
+from ....methods.support.checks import Checked, Count
+from ....methods.support.errors import InputError
 from ...execution.context import Context
 
 _STREAM = 0x9A9E
@@ -48,17 +49,13 @@ class Holdout:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnRatings:
+class OnRatings(Checked):
     """A study of a named data set, or of the copy at `path`, with so many ratings for validation and for the test."""
 
     dataset: str
     path: str | None = None
-    validation: int
-    test: int
-
-    def __post_init__(self) -> None:
-        checks.whole("validation", self.validation, 1)
-        checks.whole("test", self.test, 1)
+    validation: Count
+    test: Count
 
     def holdouts(self, context: Context, count: int) -> list[Holdout]:
         source = context.source(self.dataset, **({} if self.path is None else {"path": self.path}))
@@ -66,7 +63,7 @@ class OnRatings:
         size, held = len(data.observations), self.validation + self.test
         if data.binary or held >= size:
             has = f"{size:,} {'labels' if data.binary else 'ratings'}"
-            raise ValueError(f"this study needs more than validation + test = {held:,} ratings; {data.name} has {has}")
+            raise InputError(f"this study needs more than validation + test = {held:,} ratings; {data.name} has {has}")
         first = Holdout(
             source=source, fingerprint=data.fingerprint, size=size, validation=self.validation, test=self.test, seed=0
         )
@@ -78,7 +75,7 @@ def _parts(holdout: Holdout) -> Parts:
     """Units come ordered by split, so that the last one is all that needs keeping."""
     data = holdout.source.load()
     if data.fingerprint != holdout.fingerprint:
-        raise ValueError(f"the data of {data.name} has changed since the run began")
+        raise InputError(f"the data of {data.name} has changed since the run began")
     known, test = data.observations.split(holdout.test / holdout.size, [_STREAM, holdout.seed, 0])
     train, validation = known.split(holdout.validation / len(known), [_STREAM, holdout.seed, 1])
     return Parts(known=known, train=train, validation=validation, test=test, value_range=data.value_range)

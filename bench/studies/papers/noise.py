@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Annotated
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from ....datasets.sampling import Sampling
 from ....datasets.synthetic import observe
 from ....methods import Fit, OneBitMaxConstrained, OneBitTraceConstrained
 from ....methods.kernels.arrays import Array
-from ....methods.support import checks
+from ....methods.support.checks import Checked, Finite, at_least, interval
+from ....methods.support.errors import InputError
 from ....reports.statistics import over_splits
 from ....reports.studies import LinePlot, Panel, Series, Study, Table, Verdict
 from ...execution.context import Context
 from .cost import Cost, cost_table, metered
-from .evidence import below_zero, curve, jointly
+from .evidence import Repeats, below_zero, curve, jointly
 
 Estimator = OneBitTraceConstrained | OneBitMaxConstrained
 
@@ -76,21 +78,19 @@ class Recovery:
 
 
 @dataclass(frozen=True, kw_only=True)
-class NoiseSweep:
-    size: int = 500
-    observed: float = 0.15
-    log_sigmas: tuple[float, ...] = LOG_SIGMAS
-    trials: int = 15
+class NoiseSweep(Checked):
+    size: Annotated[int, at_least(2)] = 500
+    observed: Annotated[float, interval(0, 1, "(]")] = 0.15
+    log_sigmas: tuple[Finite, ...] = LOG_SIGMAS
+    trials: Repeats = 15
     rank: int = 30
     tol: float = 1e-3
     max_passes: int = 5000
 
     def __post_init__(self) -> None:
-        checks.whole("size", self.size, 2)
-        checks.whole("trials", self.trials, 2)
-        checks.number("observed", self.observed, 0, 1, bounds="(]")
+        super().__post_init__()
         if len(set(self.log_sigmas)) < 3 or list(self.log_sigmas) != sorted(set(self.log_sigmas)):
-            raise ValueError("log_sigmas must be three or more numbers in increasing order")
+            raise InputError("log_sigmas must be three or more numbers in increasing order")
         self.methods()
 
     def methods(self) -> list[Estimator]:

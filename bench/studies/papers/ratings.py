@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from ....methods import LocalMax
+from ....methods.support.checks import Count
+from ....methods.support.errors import InputError
 from ....reports.studies import Grid, HeatMap, Study, Table, Verdict
 from ...execution.context import Context
 from .cost import cost_table
@@ -30,8 +32,8 @@ class PapersRatings(OnRatings):
     """The paper's data and width, and our stopping rule."""
 
     dataset: str = "ml10m"
-    validation: int = 100_000
-    test: int = 1_000_000
+    validation: Count = 100_000
+    test: Count = 1_000_000
     rank: int = 30
     tol: float = 1e-4
     max_passes: int = 300
@@ -58,7 +60,7 @@ class RatingsTable(PapersRatings):
         for cell in self.cells:
             self.method(cell)
         if not {"localmax", "smoothed"} <= {cell.method for cell in self.cells}:
-            raise ValueError("the grid needs a zeta strictly between 0 and 1, and among its taus 0 and another such")
+            raise InputError("the grid needs a zeta strictly between 0 and 1, and among its taus 0 and another such")
 
     @property
     def cells(self) -> list[Cell]:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from ....methods import Observations, Offsets, OneBitMaxConstrained, OneBitTraceConstrained
-from ....methods.support import checks
+from ....methods.support.checks import Count
 from ....reports.schema import Value
 from ....reports.statistics import over_splits
 from ....reports.studies import Dot, DotPanel, DotPlot, Study, Table, Verdict
 from ...comparison.metrics import score_labels
 from ...execution.context import Context
 from .cost import Cost, cost_table, metered
-from .evidence import below_zero, signed
+from .evidence import Repeats, below_zero, signed
 from .holdout import Holdout, OnRatings
 
 Classifier = OneBitTraceConstrained | OneBitMaxConstrained | Offsets
@@ -83,13 +83,9 @@ class Classification:
 @dataclass(frozen=True, kw_only=True)
 class Signs(OnRatings):
     dataset: str = "ml100k"
-    validation: int = 5000
-    test: int = 5000
-    splits: int = 10
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.whole("splits", self.splits, 2)
+    validation: Count = 5000
+    test: Count = 5000
+    splits: Repeats = 10
 
     def run(self, context: Context) -> Sequence[Study]:
         splits = self.holdouts(context, self.splits)

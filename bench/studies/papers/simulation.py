@@ -9,12 +9,13 @@ import numpy as np
 from ....datasets.lowrank import LowRank
 from ....methods import LocalMax, Observations
 from ....methods.kernels.arrays import Array
-from ....methods.support import checks
+from ....methods.support.checks import Checked, Count, Positive
+from ....methods.support.errors import InputError
 from ....reports.statistics import over_splits
 from ....reports.studies import Grid, HeatMap, LinePlot, Panel, Study, Table, Verdict
 from ...execution.context import Context
 from .cost import Cost, cost_table, metered
-from .evidence import below_zero, curve, jointly
+from .evidence import Repeats, below_zero, curve, jointly
 
 NOISE, CELLS_PER_PARAMETER, WIDTH = 0.3, 3, 8
 
@@ -86,25 +87,24 @@ Results = dict[tuple[int, int], list[Surface]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Simulation:
+class Simulation(Checked):
     """zeta and tau each go from 0 to 1 in `steps` steps. The defaults are the paper's, but for the stopping rule."""
 
-    sizes: tuple[int, ...] = (30, 60, 120, 240)
-    ranks: tuple[int, ...] = (2, 4)
-    trials: int = 50
-    steps: int = 10
-    lambdas: tuple[float, ...] = tuple(2.0**power for power in range(1, 11))
+    sizes: tuple[Count, ...] = (30, 60, 120, 240)
+    ranks: tuple[Count, ...] = (2, 4)
+    trials: Repeats = 50
+    steps: Count = 10
+    lambdas: tuple[Positive, ...] = tuple(2.0**power for power in range(1, 11))
     tol: float = 1e-4
     max_passes: int = 300
 
     def __post_init__(self) -> None:
-        checks.whole("trials", self.trials, 2)
-        checks.whole("steps", self.steps, 1)
+        super().__post_init__()
         for name in ("sizes", "ranks", "lambdas"):
-            if min(getattr(self, name), default=0) <= 0:
-                raise ValueError(f"{name} must be a list of positive numbers")
+            if not getattr(self, name):
+                raise InputError(f"{name} must be a list of positive numbers")
         if min(self.sizes) <= (least := 2 * CELLS_PER_PARAMETER * max(self.ranks)):
-            raise ValueError(f"sizes must exceed {least}, or training and validation leave no cell for the test")
+            raise InputError(f"sizes must exceed {least}, or training and validation leave no cell for the test")
         self._method()
 
     @property

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 
 from ....methods.kernels.arrays import Array
-from ....methods.support import checks
+from ....methods.support.checks import Checked, at_least, interval
 from ....reports.statistics import Estimate
 
 Outcome: TypeAlias = Literal["consistent", "violated", "inconclusive"]
@@ -16,27 +16,28 @@ Outcome: TypeAlias = Literal["consistent", "violated", "inconclusive"]
 FEWEST_POINTS = 3
 """Two points cannot show that a curve is straight."""
 
+Seeds = Annotated[int, at_least(3)]
+"""A number of repeats that is enough for a jackknife."""
+_Fraction = Annotated[float, interval(0, 1)]
+_Ratio = Annotated[float, interval(1)]
+
 
 @dataclass(frozen=True, kw_only=True)
-class Criteria:
-    slack: float
-    """How far a slope may be from the theory's."""
-    overshoot: float
-    """How many times higher than at the start of the regime a curve's error / rate may get."""
-    spread: float
-    """How many times higher the envelope of one size or rank may be than that of another."""
-    log_power: float
-    """The power of log(n + m) that divides a level error / rate from one with a logarithmic factor."""
-    worse: float
-    """The ratio of errors at which one norm suffers beside another."""
-    unsolved: float
-    """The share of the fits that may lack a certificate of optimality."""
+class Criteria(Checked):
+    """The limits by which every claim and every control is judged."""
 
-    def __post_init__(self) -> None:
-        for name in ("slack", "log_power", "unsolved"):
-            checks.number(f"criteria.{name}", getattr(self, name), 0, 1, optional=False)
-        for name in ("overshoot", "spread", "worse"):
-            checks.number(f"criteria.{name}", getattr(self, name), 1, optional=False)
+    slack: _Fraction
+    """How far a slope may be from the theory's."""
+    overshoot: _Ratio
+    """How many times higher than at the start of the regime a curve's error / rate may get."""
+    spread: _Ratio
+    """How many times higher the envelope of one size or rank may be than that of another."""
+    log_power: _Fraction
+    """The power of log(n + m) that divides a level error / rate from one with a logarithmic factor."""
+    worse: _Ratio
+    """The ratio of errors at which one norm suffers beside another."""
+    unsolved: _Fraction
+    """The share of the fits that may lack a certificate of optimality."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

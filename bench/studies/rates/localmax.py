@@ -7,14 +7,14 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ....methods.support import checks
+from ....methods.support.checks import Checked, Count, Positive
 from ....reports.studies import LinePlot, Panel, Study
 from ...execution.context import Context
 from . import exhibits
-from .checks import Criteria, Curve, judge_level, judge_rate, judge_worse
+from .checks import Criteria, Curve, Seeds, judge_level, judge_rate, judge_worse
 from .designs import Ratings, Scheme
 from .estimators import Absolute, Estimator, FixedSubsample, Norm
-from .trials import Measured, Regime, Sweep, measure, sample_lines, size_line
+from .trials import Matrix, Measured, Rank, Regime, Side, Sweep, measure, sample_lines, size_line
 
 _COLOURS: dict[Norm, str] = {
     "gamma = 1": "smoothed",
@@ -25,17 +25,15 @@ _COLOURS: dict[Norm, str] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class _LocalMaxStudy:
+class _LocalMaxStudy(Checked):
     criteria: Criteria
-    seeds: int
-    noise: float
-    width: int | Literal["auto"] = "auto"
+    seeds: Seeds
+    noise: Positive
+    width: Count | Literal["auto"] = "auto"
     """The methods' `rank`. One that binds shows as fits that are not optimal."""
 
     def __post_init__(self) -> None:
-        checks.whole("seeds", self.seeds, 3)
-        checks.whole("width", self.width, 1, also=("auto",))
-        checks.number("noise", self.noise, 0, bounds="()")
+        super().__post_init__()
         self._sweeps()
 
     def _sweeps(self) -> list[Sweep]:
@@ -60,7 +58,7 @@ class _LocalMaxStudy:
 class LocalMaxRates(_LocalMaxStudy):
     """The bound as the sample grows. `matrices` are (rows, columns, rank)."""
 
-    matrices: tuple[tuple[int, int, int], ...]
+    matrices: tuple[Matrix, ...]
     regime: Regime
 
     def run(self, context: Context) -> Sequence[Study]:
@@ -111,9 +109,9 @@ class LocalMaxSizes(_LocalMaxStudy):
     order of n^(4/3) samples (Salakhutdinov and Srebro 2010), and at a fixed x it falls ever further behind.
     """
 
-    sizes: tuple[int, ...]
-    rank: int
-    x: float
+    sizes: tuple[Side, ...]
+    rank: Rank
+    x: Positive
 
     def run(self, context: Context) -> Sequence[Study]:
         title, measured = "Theorem 3 and the uniform trace norm", measure(context, self._sweeps(), self.seeds)

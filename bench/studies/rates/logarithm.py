@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ....methods.support.checks import Positive
 from ....reports.studies import LinePlot, Panel, Study
 from ...execution.context import Context
 from . import exhibits
@@ -13,7 +14,7 @@ from .checks import Curve, judge_level
 from .designs import Labels, Metric
 from .estimators import LogSubsample
 from .onebit import OneBitStudy
-from .trials import Sweep, measure, size_line
+from .trials import Rank, Side, Sweep, measure, size_line
 
 _TITLE = "No logarithmic factor"
 _METRICS: tuple[Metric, Metric] = "squared error", "excess risk"
@@ -23,10 +24,10 @@ _METRICS: tuple[Metric, Metric] = "squared error", "excess risk"
 class LogFactor(OneBitStudy):
     """Square matrices of `sizes`, at one `x` for squared error and one `margin_x` for excess risk with a margin."""
 
-    sizes: tuple[int, ...]
-    rank: int
-    x: float
-    margin_x: float
+    sizes: tuple[Side, ...]
+    rank: Rank
+    x: Positive
+    margin_x: Positive
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ....methods.support import checks
+from ....methods.support.checks import Checked, Positive
+from ....methods.support.errors import InputError
 from ....reports.studies import Study
 from ...execution.context import Context
 from . import exhibits
-from .checks import Criteria, judge_rate
+from .checks import Criteria, Seeds, judge_rate
 from .designs import Labels, Metric
 from .estimators import Constant, Equation, Estimator, FixedSubsample, OneBit
-from .trials import Measured, Regime, Sweep, measure, sample_lines
+from .trials import Matrix, Measured, Regime, Sweep, measure, sample_lines
 
 _TITLE = "1-bit rates"
 
@@ -43,21 +44,19 @@ CELLS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class OneBitStudy:
+class OneBitStudy(Checked):
     """True entries are at most `amplitude`. `gamma` and `penalty` are those of `estimators.OneBit`."""
 
     criteria: Criteria
-    seeds: int
-    amplitude: float
-    gamma: float
-    penalty: float
+    seeds: Seeds
+    amplitude: Positive
+    gamma: Positive
+    penalty: Positive
 
     def __post_init__(self) -> None:
-        checks.whole("seeds", self.seeds, 3)
-        for name in ("amplitude", "gamma", "penalty"):
-            checks.number(name, getattr(self, name), 0, bounds="()")
+        super().__post_init__()
         if self.gamma < self.amplitude:
-            raise ValueError("gamma must be at least the amplitude: the theorems assume that the true matrix obeys it")
+            raise InputError("gamma must be at least the amplitude: the theorems assume that the true matrix obeys it")
 
     def estimator(self, equation: Equation) -> OneBit:
         return OneBit(equation=equation, gamma=self.gamma, penalty=self.penalty)
@@ -67,7 +66,7 @@ class OneBitStudy:
 class OneBitRates(OneBitStudy):
     """`matrices` are (rows, columns, rank). The regimes are those of (2) and (3), of (4), and of the margin design."""
 
-    matrices: tuple[tuple[int, int, int], ...]
+    matrices: tuple[Matrix, ...]
     constrained: Regime
     penalized: Regime
     margin: Regime

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from ....methods import Status
-from ....methods.support import checks
+from ....methods.support.checks import Checked, Positive, at_least
+from ....methods.support.errors import InputError
 from ...execution.context import Context
 from .checks import FEWEST_POINTS, Curve
 from .designs import Design, Metric, Point
@@ -17,20 +18,25 @@ from .estimators import Estimator, Solve
 MOST_CELLS = 50_000_000
 """Exact errors need the whole matrix in memory, several times over. Samples have the same limit."""
 
+Side = Annotated[int, at_least(10)]
+Rank = Annotated[int, at_least(2)]
+"""At rank 1, rows on the sphere are signs, and every design has a margin."""
+Matrix = tuple[Side, Side, Rank]
 Line = tuple[Point, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Regime:
+class Regime(Checked):
     """The values of x to draw, of which those from `start` on are judged."""
 
-    x: tuple[float, ...]
+    x: tuple[Positive, ...]
     start: float
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         _require_ladder("x", self.x)
         if sum(x >= self.start for x in self.x) < FEWEST_POINTS:
-            raise ValueError(f"start = {self.start:g} leaves fewer than {FEWEST_POINTS} values of x to fit a slope to")
+            raise InputError(f"start = {self.start:g} leaves fewer than {FEWEST_POINTS} values of x to fit a slope to")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,10 +116,10 @@ def measure(context: Context, sweeps: Sequence[Sweep], seeds: int) -> list[Measu
     ]
 
 
-def sample_lines(matrices: Sequence[tuple[int, int, int]], regime: Regime) -> tuple[Line, ...]:
+def sample_lines(matrices: Sequence[Matrix], regime: Regime) -> tuple[Line, ...]:
     """For each (rows, columns, rank), a line of growing samples."""
     if not matrices or len(set(matrices)) < len(matrices):
-        raise ValueError("matrices must list distinct [rows, columns, rank], one or more")
+        raise InputError("matrices must list distinct [rows, columns, rank], one or more")
     return tuple(tuple(_point(*matrix, x) for x in regime.x) for matrix in matrices)
 
 
@@ -125,14 +131,13 @@ def size_line(sizes: Sequence[int], rank: int, x: float) -> Line:
 
 def _require_ladder(name: str, values: Sequence[float]) -> None:
     if len(values) < FEWEST_POINTS or any(low >= high for low, high in pairwise(values)):
-        raise ValueError(f"{name} must be {FEWEST_POINTS} or more increasing numbers, not {list(values)}")
+        raise InputError(f"{name} must be {FEWEST_POINTS} or more increasing numbers, not {list(values)}")
 
 
 def _point(rows: int, cols: int, rank: int, x: float) -> Point:
-    checks.whole("rank", rank, 2)  # at rank 1, rows on the sphere are signs, and every design has a margin
-    checks.whole("a matrix's side", min(rows, cols), max(rank, 10))
-    checks.number("x", x, 0, bounds="()")
     point = Point(rows=rows, cols=cols, rank=rank, x=x)
+    if rank > min(rows, cols):
+        raise InputError(f"{point.matrix} is impossible: the rank must be at most the shorter side")
     if max(rows * cols, point.samples) > MOST_CELLS:
-        raise ValueError(f"{point.matrix} at x = {x:g} is past the limit of {MOST_CELLS:,} cells or samples")
+        raise InputError(f"{point.matrix} at x = {x:g} is past the limit of {MOST_CELLS:,} cells or samples")
     return point
