@@ -51,7 +51,7 @@ def regression(session: nox.Session) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Check style, types and the direction of imports."""
+    """Check style, types and the layers."""
     install(session, "lint", "sklearn")
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
@@ -65,7 +65,7 @@ def lint(session: nox.Session) -> None:
     config = os.path.abspath("pyproject.toml")
     with session.chdir(linked.parent):
         session.run("mypy", "--config-file", config, "--package", "mcbench")
-    session.run("pytest", "--quiet", "tests/bench/test_imports.py")
+        session.run("lint-imports", "--config", config, "--no-cache", env={"PYTHONPATH": "."})
 
 
 @nox.session

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from ...methods import Observations
+from ...methods.support.checks import Count, NonNegative
 from ...methods.support.threads import serial_blas, usable_cores
 from .base import Entries, Peer, Settings, spread_of
 from .factors import Factors, Triples
@@ -49,15 +50,15 @@ class Cmfrec(Peer):
     (its `add_implicit_features`), the factors also fit which cells are observed, with the weight `implicit_weight`.
     """
 
-    rank: int = 50
-    regularization: float | None = None
-    epochs: int | None = 15
+    rank: Count = 50
+    regularization: NonNegative | None = None
+    epochs: Count | None = 15
     weighted: bool | None = None
     implicit: bool | None = None
-    implicit_weight: float | None = None
-    row_bias_ratio: float | None = None
-    col_bias_ratio: float | None = None
-    budget: int = 72
+    implicit_weight: NonNegative | None = None
+    row_bias_ratio: NonNegative | None = None
+    col_bias_ratio: NonNegative | None = None
+    budget: Count = 72
 
     module = package = "cmfrec"
 

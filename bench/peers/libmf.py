@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from ...methods import Observations
+from ...methods.support.checks import Count, NonNegative, Positive
 from ...methods.support.threads import usable_cores
 from .base import Entries, Peer, Settings, fit_residuals, spread_of
 from .factors import Factors, Triples
@@ -95,12 +96,12 @@ class LibMF(Peer):
     LIBMF takes no seed, and on several threads its results vary a little from run to run.
     """
 
-    rank: int = 64
-    regularization: float | None = None
-    epochs: int | None = None
-    step: float | None = 0.1
+    rank: Count = 64
+    regularization: NonNegative | None = None
+    epochs: Count | None = None
+    step: Positive | None = 0.1
     residuals: bool | None = None
-    budget: int = 32
+    budget: Count = 32
 
     module = package = "libmf"
 
@@ -142,7 +143,7 @@ class OneBitLibMF(LibMF):
     """Logistic loss. Labels have no residuals, and LIBMF takes no offsets to add to its margins."""
 
     residuals: bool | None = False
-    budget: int = 16
+    budget: Count = 16
 
     binary = True
 

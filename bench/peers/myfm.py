@@ -12,6 +12,8 @@ from scipy.special import logit
 
 from ...methods import Observations
 from ...methods.kernels.arrays import Array
+from ...methods.support.checks import Count
+from ...methods.support.errors import InputError
 from .base import Entries, Peer, Settings, spread_of
 from .factors import Triples
 
@@ -42,8 +44,8 @@ class MyFM(Peer):
     `implicit`, each row and column is also described by which of its cells are observed.
     """
 
-    rank: int = 32
-    epochs: int | None = 200
+    rank: Count = 32
+    epochs: Count | None = 200
     ordinal: bool | None = None
     implicit: bool | None = None
 
@@ -52,7 +54,7 @@ class MyFM(Peer):
     def variants(self, train: Observations) -> list[Settings]:
         has_levels = not self.binary and 2 <= len(np.unique(train.values)) <= MOST_LEVELS
         if self.ordinal and not has_levels:
-            raise ValueError(f"ordinal=true is for myfm on values that have 2 to {MOST_LEVELS} distinct levels")
+            raise InputError(f"ordinal=true is for myfm on values that have 2 to {MOST_LEVELS} distinct levels")
         choices = product((False, True), (False, True) if has_levels else (False,))
         return [{"ordinal": ordinal, "implicit": implicit, "epochs": 200} for implicit, ordinal in choices]
 

@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from ...methods import Observations
+from ...methods.support.checks import Count, NonNegative
+from ...methods.support.errors import InputError
 from .base import Entries, Peer, Settings, fit_residuals, spread_of
 from .factors import Factors, Triples
 
@@ -68,10 +70,10 @@ def session(train: Triples, *, rank: int, regularization: float, threads: int, s
 class SoftImpute(Peer):
     """Fitted to what the `offsets` baseline leaves over, with a repeated cell's values averaged."""
 
-    rank: int = 50
-    regularization: float | None = None
-    epochs: int | None = 100
-    budget: int = 6
+    rank: Count = 50
+    regularization: NonNegative | None = None
+    epochs: Count | None = 100
+    budget: Count = 6
 
     def unavailable(self) -> str | None:
         if not (rscript := _rscript()):
@@ -89,7 +91,7 @@ class SoftImpute(Peer):
 
     def solve(self, train: Triples, settings: Settings) -> Entries:
         if min(train.shape) < 2:
-            raise ValueError("softImpute needs at least two rows and two columns")
+            raise InputError("softImpute needs at least two rows and two columns")
         return fit_residuals(train, partial(self._solve, settings=settings))
 
     def _solve(self, train: Triples, settings: Settings) -> Entries:

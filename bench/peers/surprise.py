@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...methods import Observations
+from ...methods.support.checks import Count, NonNegative, Positive
 from .base import Entries, Peer, Settings, spread_of
 from .factors import Factors, Triples
 
@@ -17,13 +18,13 @@ class SurpriseSVD(Peer):
     factors. It is given standardised values, because a fixed `step` diverges on a wide scale.
     """
 
-    rank: int = 100
-    regularization: float | None = None
-    epochs: int | None = None
-    step: float | None = 0.01
-    row_bias_ratio: float | None = None
-    col_bias_ratio: float | None = None
-    budget: int = 20
+    rank: Count = 100
+    regularization: NonNegative | None = None
+    epochs: Count | None = None
+    step: Positive | None = 0.01
+    row_bias_ratio: NonNegative | None = None
+    col_bias_ratio: NonNegative | None = None
+    budget: Count = 20
 
     module, package = "surprise", "scikit-surprise"
 

@@ -63,7 +63,7 @@ def loaded(job: Job, path: str) -> Fit:
     if not file.exists():
         raise FileNotFoundError(f"there is no model {file.absolute()}; task=fit saves one")
     fit = Fit.load(file)
-    return replace(fit, params=fit.params | {"threads": job.settings.threads})
+    return replace(fit, threads=job.settings.threads)
 
 
 def as_trained(job: Job, fit: Fit, dataset: Dataset) -> Observations:

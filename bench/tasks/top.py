@@ -31,7 +31,7 @@ class TopTask:
         model = Model(fit := loaded_or_fitted(job, self.model))
         pool, (texts, ids) = fit.pool(), self._chosen(model)
         # The blocks of lines are what the threads share.
-        fit = replace(fit, params=fit.params | {"threads": 1}, seen=None if self.include_seen else fit.seen)
+        fit = replace(fit, threads=1, seen=None if self.include_seen else fit.seen)
         if self.model is not None and (gives_data(job) or not (fit.seen or self.include_seen)):
             purpose = "task.include_seen=true, or the ratings to leave out, which this model does not hold"
             dataset = given_data(job, purpose)

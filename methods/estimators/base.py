@@ -27,12 +27,16 @@ Tolerance = Annotated[float, interval(0, 1)]
 
 @runtime_checkable
 class Predictor(Protocol):
+    """What a method's `fit` returns."""
+
     def predict(self, rows: Any, cols: Any) -> Array:
         """A value for each pair of ids; from a binary method, a margin. Add `predict_proba` for probabilities."""
 
 
 @runtime_checkable
 class Method(Protocol):
+    """All that the harness asks of a method."""
+
     @property
     def binary(self) -> bool:
         """Whether it is fitted to two-class labels."""
@@ -42,7 +46,14 @@ class Method(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class LossMethod(Checked):
-    """A method that minimises a loss. `noise` is the scale of a 1-bit link: margins are divided by it."""
+    """A method that minimises a loss.
+
+    Parameters:
+        loss: "squared" or "absolute" for values; "logistic", "probit" or "hinge" for two-class labels.
+        noise: The scale of a 1-bit loss: margins are divided by it.
+        threads: The most that are used; by default all cores. The result does not depend on it.
+        seed: Of the random start and of tuning's folds.
+    """
 
     name: ClassVar[str]
 
@@ -58,9 +69,10 @@ class LossMethod(Checked):
 
     @property
     def binary(self) -> bool:
+        """Whether it is fitted to two-class labels."""
         return LOSSES[self.loss].binary
 
-    def _describe(self, train: Observations, **resolved: Any) -> dict[str, Any]:
+    def _describe(self, train: Observations, units: Units, **resolved: Any) -> dict[str, Any]:
         """The fields of a `Fit` that do not depend on the solution."""
         values = {field.name: getattr(self, field.name) for field in fields(self)} | resolved
         return {
@@ -68,6 +80,9 @@ class LossMethod(Checked):
             "params": {name: value for name, value in values.items() if isinstance(value, str | float | int | None)},
             "loss": self.loss,
             "noise": float(self.noise),
+            "threads": self.threads,
+            "mean": units.mean,
+            "spread": 0.0 if units.constant else units.scale,
             "seen": Seen.of(train),
             "limits": None if self.binary else sign_limits(train, by_column=bool(values.get("standardize"))),
             "labels": (-1 if self.binary and train.values.min() < 0 else 0, 1),
@@ -77,14 +92,20 @@ class LossMethod(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class SolvedMethod(LossMethod):
-    """A method that runs the solver."""
+    """A method that runs the solver.
+
+    Parameters:
+        offset_penalty: The ridge on the rows' effects u, and on the columns' unless they have their own. If None,
+            each side's is the noise variance over the variance of its effects.
+        col_offset_penalty: The ridge on the columns' effects v.
+        standardize: Whether to fit each column in deviations from its mean. If None, where that predicts better.
+        tol: The relative duality gap to stop at. 0 makes `max_passes` passes.
+        max_passes: The most passes over the data that the final fit may make.
+    """
 
     offset_penalty: Positive | None = None
-    """The ridge on the offsets. If None, each side's follows the data."""
     col_offset_penalty: Positive | None = None
-    """The ridge on the columns' offsets, where that is not to be `offset_penalty`."""
     standardize: bool | None = None
-    """Whether to fit each column in deviations from its mean. If None, where that predicts held-out values better."""
     tol: Tolerance = 1e-3
     max_passes: Count = 5000
 
@@ -107,7 +128,7 @@ class SolvedMethod(LossMethod):
         rows = units.loss.ridge if self.offset_penalty is None else self.offset_penalty / units.ridge
         return rows, rows if self.col_offset_penalty is None else self.col_offset_penalty / units.ridge
 
-    def result(self, design: Design, outcome: Outcome, trials: tuple[Trial, ...] = ()) -> Fit:
+    def result(self, design: Design, outcome: Outcome, trials: tuple[Trial, ...] = (), gamma: float = math.inf) -> Fit:
         """The solver's outcome in the user's terms."""
         answer, last, units = outcome.solution, outcome.log.history[-1], design.units
         if outcome.status is Status.BUDGET:
@@ -126,8 +147,7 @@ class SolvedMethod(LossMethod):
         row_offsets, col_offsets = design.oriented(*offsets)
         ridge = self.offset_penalty or units.loss.ridge * units.ridge
         fit = Fit(
-            **self._describe(design.given, offset_penalty=ridge, standardize=design.scales is not None),
-            mean=units.mean,
+            **self._describe(design.given, units, offset_penalty=ridge, standardize=design.scales is not None),
             row_offsets=row_offsets,
             col_offsets=col_offsets,
             row_factors=row_factors,
@@ -138,6 +158,8 @@ class SolvedMethod(LossMethod):
             passes=last.passes,
             norm=answer.norm * units.scale,
             row_ridge=outcome.row_ridge * units.penalty,
+            offset_ridge=ridge if answer.columns.start else math.inf,
+            entry_bound=gamma,
             certificate_seconds=outcome.log.certificate_seconds,
             history=tuple(outcome.log.history),
             trials=trials,

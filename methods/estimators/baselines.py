@@ -1,5 +1,6 @@
 """The baselines that every comparison includes."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from ..data.columns import ColumnScales
 from ..data.inputs import as_observations
-from ..data.observations import Observations
 from ..model.fit import Fit
 from ..objective.losses import LOSSES
 from ..objective.problem import Goal, Problem, Status
@@ -17,38 +17,59 @@ from ..solver.effects import Effects
 from ..solver.solver import Solver
 from ..support.progress import Monitor
 from ..support.threads import ThreadPool, serial_blas
-from ..tuning.folds import HOLDOUT, NO_ERRORS, Errors, folds
+from ..tuning.errors import NO_ERRORS, Errors
+from ..tuning.folds import HOLDOUT, Folds, folds
 from .base import LossMethod, SolvedMethod, Tolerance
+from .docstrings import documented
 
 
+@documented
 @dataclass(frozen=True, kw_only=True)
 class Mean(LossMethod):
-    """One constant: the mean, the median for the absolute loss, or the positive rate (the majority) for labels."""
+    """One constant: the mean, the median for the absolute loss, or the positive rate (the majority) for labels.
+
+    Objective:
+        minimise  sum of loss(y, mean)
+
+    Example:
+        >>> from mcbench.methods import Mean, Observations
+        >>> Mean().fit(Observations(["ann", "bob"], ["tea", "jam"], [2, 5])).predict(["ann"], ["jam"]).item()
+        3.5
+    """
 
     name = "mean"
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
+        """Fit observations, a matrix or a frame. `monitor` gets each `Progress`."""
         train, loss = as_observations(train), LOSSES[self.loss]
-        mean = Units.of(train, loss, True, self.noise).mean
+        units = Units.of(train, loss, True, self.noise)
         rows, cols = train.shape
         return Fit(
-            **self._describe(train),
-            mean=mean,
+            **self._describe(train, units),
+            offset_ridge=math.inf,
             row_offsets=np.zeros(rows),
             col_offsets=np.zeros(cols),
             row_factors=np.zeros((rows, 0)),
             col_factors=np.zeros((cols, 0)),
-            objective=loss.total(np.full(len(train), mean / self.noise), train.values),
+            objective=loss.total(np.full(len(train), units.mean / self.noise), train.values),
             gap=0.0,
             status=Status.OPTIMAL,
         )
 
 
+@documented
 @dataclass(frozen=True, kw_only=True)
 class Offsets(SolvedMethod):
-    """Minimises `sum of loss(y, mean + u_i + v_j) + (offset_penalty * |u|^2 + col_offset_penalty * |v|^2) / 2`.
+    """The mean, and an effect for each row and each column.
 
-    Unless given, the two ridges follow the data, and columns are standardised where that predicts better.
+    Objective:
+        minimise  sum of loss(y, mean + u_i + v_j)  +  (offset_penalty * |u|^2 + col_offset_penalty * |v|^2) / 2
+
+    Example:
+        >>> from mcbench.methods import Observations, Offsets
+        >>> train = Observations(["ann", "ann", "bob"], ["tea", "jam", "tea"], [1, 2, 4])
+        >>> round(Offsets(offset_penalty=0.01).fit(train).predict(["bob"], ["jam"]).item())
+        5
     """
 
     name = "offsets"
@@ -56,6 +77,7 @@ class Offsets(SolvedMethod):
     tol: Tolerance = 1e-4
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
+        """Fit observations, a matrix or a frame. `monitor` gets each `Progress`."""
         train = as_observations(train)
         if scales := self.unlike_columns(train):
             pairs = folds(train, HOLDOUT, self.seed)
@@ -73,7 +95,7 @@ class Offsets(SolvedMethod):
             goal = Goal(tol=self.tol, max_passes=self.max_passes)
             return method.result(design, solver.solve(problem, goal, monitor))
 
-    def _errors(self, pairs: list[tuple[Observations, Observations]], scales: ColumnScales) -> Errors:
+    def _errors(self, pairs: Folds, scales: ColumnScales) -> Errors:
         errors = NO_ERRORS
         for part, held in pairs:
             predictions = self.fit(part).predict_at(held.row_codes, held.col_codes)

@@ -12,7 +12,7 @@ from .jit import helper, inlined, kernel
 from .simd import Pointer, Vector, at, clip, lane_numbers, load, magnitude, store, total, where, zeros
 
 SQUARED, LOGISTIC, PROBIT, ABSOLUTE, HINGE, BOUND = range(6)
-"""From `ABSOLUTE` on, a loss has multipliers. Its `setting` is its stiffness, except for `BOUND`, which is the
+"""The `setting` of `ABSOLUTE` and `HINGE`, which have a kink, is their stiffness. `BOUND` is the
 constraint |x| <= setting and has each cell's stiffness in place of a value."""
 
 

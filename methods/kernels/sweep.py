@@ -115,7 +115,7 @@ def sweep_tile(
         while stop < last and starts[stop + 1] - origin <= batch:
             stop += 1
         size, values, anchors = starts[stop] - origin, at(cells.values, origin), at(cells.anchors, origin)
-        if kind >= 0:
+        if kind != EVERY_CELL and kind != ACTIVE_CELLS:
             if width == _USUAL_WIDTH:
                 _all_dots(cells, first, stop, x, _USUAL_WIDTH, buffer)
             else:

@@ -5,57 +5,60 @@ from .board import claim, finish, finished, give_way, is_open, post
 from .jit import helper, inlined
 from .losses import BOUND
 from .simd import at
-from .state import CURVATURE, SPARE, Workspace, X
 from .sweep import ACTIVE_CELLS, EVERY_CELL, sweep_tile
 from .vectors import copy_factors, gradient, invert, move, precondition, stiffen
+from .workspace import CURVATURE, SPARE, Workspace, X
 
 # On tiles
 LOSS, LOSS_CURVATURE, ENTRY_BOUND, BOUND_CURVATURE = range(4)
 # On chunks of rows
 STEP, SHRINK, STRIP_OFFSETS, SQUARE, STIFFEN, INVERT, GRADIENT_AFTER_PASS, REWEIGH, PRECONDITION = range(4, 13)
+ANY_TASK = -1
 
 
 @inlined
 def _sweep(work: Workspace, task: int, part: int) -> None:
-    now, stride = work.scalars[0], work.vectors.shape[1] * work.vectors.shape[2]
+    settings, multipliers, arguments = work.settings[0], work.multipliers[0], work.arguments[0]
+    stride = work.vectors.shape[1] * work.vectors.shape[2]
     if task == LOSS:
-        source, target, kind, setting = X, now.target, now.loss, now.curvature
+        source, target, kind, setting = X, arguments.target, settings.loss, multipliers.curvature
     elif task == LOSS_CURVATURE:
-        source, target, kind, setting = SPARE, CURVATURE, EVERY_CELL, now.curvature
+        source, target, kind, setting = SPARE, CURVATURE, EVERY_CELL, multipliers.curvature
     elif task == ENTRY_BOUND:
-        source, target, kind, setting = SPARE, now.target, BOUND, now.gamma
+        source, target, kind, setting = SPARE, arguments.target, BOUND, settings.gamma
     else:
         source, target, kind, setting = SPARE, CURVATURE, ACTIVE_CELLS, 0.0
-    cells = work.observed if task < ENTRY_BOUND else work.bounded
-    tile = (part + now.phase) % cells.blocks * cells.blocks + part
+    cells = work.observed if task == LOSS or task == LOSS_CURVATURE else work.bounded
+    tile = (part + arguments.phase) % cells.blocks * cells.blocks + part
     x, out = at(work.vectors, source * stride), at(work.vectors, target * stride)
-    keep = now.keep or task == ENTRY_BOUND
+    keep = arguments.keep or task == ENTRY_BOUND
     work.sums[part, 0], work.sums[part, 1] = sweep_tile(cells, tile, x, out, work.vectors.shape[2], kind, setting, keep)
 
 
 @helper
 def share(work: Workspace, board: Array, task: int, parts: int) -> None:
-    """Post a task and help with it until it is done; or, given no parts, help until the board closes."""
-    if parts:
+    """Post a task and help with it until it is done. For `ANY_TASK`, post nothing and help until the board closes."""
+    leading = task != ANY_TASK
+    if leading:
         post(board, task, parts)
-    while finished(board) < parts if parts else is_open(board):
+    while finished(board) < parts if leading else is_open(board):
         # Working from opposite ends keeps most rows in one core's cache from task to task.
-        task, part = claim(board, parts == 0)
+        task, part = claim(board, not leading)
         if part < 0:
             give_way(board)
             continue
-        if task < STEP:
-            _sweep(work, task, part)
-        elif task <= SHRINK:
+        if task == STEP or task == SHRINK:
             move(work, part, task == STEP)
-        elif task <= SQUARE:
+        elif task == STRIP_OFFSETS or task == SQUARE:
             copy_factors(work, part, task == SQUARE)
         elif task == STIFFEN:
             stiffen(work, part)
         elif task == INVERT:
             invert(work, part)
-        elif task <= REWEIGH:
+        elif task == GRADIENT_AFTER_PASS or task == REWEIGH:
             gradient(work, part, task == GRADIENT_AFTER_PASS)
-        else:
+        elif task == PRECONDITION:
             precondition(work, part)
+        else:
+            _sweep(work, task, part)
         finish(board, 1)

@@ -6,7 +6,7 @@ The two-loop recursion runs on dot products alone (see `descent.py`), so a step 
 from .arrays import LANES
 from .jit import helper, inlined
 from .simd import Pointer, at, load, magnitude, store, total, where, zeros
-from .state import (
+from .workspace import (
     ANCHOR,
     BOX,
     CHANGES,
@@ -43,8 +43,8 @@ _NEGLIGIBLE = 1e-10
 def _chunk(work: Workspace, part: int) -> tuple[int, int, int, int, Pointer]:
     """Its first row and last plus one, the width, the distance between slots, and its start in slot 0."""
     _, rows, width = work.vectors.shape
-    first = part * work.scalars[0].chunk_rows
-    return first, min(first + work.scalars[0].chunk_rows, rows), width, rows * width, at(work.vectors, first * width)
+    first = part * work.settings[0].chunk_rows
+    return first, min(first + work.settings[0].chunk_rows, rows), width, rows * width, at(work.vectors, first * width)
 
 
 @inlined
@@ -70,14 +70,15 @@ def _mix(out: Pointer, base: Pointer, scale: float, history: Pointer, stride: in
 def move(work: Workspace, part: int, fresh: bool) -> None:
     """Move along a `fresh` step, or scale the last one by `factor`; then get ready for a pass. Sums: the ridge."""
     first, stop, width, stride, x = _chunk(work, part)
-    now, lengths = work.scalars[0], at(work.by_row, LENGTH * work.by_row.shape[1])
-    step, target = at(x, (STEPS + now.newest) * stride), at(x, now.target * stride)
+    arguments = work.arguments[0]
+    lengths = at(work.by_row, LENGTH * work.by_row.shape[1])
+    step, target = at(x, (STEPS + work.memory[0].newest) * stride), at(x, arguments.target * stride)
     size, ridge = (stop - first) * width, zeros(x)
     if fresh:
         mix = at(work.history, MIX * PAIRS)
-        _mix(step, at(x, SPARE * stride), -now.factor, at(x, STEPS * stride), stride, mix, size)
-    factor = 1.0 if fresh else now.factor
-    advance, long = 1.0 if fresh else factor - 1, now.long
+        _mix(step, at(x, SPARE * stride), -arguments.factor, at(x, STEPS * stride), stride, mix, size)
+    factor = 1.0 if fresh else arguments.factor
+    advance, long = 1.0 if fresh else factor - 1, work.settings[0].long
     for row in range(first, stop):
         columns = at(work.by_column, (row >= long) * COLUMN_FIELDS * width)
         length = zeros(x)
@@ -124,8 +125,9 @@ def _blur(work: Workspace, row: int, diagonal: Pointer, width: int) -> float:
 def stiffen(work: Workspace, part: int) -> None:
     """Start a round: anchor the weights, and tie them as hard as the loss holds each row. Sums: x' D x."""
     first, stop, width, stride, x = _chunk(work, part)
-    now, by_row = work.scalars[0], work.by_row
-    penalty = max(now.penalty, 0.1 * now.penalty_stiffness * now.radius, 1e-12)
+    settings, multipliers = work.settings[0], work.multipliers[0]
+    by_row = work.by_row
+    penalty = max(multipliers.penalty, 0.1 * multipliers.penalty_stiffness * settings.radius, 1e-12)
     held = 0.0
     for row in range(first, stop):
         a, diagonal = at(x, (row - first) * width), at(x, CURVATURE * stride + (row - first) * width)
@@ -134,10 +136,10 @@ def stiffen(work: Workspace, part: int) -> None:
             along += load(a, k) * load(a, k) * load(diagonal, k) * load(work.by_column, FACTOR * width + k)
         length, weight = by_row[LENGTH, row], by_row[WEIGHT, row]
         curvature = total(along) / (length + 1e-30) + _blur(work, row, diagonal, width)
-        mean_length = max(work.sides[int(row >= now.long)].mean_length, 1e-4)
+        mean_length = max(work.sides[int(row >= settings.long)].mean_length, 1e-4)
         by_row[ANCHOR, row] = weight
         by_row[STIFFNESS, row] = ((curvature + 1e-12) / penalty + weight) / (2 * mean_length)
-        held += (curvature + now.penalty * weight) * length
+        held += (curvature + multipliers.penalty * weight) * length
     work.sums[part, 0] = held
 
 
@@ -145,10 +147,15 @@ def stiffen(work: Workspace, part: int) -> None:
 def invert(work: Workspace, part: int) -> None:
     """From the loss's curvature and the weights, the inverse of the diagonal preconditioner."""
     first, stop, width, stride, x = _chunk(work, part)
-    now = work.scalars[0]
     for row in range(first, stop):
-        columns, a = at(work.by_column, (row >= now.long) * COLUMN_FIELDS * width), at(x, (row - first) * width)
-        blur, pull = _blur(work, row, at(a, CURVATURE * stride), width), now.penalty * work.by_row[WEIGHT, row]
+        columns, a = (
+            at(work.by_column, (row >= work.settings[0].long) * COLUMN_FIELDS * width),
+            at(x, (row - first) * width),
+        )
+        blur, pull = (
+            _blur(work, row, at(a, CURVATURE * stride), width),
+            work.multipliers[0].penalty * work.by_row[WEIGHT, row],
+        )
         for k in range(0, width, LANES):
             diagonal = load(a, CURVATURE * stride + k) + load(columns, FACTOR * width + k) * blur + 1e-9
             diagonal += load(columns, NORM * width + k) * pull + load(columns, RIDGE * width + k)
@@ -162,9 +169,9 @@ def gradient(work: Workspace, part: int, after_pass: bool) -> None:
     A target other than the gradient's own slot is left holding the change in the gradient.
     """
     first, stop, width, stride, x = _chunk(work, part)
-    now, by_row = work.scalars[0], work.by_row
-    g, target = at(x, GRADIENT * stride), at(x, now.target * stride)
-    penalty, long, ridged = now.penalty, now.long, 1.0 if after_pass else 0.0
+    by_row = work.by_row
+    g, target = at(x, GRADIENT * stride), at(x, work.arguments[0].target * stride)
+    penalty, long, ridged = work.multipliers[0].penalty, work.settings[0].long, 1.0 if after_pass else 0.0
     for row in range(first, stop):
         columns = at(work.by_column, (row >= long) * COLUMN_FIELDS * width)
         pull = penalty * by_row[WEIGHT, row]
@@ -187,23 +194,23 @@ def precondition(work: Workspace, part: int) -> None:
     plus, for a row whose weight is strictly inside its bounds, the rank-one curvature that the weight adds.
     """
     first, stop, width, stride, x = _chunk(work, part)
-    now, by_row = work.scalars[0], work.by_row
+    by_row = work.by_row
     size, sums = (stop - first) * width, at(work.sums, part * PARTIAL_SUMS)
     g, r, inverse = at(x, GRADIENT * stride), at(x, SPARE * stride), at(x, INVERSE * stride)
-    y = at(x, (CHANGES + now.newest) * stride)
+    y = at(x, (CHANGES + work.memory[0].newest) * stride)
     _mix(r, g, 1.0, at(x, CHANGES * stride), stride, at(work.history, FIRST_LOOP * PAIRS), size)
     g_r = y_y = zeros(x)
     correction = 0.0
     for row in range(first, stop):
         base, shift = (row - first) * width, 0.0
         weight = by_row[WEIGHT, row]
-        if work.sides[int(row >= now.long)].shape == BOX and by_row[LOW, row] < weight < by_row[HIGH, row]:
+        if work.sides[int(row >= work.settings[0].long)].shape == BOX and by_row[LOW, row] < weight < by_row[HIGH, row]:
             a_a = a_r = a_y = zeros(x)
             for k in range(0, width, LANES):
                 a = load(x, base + k) * load(work.by_column, NORM * width + k)
                 scaled = a * load(inverse, base + k)
                 a_a, a_r, a_y = a_a + scaled * a, a_r + scaled * load(r, base + k), a_y + scaled * load(y, base + k)
-            added = 2 * now.penalty * by_row[STIFFNESS, row]
+            added = 2 * work.multipliers[0].penalty * by_row[STIFFNESS, row]
             gain = added / (1 + added * total(a_a))
             shift = gain * total(a_r)
             correction += gain * total(a_y) * total(a_y)

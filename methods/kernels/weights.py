@@ -3,7 +3,7 @@
 from .arrays import LANES, Array
 from .jit import helper, inlined
 from .simd import Vector, clip, lane_numbers, load, magnitude, store, total, where, zeros
-from .state import ANCHOR, BOX, HIGH, LENGTH, LOW, POINT, STIFFNESS, WEIGHT, Workspace
+from .workspace import ANCHOR, BOX, HIGH, LENGTH, LOW, POINT, STIFFNESS, WEIGHT, Workspace
 
 
 @inlined
@@ -79,11 +79,12 @@ def _drift(by_row: Array, first: int, stop: int) -> float:
 @helper
 def weigh(work: Workspace) -> None:
     """From the rows' lengths, set the weights, the penalty, and the value of the smoothed norm term."""
-    now, by_row = work.scalars[0], work.by_row
+    settings, multipliers, progress = work.settings[0], work.multipliers[0], work.progress[0]
+    by_row = work.by_row
     norm = drift = 0.0
     for index in range(2):
         side = work.sides[index]
-        first, stop = (0, now.long) if index == 0 else (now.long, by_row.shape[1])
+        first, stop = (0, settings.long) if index == 0 else (settings.long, by_row.shape[1])
         if side.shape != POINT:
             if side.shape == BOX:
                 side.level = _project_on_box(by_row, first, stop, side.mass, side.level)
@@ -92,12 +93,15 @@ def weigh(work: Workspace) -> None:
             drift += _drift(by_row, first, stop) / 2
         side.mean_length = mean_length(by_row, first, stop)
         norm += side.mean_length / 2
-    if now.radius < 0:
-        now.norm_value, now.norm_drift = now.penalty * (norm - drift), now.penalty * drift
-        now.objective = now.data_value + now.penalty * norm
+    if not settings.constrained:
+        progress.norm_value, progress.norm_drift = multipliers.penalty * (norm - drift), multipliers.penalty * drift
+        progress.objective = progress.data_value + multipliers.penalty * norm
     else:
-        excess = norm - drift - now.radius
-        now.penalty = max(0.0, now.penalty_anchor + now.penalty_stiffness * excess)
-        moved = (now.penalty - now.penalty_anchor) ** 2 / (2 * now.penalty_stiffness)
-        now.norm_value, now.norm_drift = now.penalty * excess - moved, now.penalty * drift + moved
-        now.objective = now.data_value
+        excess = norm - drift - settings.radius
+        multipliers.penalty = max(0.0, multipliers.penalty_anchor + multipliers.penalty_stiffness * excess)
+        moved = (multipliers.penalty - multipliers.penalty_anchor) ** 2 / (2 * multipliers.penalty_stiffness)
+        progress.norm_value, progress.norm_drift = (
+            multipliers.penalty * excess - moved,
+            multipliers.penalty * drift + moved,
+        )
+        progress.objective = progress.data_value

@@ -1,9 +1,7 @@
 """Filling in the blanks of a matrix."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,17 +12,15 @@ from ..kernels.arrays import Array
 from ..support.errors import InputError
 from ..support.memory import require_memory
 from ..support.threads import serial_blas
+from .factors import Factors, Model
 from .folding import with_rows_fitted
 from .matching import own_rows, require_same_scale
-
-if TYPE_CHECKING:
-    from .fit import Fit
 
 _BLOCK = 1 << 20
 """Cells."""
 
 
-def complete(fit: Fit, matrix: Any) -> Any:
+def complete(fit: Factors, matrix: Any) -> Any:
     """See `Fit.complete`."""
     if hasattr(matrix, "columns"):
         import pandas as pd
@@ -46,7 +42,7 @@ def complete(fit: Fit, matrix: Any) -> Any:
     return _completed(fit, np.arange(values.shape[0]), np.arange(values.shape[1]), values, numbered=True)
 
 
-def _completed(fit: Fit, row_ids: Any, col_ids: Any, values: Array, numbered: bool) -> Array:
+def _completed(fit: Factors, row_ids: Any, col_ids: Any, values: Array, numbered: bool) -> Array:
     cols, known = fit.positions(fit.row_ids[:1], col_ids)[1], fit.col_ids[:1]
     if len(cols) and fit.unseen_cols[cols].all():
         example, model = (ids[:1].tolist()[0] for ids in (as_ids(col_ids, "cols"), known))
@@ -62,7 +58,7 @@ def _completed(fit: Fit, row_ids: Any, col_ids: Any, values: Array, numbered: bo
     return fill(fit, rows, cols, values)
 
 
-def for_matrix(fit: Fit, cells: Observations, rows: Array, cols: Array, *, numbered: bool) -> Fit:
+def for_matrix(fit: Model, cells: Observations, rows: Array, cols: Array, *, numbered: bool) -> Model:
     """A model whose row i is row i of `cells`, and whose labels are written as theirs are.
 
     `rows` and `cols` are the positions of their ids in `fit`, or -1. Rows that it does not know are folded in. So are
@@ -85,7 +81,7 @@ def for_matrix(fit: Fit, cells: Observations, rows: Array, cols: Array, *, numbe
     return with_rows_fitted(fit, Observations.from_codes(*triples, fit.row_ids, fit.col_ids))
 
 
-def fill(fit: Fit, rows: Array, cols: Array, values: Array) -> Array:
+def fill(fit: Factors, rows: Array, cols: Array, values: Array) -> Array:
     """Replace each NaN of `values`, whose rows and columns have these positions in the model, and return it."""
 
     def block(span: slice) -> None:

@@ -13,13 +13,13 @@ from ..objective.weights import WeightSet
 from ..solver.design import Design, Units
 from ..solver.solver import Solver
 from ..support.errors import InputError
-from ..support.threads import ThreadPool, serial_blas
-from .fit import Fit
+from ..support.threads import serial_blas
+from .factors import Factors, Model
 from .matching import require_same_scale
 from .standard_form import standard_form
 
 
-def fold_in(fit: Fit, given: Observations) -> Fit:
+def fold_in(fit: Model, given: Observations) -> Model:
     """Each new row minimises its own loss, plus the ridge that the norm put on training rows with as many cells."""
     new = given.recoded(fit.row_ids, fit.col_ids)
     usable = ~fit.unseen_cols[np.minimum(new.col_codes, len(fit.col_ids))]
@@ -35,7 +35,7 @@ def fold_in(fit: Fit, given: Observations) -> Fit:
     return with_rows_fitted(grown if fit.seen is not None else replace(grown, seen=None), new)
 
 
-def with_rows_fitted(fit: Fit, cells: Observations) -> Fit:
+def with_rows_fitted(fit: Model, cells: Observations) -> Model:
     """The model with each row that has some of `cells` fitted afresh to them. They share its id tables."""
     with serial_blas():
         factors, offsets = _solve_rows(fit, cells)
@@ -48,7 +48,7 @@ def with_rows_fitted(fit: Fit, cells: Observations) -> Fit:
     )
 
 
-def _solve_rows(fit: Fit, new: Observations) -> tuple[Array, Array]:
+def _solve_rows(fit: Factors, new: Observations) -> tuple[Array, Array]:
     if fit.col_scales is not None:
         standard, scales = standard_form(fit)
         telling = scales.deviations[new.col_codes] > 0  # a column that was constant says nothing of a row
@@ -59,7 +59,9 @@ def _solve_rows(fit: Fit, new: Observations) -> tuple[Array, Array]:
     loss, rank = LOSSES[fit.loss], fit.row_factors.shape[1]
     scale = fit.noise if loss.binary else float(np.abs(new.values - fit.mean).mean()) or 1.0
     design = Design(new, units := Units(loss=loss, mean=fit.mean, scale=scale))
-    with_offsets = fit.params.get("offsets", "both" if fit.method == "offsets" else "none") == "both"
+    if (ridge := fit.offset_ridge) is None:
+        raise InputError("this model has no offset_ridge, so it does not say how a new row is to be fitted")
+    with_offsets = math.isfinite(ridge)
     factors, offsets = np.zeros((new.shape[0], rank)), np.zeros(new.shape[0])
     if not rank and not with_offsets:
         return factors, offsets
@@ -76,18 +78,18 @@ def _solve_rows(fit: Fit, new: Observations) -> tuple[Array, Array]:
     problem = Problem(
         sets=(long, short),
         penalty=1.0,
-        ridges=(fit.params["offset_penalty"] / units.ridge,) * 2 if with_offsets else (),
+        ridges=(ridge / units.ridge,) * 2 if with_offsets else (),
         direction_weights=directions,
         frozen=1 - side,
     )
-    solver = Solver(design, offsets=with_offsets, rank=0, seed=0, pool=ThreadPool(fit.params.get("threads")))
+    solver = Solver(design, offsets=with_offsets, rank=0, seed=0, pool=fit.pool())
     solver.point.resize(rank, np.float32)
     solver.place(*design.oriented((factors, offsets), (fit.col_factors, fit.col_offsets)))
     solver.approach(problem, 1e-7, 2000)
     rows, codes = solver.point.sides[side], design.codes[side]
     factors[codes] = solver.point.factors[rows].astype(float) * math.sqrt(scale)
     offsets[codes] = solver.point.x[rows, side].astype(float) * scale if with_offsets else 0.0
-    if math.isfinite(gamma := fit.params.get("gamma", math.inf)):
+    if math.isfinite(gamma := fit.entry_bound):
         for code in codes:
             factors[code] *= gamma / max(np.abs(fit.col_factors @ factors[code]).max(), gamma)
     return factors, offsets

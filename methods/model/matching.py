@@ -1,10 +1,5 @@
 """Whether data that is put to a model is of the kind that it was fitted to, and about the same rows."""
 
-from __future__ import annotations
-
-import math
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..data.labels import require_labels
@@ -12,9 +7,7 @@ from ..data.observations import Observations
 from ..kernels.arrays import Array
 from ..objective.losses import LOSSES
 from ..support.errors import InputError
-
-if TYPE_CHECKING:
-    from .fit import Fit
+from .factors import Factors
 
 _OTHER_UNITS = 20
 """Values that typically lie this many spreads from their columns' levels are on another scale."""
@@ -23,7 +16,7 @@ _SLACK = 0.02
 """The share by which a row's fit may fall short of no fit at all, since the solver stops early."""
 
 
-def require_same_scale(fit: Fit, cells: Observations, cols: Array) -> None:
+def require_same_scale(fit: Factors, cells: Observations, cols: Array) -> None:
     """Refuse values that cannot be meant for this model. `cols` has the model's position of each of their columns."""
     if fit.binary:
         require_labels(cells.values)
@@ -34,7 +27,7 @@ def require_same_scale(fit: Fit, cells: Observations, cols: Array) -> None:
         return
     levels = fit.mean + fit.col_offsets[cols]
     distances = (np.abs(cells.values - levels) * weights[cols])[telling]
-    if 0 < _OTHER_UNITS * _spread(fit, weights[:-1]) < np.median(distances):
+    if 0 < _OTHER_UNITS * fit.spread < np.median(distances):
         at = np.flatnonzero(telling)[distances.argsort()[len(distances) // 2]]
         raise InputError(
             f"these values are on another scale than the model's: column '{fit.col_ids[cols[at]]}' has "
@@ -42,7 +35,7 @@ def require_same_scale(fit: Fit, cells: Observations, cols: Array) -> None:
         )
 
 
-def own_rows(fit: Fit, cells: Observations, rows: Array, cols: Array) -> Array:
+def own_rows(fit: Factors, cells: Observations, rows: Array, cols: Array) -> Array:
     """Which rows of `cells`, known only by their number, are the model's rows at the positions `rows`.
 
     A model holds no values to compare with. But a row's offset and factors never make the values that they were fitted
@@ -57,23 +50,14 @@ def own_rows(fit: Fit, cells: Observations, rows: Array, cols: Array) -> Array:
     return np.asarray((rows >= 0) & (harm <= 1e-9 * without.mean()) & (harm.sum() <= _SLACK * without.sum()))
 
 
-def _weights(fit: Fit) -> Array:
+def _weights(fit: Factors) -> Array:
     """What puts each column's errors on one scale: 0 for one that the model knows nothing of, and last, for -1."""
     scales = np.ones(len(fit.col_ids)) if fit.col_scales is None else fit.col_scales
     return np.asarray(np.append(1 / np.where(scales > 0, scales, np.inf), 0) * ~fit.unseen_cols)
 
 
-def _losses(fit: Fit, rows: Array, cols: Array, values: Array) -> Array:
+def _losses(fit: Factors, rows: Array, cols: Array, values: Array) -> Array:
     predictions, weights = fit.predict_at(rows, cols), _weights(fit)[cols]
     if fit.binary:
         return np.asarray(np.logaddexp(0, np.where(values > 0, -predictions, predictions) / fit.noise) * weights)
     return np.asarray(np.abs((predictions - values) * weights) ** LOSSES[fit.loss].degree)
-
-
-def _spread(fit: Fit, weights: Array) -> float:
-    """About how far the training values lay from their mean: what the model explains, and what it left over."""
-    rows, cols = fit.row_factors, fit.col_factors * weights[:, None]
-    explained = np.sum((rows.T @ rows) * (cols.T @ cols)) / (len(rows) * len(cols)) + np.mean(fit.row_offsets**2)
-    degree = LOSSES[fit.loss].degree
-    left = (degree * fit.objective / max(fit.row_counts.sum(), 1)) ** (2 / degree)
-    return math.sqrt(explained + left + (np.mean(fit.col_offsets**2) if fit.col_scales is None else 0))

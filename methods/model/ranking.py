@@ -11,11 +11,10 @@ from ..kernels.arrays import Array, aligned_zeros
 from ..kernels.ranking import TILE, mark, select
 from ..support.checks import Count, checked
 from ..support.memory import require_memory
+from .factors import Factors
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from .fit import Fit
 
 _BLOCK = 256
 
@@ -53,10 +52,10 @@ class Ranking:
         return pd.DataFrame({"row": self.rows, "rank": self.ranks, "col": self.cols, "score": self.scores})
 
 
-class Shelf:
+class ColumnTiles:
     """A model's columns, laid out for the kernel. Likely winners come first, so that most of the rest are skipped."""
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: Factors) -> None:
         count, width = fit.col_factors.shape
         lengths, typical = np.linalg.norm(fit.col_factors, axis=1), fit.row_factors.std() if width else 0.0
         # Nothing is known of a column without observations; in a sparse matrix it is often just a gap in the ids.
@@ -70,7 +69,7 @@ class Shelf:
         self.places = np.argsort(order).astype(np.int32)
 
 
-def best(fit: Fit, shelf: Shelf, codes: Array, n: int) -> Ranking:
+def best(fit: Factors, columns: ColumnTiles, codes: Array, n: int) -> Ranking:
     """For the rows at `codes`, which also serve as their ids; -1 is a row that the model does not know."""
     n = min(checked("n", n, Count), len(fit.col_ids))
     require_memory(48 * len(codes) * n, f"the top {n:,} of {len(codes):,} rows", "ask for fewer rows")
@@ -78,11 +77,13 @@ def best(fit: Fit, shelf: Shelf, codes: Array, n: int) -> Ranking:
 
     def block(span: slice) -> None:
         rows, known = codes[span], codes[span] >= 0
-        taken = np.zeros((len(shelf.tiles), len(rows)), np.int64)
+        taken = np.zeros((len(columns.tiles), len(rows)), np.int64)
         if (seen := fit.seen) is not None:
-            mark(seen.starts[rows] * known, seen.starts[rows + 1], seen.cols, shelf.places, taken)
+            mark(seen.starts[rows] * known, seen.starts[rows + 1], seen.cols, columns.places, taken)
         left = np.ascontiguousarray(fit.row_factors[rows] * known[:, None])
-        select(left, np.linalg.norm(left, axis=1) * _MARGIN, shelf.tiles, shelf.order, taken, scores[span], cols[span])
+        select(
+            left, np.linalg.norm(left, axis=1) * _MARGIN, columns.tiles, columns.order, taken, scores[span], cols[span]
+        )
         scores[span] += (fit.mean + fit.row_offsets[rows] * known)[:, None]
 
     fit.pool().ranges(block, len(codes), _BLOCK)

@@ -4,13 +4,13 @@ In the header, null, booleans, numbers and text stand for themselves, and any ot
 """
 
 import json
+import math
 import os
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -25,35 +25,51 @@ from ..objective.problem import Status
 from ..support.errors import InputError
 from ..support.files import replacing
 from ..support.progress import Progress, Trial
-from .fit import Fit
+from .factors import Factors, Model
 
 FORMAT = 2
-"""Format 1 lacks some fields of a `Fit`, whose defaults give it the meaning that it had."""
 
 _HEADER = "mcbench_model"
 _PLAIN = frozenset((type(None), bool, int, float, str))
-_RECORDS: dict[str, Any] = {kind.__name__: kind for kind in (Fit, Progress, Seen, Trial)}
-_COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, list, frozenset)}
-_SCALARS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
-    **{kind: (kind.isoformat, kind.fromisoformat) for kind in (date, datetime, time)},
-    **{kind: (str, kind) for kind in (Decimal, Fraction, Status, UUID)},
-    bytes: (bytes.hex, bytes.fromhex),
-    timedelta: (lambda span: [span.days, span.seconds, span.microseconds], lambda parts: timedelta(*parts)),
+_SCHEMA = {
+    "Fit": "row_ids col_ids row_counts col_counts mean row_offsets col_offsets row_factors col_factors seen threads "
+    "loss noise value_range limits labels threshold col_scales row_ridge offset_ridge entry_bound spread "
+    "objective gap status passes norm certificate_seconds history method params trials",
+    "Seen": "starts cols",
+    "Trial": "params score passes",
+    "Progress": "passes seconds objective gap",
 }
-"""How to write each type, and how to read it."""
-_READERS = {kind.__name__: read for kind, (_, read) in _SCALARS.items()}
+"""Each record's tag and keys. These words are the format: classes may be renamed, but a change here needs a new
+`FORMAT` and a migration."""
+_RECORDS: dict[str, Any] = {"Seen": Seen, "Trial": Trial, "Progress": Progress}
+_COLLECTIONS: dict[str, Any] = {"tuple": tuple, "list": list, "frozenset": frozenset}
+_SCALARS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "date": (date, date.isoformat, date.fromisoformat),
+    "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
+    "time": (time, time.isoformat, time.fromisoformat),
+    "timedelta": (timedelta, lambda span: [span.days, span.seconds, span.microseconds], lambda at: timedelta(*at)),
+    "Decimal": (Decimal, str, Decimal),
+    "Fraction": (Fraction, str, Fraction),
+    "Status": (Status, str, Status),
+    "UUID": (UUID, str, UUID),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+}
+"""Each tag's type, how to write it, and how to read it."""
+_TAGS = {kind: tag for tag, kind in (_RECORDS | _COLLECTIONS | {t: how[0] for t, how in _SCALARS.items()}).items()}
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError, EOFError, OSError)
 
 
-def save(fit: Fit, path: str | os.PathLike[str]) -> None:
+def save(fit: Factors, path: str | os.PathLike[str]) -> None:
+    """Write a model that has every key of the schema."""
     arrays: dict[str, Any] = {}
-    header = json.dumps({"format": FORMAT, "model": _encode(fit, "fit", arrays)}, separators=(",", ":"))
+    header = json.dumps({"format": FORMAT, "model": _encode_record("Fit", fit, "fit", arrays)}, separators=(",", ":"))
     arrays[_HEADER] = np.frombuffer(header.encode(), np.uint8)
     with replacing(path) as stream:
         np.savez(stream, **arrays)
 
 
-def load(path: str | os.PathLike[str]) -> Fit:
+def load(kind: type[Model], path: str | os.PathLike[str]) -> Model:
+    """Read a file of any format so far as a `kind`."""
     with open(path, "rb") as stream:
         if stream.read(4) != b"PK\x03\x04":
             raise InputError(f"{path} is not an mcbench model")
@@ -64,7 +80,9 @@ def load(path: str | os.PathLike[str]) -> Fit:
         with _blaming(path):
             header = json.loads(arrays[_HEADER].tobytes())
             if (version := header["format"]) <= FORMAT:
-                return _checked(_decode(header["model"], arrays))
+                entries = _decode(["dict", header["model"][1]], arrays)
+                entries = _from_format_1(entries) if version == 1 else entries
+                return _checked(kind(**{key: entries[key] for key in _SCHEMA["Fit"].split()}))
     raise InputError(f"{path} has model format {version}, and this mcbench reads up to {FORMAT}; upgrade mcbench")
 
 
@@ -76,7 +94,21 @@ def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
         raise InputError(f"{path} is damaged or cut short: {error}") from error
 
 
-def _checked(fit: Fit) -> Fit:
+def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
+    """It kept what folding in needs among the method's parameters, and knew nothing of the values' signs or scales."""
+    params = entries["params"]
+    has_offsets = entries["method"] == "offsets" or params.get("offsets") == "both"
+    return entries | {
+        "threads": params.get("threads"),
+        "offset_ridge": params["offset_penalty"] if has_offsets else math.inf,
+        "entry_bound": params.get("gamma", math.inf),
+        "limits": None,
+        "col_scales": None,
+        "spread": 0.0,
+    }
+
+
+def _checked(fit: Model) -> Model:
     """What a fit always meets, and only a file may not. Shapes are the constructor's to check."""
     numbers = (fit.mean, fit.row_offsets, fit.col_offsets, fit.row_factors, fit.col_factors, fit.row_ridge)
     if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, fit.col_scales) if part is not None):
@@ -84,6 +116,10 @@ def _checked(fit: Fit) -> Fit:
     if any(len(set(ids.tolist())) < len(ids) for ids in (fit.row_ids, fit.col_ids)):
         raise InputError("an id occurs twice")
     return fit
+
+
+def _encode_record(tag: str, record: Any, name: str, arrays: dict[str, Array]) -> Any:
+    return [tag, {key: _encode(getattr(record, key), f"{name}.{key}", arrays) for key in _SCHEMA[tag].split()}]
 
 
 def _encode(value: Any, name: str, arrays: dict[str, Array]) -> Any:
@@ -100,13 +136,14 @@ def _encode(value: Any, name: str, arrays: dict[str, Array]) -> Any:
     if isinstance(value, np.generic) and not isinstance(value, np.void):
         held = np.asarray(value)
         return ["numpy", [held.dtype.str, held.tobytes().hex()]]
-    if kind in _SCALARS:
-        return [kind.__name__, _SCALARS[kind][0](value)]
-    if kind in _COLLECTIONS.values():
-        return [kind.__name__, [_encode(item, f"{name}.{place}", arrays) for place, item in enumerate(value)]]
-    if kind is dict or kind in _RECORDS.values():
-        entries = value if kind is dict else {field.name: getattr(value, field.name) for field in fields(value)}
-        return [kind.__name__, {key: _encode(item, f"{name}.{key}", arrays) for key, item in entries.items()}]
+    if kind is dict:
+        return ["dict", {key: _encode(item, f"{name}.{key}", arrays) for key, item in value.items()}]
+    if (tag := _TAGS.get(kind, "")) in _SCALARS:
+        return [tag, _SCALARS[tag][1](value)]
+    if tag in _COLLECTIONS:
+        return [tag, [_encode(item, f"{name}.{place}", arrays) for place, item in enumerate(value)]]
+    if tag in _RECORDS:
+        return _encode_record(tag, value, name, arrays)
     if "pandas" in sys.modules and kind is sys.modules["pandas"].Timestamp:
         return ["Timestamp", value.isoformat()]
     raise InputError(
@@ -126,8 +163,8 @@ def _decode(node: Any, arrays: Mapping[str, Array]) -> Any:
         return np.fromiter(content if plain else (_decode(item, arrays) for item in content), object, len(content))
     if tag == "numpy":
         return np.frombuffer(bytes.fromhex(content[1]), content[0])[0]
-    if tag in _READERS:
-        return _READERS[tag](content)
+    if tag in _SCALARS:
+        return _SCALARS[tag][2](content)
     if tag in _COLLECTIONS:
         return _COLLECTIONS[tag](_decode(item, arrays) for item in content)
     if tag == "Timestamp":

@@ -33,16 +33,14 @@ class Loss:
     """A bound on the second derivative; for a loss with a kink, the stiffness that its smoothed form starts with."""
     ridge: float
     """The default ridge on the offsets, for values of unit scale."""
+    smooth: bool = True
+    """False for a loss with a kink, which the solver gives a multiplier for each cell."""
     best_constant: Callable[[Array], float]
     link: Callable[[Array], Array] | None = None
 
     @property
     def binary(self) -> bool:
         return self.degree == 0
-
-    @property
-    def smooth(self) -> bool:
-        return self.kind < compiled.ABSOLUTE
 
     def total(self, predictions: Array, values: Array) -> float:
         """The summed loss, in float64. 1-bit labels are positive where their value is."""
@@ -55,6 +53,10 @@ class Loss:
     def score(self, total: float, size: int) -> float:
         """What tuning minimises: RMSE for the squared loss, otherwise the mean loss."""
         return math.sqrt(2 * total / size) if self.kind == compiled.SQUARED else total / size
+
+    def error(self, predictions: Array, values: Array) -> float:
+        """The `score` of these predictions."""
+        return self.score(self.total(predictions, values), len(values))
 
 
 def _positive(values: Array) -> float:
@@ -75,6 +77,7 @@ LOSSES: dict[str, Loss] = {
             kind=compiled.ABSOLUTE,
             degree=1,
             curvature=6.0,
+            smooth=False,
             ridge=5.0,
             best_constant=lambda values: float(np.median(values)),
         ),
@@ -101,6 +104,7 @@ LOSSES: dict[str, Loss] = {
             kind=compiled.HINGE,
             degree=0,
             curvature=3.0,
+            smooth=False,
             ridge=2.5,
             best_constant=lambda values: 2 * _positive(values) - 1,
         ),

@@ -53,6 +53,8 @@ class Status(enum.StrEnum):
     """Out of passes."""
     STATIONARY = "stationary"
     """No longer improving, where no certificate was asked for or none exists."""
+    FINISHED = "finished"
+    """The method is no optimiser, and says nothing more."""
 
 
 class ConvergenceWarning(UserWarning):

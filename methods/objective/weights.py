@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.arrays import Array
-from ..kernels.state import BOX, POINT, SEGMENT
+from ..kernels.workspace import BOX, POINT, SEGMENT
 from ..support.errors import InputError
 
 

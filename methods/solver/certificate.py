@@ -10,9 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..kernels import arrays, products, state
+from ..kernels import arrays, products, workspace
 from ..kernels.arrays import Array
-from ..kernels.state import BOX
+from ..kernels.workspace import BOX
 from ..objective.problem import Problem
 from .iterate import Iterate
 from .spectral import Gram
@@ -24,15 +24,16 @@ class Certificate:
     def __init__(self, point: Iterate, problem: Problem) -> None:
         self.point, self.problem = point, problem
         self._liftable = any(weight_set.shape == BOX for weight_set in problem.sets)
-        passes = point.now["passes"]
-        point.descend(0)
-        point.now["passes"] = passes
-        design, x, gradient = point.design, point.x, point.work.vectors[state.GRADIENT]
+        point.evaluate()
+        design, x, gradient = point.design, point.x, point.work.vectors[workspace.GRADIENT]
         long, slopes = point.sides[0], point.work.observed.slopes
         squares = sum(float(block @ block) for block in np.array_split(slopes, len(slopes) // 4096 + 1))
 
         # The dual's value is theta * linear - theta^2 * quadratic, less theta * radius * sigma.
-        value, self.quadratic = float(point.now["data_value"] + point.now["loss_drift"] + point.now["bound_drift"]), 0.0
+        value, self.quadratic = (
+            float(point.progress["data_value"] + point.progress["loss_drift"] + point.progress["bound_drift"]),
+            0.0,
+        )
         for side, ridge in enumerate(problem.ridges):
             value -= ridge * arrays.squares(x[point.sides[side], side]) / 2
             self.quadratic += arrays.squares(gradient[point.sides[side], side]) / (2 * ridge)

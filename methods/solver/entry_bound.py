@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..kernels.arrays import Array
-from ..kernels.state import LENGTH
 from ..kernels.sweep import Cells
+from ..kernels.workspace import LENGTH
 from .design import tile
 from .iterate import Iterate, with_slopes
 
@@ -46,7 +46,7 @@ def shrink_rows(point: Iterate, factors: Array, gamma: float) -> None:
     point.pool.map(shrink, blocks)
 
 
-class Watch:
+class ActiveSet:
     """Keeps the list of cells that carry the bound, through one solve. A cell's key is row * size + column."""
 
     def __init__(self, point: Iterate, gamma: float) -> None:
@@ -80,14 +80,14 @@ class Watch:
         # The loss pulls on a row as hard as the norm and the bound hold it back.
         held = gamma * np.bincount(rows[self._active], np.abs(self._multipliers), self.size)
         held += 0.01 * point.design.counts  # and a little even if neither has taken hold yet
-        return float(excess @ (held + point.now["penalty"] * point.weights * point.by_row[LENGTH]))
+        return float(excess @ (held + point.penalty * point.weights * point.by_row[LENGTH]))
 
     def renew(self) -> None:
         """Put the last scan's cells in force, beside those with a multiplier."""
         point, design, size = self.point, self.point.design, self.size
         held = self._watched[self._active]
         # A cell that has been near the bound tends to come back, so it stays until things calm down or room runs out.
-        room = 8 * (sum(map(len, self._near)) + size) if point.now["progress"] < 1e-3 else self.budget
+        room = 8 * (sum(map(len, self._near)) + size) if point.progress["gain"] < 1e-3 else self.budget
         keys = np.sort(
             np.concatenate([held if len(self._watched) > min(room, self.budget) else self._watched, *self._near])
         )
@@ -102,7 +102,7 @@ class Watch:
         cells.slopes[:] = cells.values
         give, (rows, cols) = self._give(held), _positions(cells)
         cells.values[: len(rows)] = 1 / (give[rows] + give[cols])
-        point.work, point.now["curvature_due"] = point.work._replace(bounded=cells), 0
+        point.bound(cells)
 
     def _give(self, held: Array) -> Array:
         """How easily each row yields to the bound: the more so the fewer observations and the more active cells it has.
@@ -110,8 +110,8 @@ class Watch:
         A cell's stiffness is one over its row's give plus its column's. It starts low, since the first violations are
         large. Later it rises while the multipliers lag behind the descent, and falls when it is the other way round.
         """
-        now, design = self.point.now, self.point.design
-        lagging = now["progress"] < 0.1 and now["bound_drift"] > 0.3 * now["decrease"]
+        progress, design = self.point.progress, self.point.design
+        lagging = progress["gain"] < 0.1 and progress["bound_drift"] > 0.3 * progress["decrease"]
         least = min(1.15 * self.firmness, _FIRMNESS[0])
         self.firmness = min(max(self.firmness * (1.2 if lagging else 1 / 1.2), least), _FIRMNESS[1])
         self.crowding *= 0.7

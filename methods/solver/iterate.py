@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..kernels import state
+from ..kernels import workspace
 from ..kernels.arrays import LANES, Array, aligned_zeros, padded
 from ..kernels.board import BOARD_SIZE, CLOSED, POSTED
-from ..kernels.descent import descend
+from ..kernels.descent import ASSIST, DESCEND, EVALUATE, run
 from ..kernels.sweep import Cells
 from ..objective.problem import Problem
 from ..support.threads import ThreadPool
@@ -26,18 +26,26 @@ _TURN_HISTORY_UP_TO = 32
 
 
 class Iterate:
-    """Columns of `x`: two for the offsets if there are any, `rank` for the factors, and zeros up to a whole vector."""
+    """Columns of `x`: two for the offsets if there are any, `rank` for the factors, and zeros up to a whole vector.
+
+    Outside the kernels, only this class changes the workspace's records. Others read `progress` and the properties.
+    """
 
     def __init__(self, design: Design, offsets: bool, rank: int, dtype: DTypeLike, pool: ThreadPool) -> None:
         self.design, self.pool = design, pool
         self.first = 2 if offsets else 0
         self.sides = (slice(0, design.long), slice(design.long, design.long + design.short))
-        self.by_row = np.zeros((state.ROW_FIELDS + LANES, design.long + design.short))[: state.ROW_FIELDS]
+        self.by_row = np.zeros((workspace.ROW_FIELDS + LANES, design.long + design.short))[: workspace.ROW_FIELDS]
         """Kernels read whole vectors, and so a little past its end."""
-        self.by_row[state.COUNT] = design.counts
-        self._scalars = np.zeros(1, state.SCALARS)
-        self.now = self._scalars[0]
-        self.now["long"], self.now["loss"] = design.long, design.loss.kind
+        self.by_row[workspace.COUNT] = design.counts
+        kinds = workspace.SETTINGS, workspace.MULTIPLIERS, workspace.PROGRESS, workspace.MEMORY, workspace.ARGUMENTS
+        self._records = [np.zeros(1, kind) for kind in kinds]
+        self._settings, self._multipliers, self.progress, self._memory, _ = (record[0] for record in self._records)
+        self._settings["long"], self._settings["loss"], self._settings["kinked"] = (
+            design.long,
+            design.loss.kind,
+            not design.loss.smooth,
+        )
         self._allocate(rank, dtype)
         if offsets:
             self.x[self.sides[0], 1] = self.x[self.sides[1], 0] = 1
@@ -45,24 +53,24 @@ class Iterate:
     def _allocate(self, rank: int, dtype: DTypeLike) -> None:
         rows, width = self.by_row.shape[1], padded(max(self.first + rank, 1))
         self.rank, self.columns = rank, slice(self.first, self.first + rank)
-        self.now["chunk_rows"] = chunk_rows = max(_CHUNK // width, 1)
-        self.now["remembered"], self.now["stale"] = 0, True
+        self._settings["chunk_rows"] = chunk_rows = max(_CHUNK // width, 1)
+        self._memory["remembered"], self._memory["stale"] = 0, True
         cells = self.design.cells(dtype)
-        self.work = state.Workspace(
-            scalars=self._scalars,
-            sides=np.zeros(2, state.SIDE),
-            vectors=aligned_zeros((state.SLOTS, rows, width), dtype),
+        self.work = workspace.Workspace(
+            **dict(zip(workspace.Workspace._fields, self._records, strict=False)),
+            sides=np.zeros(2, workspace.SIDE),
+            vectors=aligned_zeros((workspace.SLOTS, rows, width), dtype),
             by_row=self.by_row,
-            by_column=aligned_zeros((2, state.COLUMN_FIELDS, width), dtype),
-            history=np.zeros((state.HISTORY_ROWS, state.PAIRS)),
-            sums=aligned_zeros((max(-(-rows // chunk_rows), cells.blocks), state.PARTIAL_SUMS), np.float64),
+            by_column=aligned_zeros((2, workspace.COLUMN_FIELDS, width), dtype),
+            history=np.zeros((workspace.HISTORY_ROWS, workspace.PAIRS)),
+            sums=aligned_zeros((max(-(-rows // chunk_rows), cells.blocks), workspace.PARTIAL_SUMS), np.float64),
             observed=with_slopes(cells, multipliers=not self.design.loss.smooth),
             bounded=_no_cells(cells),
         )
 
     @property
     def x(self) -> Array:
-        x: Array = self.work.vectors[state.X]
+        x: Array = self.work.vectors[workspace.X]
         return x
 
     @property
@@ -71,16 +79,54 @@ class Iterate:
 
     @property
     def weights(self) -> Array:
-        weights: Array = self.by_row[state.WEIGHT]
+        weights: Array = self.by_row[workspace.WEIGHT]
         return weights
 
-    def descend(self, rounds: int) -> None:
+    @property
+    def penalty(self) -> float:
+        """The given one, or under a radius its multiplier, which starts from what is set here."""
+        return float(self._multipliers["penalty"])
+
+    @penalty.setter
+    def penalty(self, value: float) -> None:
+        self._multipliers["penalty"] = value
+
+    @property
+    def passes(self) -> int:
+        return int(self.progress["passes"])
+
+    @property
+    def passes_left(self) -> int:
+        return int(self._settings["max_passes"]) - self.passes
+
+    @property
+    def steps_per_round(self) -> int:
+        return int(self._settings["steps_per_round"])
+
+    def begin(self, max_passes: int, passes: int = 0) -> None:
+        """Start a descent on a new problem, counting from `passes`."""
+        self.progress["passes"], self._settings["max_passes"], self._memory["remembered"] = passes, max_passes, 0
+
+    def descend(self, rounds: int, enough: float) -> None:
+        """Make `rounds` rounds, or fewer if one gains less than `enough` or the passes run out."""
+        self._settings["enough"], self.progress["gain"] = enough, math.inf
+        self._lead(DESCEND, rounds)
+
+    def evaluate(self) -> None:
+        """Make a pass that leaves the data's gradient and the slopes in the workspace."""
+        self._lead(EVALUATE, 0)
+
+    def _lead(self, role: int, rounds: int) -> None:
         board = np.zeros(BOARD_SIZE, np.int64)
         try:
-            self.pool.start(partial(descend, self.work, board, -1), self.work.observed.blocks - 1)
-            descend(self.work, board, rounds)
+            self.pool.start(partial(run, self.work, board, ASSIST, 0), self.work.observed.blocks - 1)
+            run(self.work, board, role, rounds)
         finally:
             board[POSTED] = CLOSED
+
+    def bound(self, cells: Cells) -> None:
+        """Hold these cells to the entry bound, in place of those so far."""
+        self.work, self._memory["curvature_due"] = self.work._replace(bounded=cells), 0
 
     def resize(self, rank: int, dtype: DTypeLike) -> None:
         """Keep the point, in wider or more precise memory. The problem must be posed again."""
@@ -94,14 +140,14 @@ class Iterate:
     def copy(self, rank: int) -> "Iterate":
         """The same point in memory of its own, for a `rank` that is at least as large."""
         other = Iterate(self.design, self.first > 0, rank, self.x.dtype, self.pool)
-        other.x[:, : self.x.shape[1]], other.by_row[:], other.now["penalty"] = self.x, self.by_row, self.now["penalty"]
+        other.x[:, : self.x.shape[1]], other.by_row[:], other.penalty = self.x, self.by_row, self.penalty
         if not self.design.loss.smooth:
             other.work.observed.slopes[:] = self.work.observed.slopes
         return other
 
     def norm(self, problem: Problem) -> float:
         """Of the factors as the last pass saw them, under another problem's weight sets."""
-        lengths = self.by_row[state.LENGTH]
+        lengths = self.by_row[workspace.LENGTH]
         return math.sqrt(math.prod(s.support(lengths[rows]) for s, rows in zip(problem.sets, self.sides, strict=True)))
 
     def row_ridge(self) -> Array:
@@ -110,37 +156,38 @@ class Iterate:
         The line is exact for the trace norms.
         """
         rows = self.sides[self.design.transposed]
-        counts, pulls = self.design.counts[rows], self.now["penalty"] * self.weights[rows]
+        counts, pulls = self.design.counts[rows], self._multipliers["penalty"] * self.weights[rows]
         spread = counts - counts.mean()
         slope = min(max(spread @ pulls / max(spread @ spread, 1), 0), pulls.mean() / counts.mean())
-        return np.outer([pulls.mean() - slope * counts.mean(), slope], self.work.by_column[0, state.NORM, self.columns])
+        return np.outer(
+            [pulls.mean() - slope * counts.mean(), slope], self.work.by_column[0, workspace.NORM, self.columns]
+        )
 
     def pose(self, problem: Problem) -> None:
         """Set the problem. The point stays, and the weights as far as the new sets allow."""
         for index, (rows, weight_set) in enumerate(zip(self.sides, problem.sets, strict=True)):
-            bounds = self.by_row[state.LOW : state.HIGH + 1, rows]
+            bounds = self.by_row[workspace.LOW : workspace.HIGH + 1, rows]
             if not (np.array_equal(bounds[0], weight_set.low) and np.array_equal(bounds[1], weight_set.high)):
                 bounds[0], bounds[1], self.weights[rows] = weight_set.low, weight_set.high, weight_set.centre
             self.work.sides[index] = (weight_set.shape, weight_set.mass, self.work.sides[index]["level"], 0.0)
         self.centres = np.concatenate([weight_set.centre for weight_set in problem.sets])
         columns = self.work.by_column
-        columns[:, state.FREE, self.columns] = columns[:, state.FACTOR, self.columns] = 1
-        columns[:, state.NORM, self.columns] = 1 if problem.direction_weights is None else problem.direction_weights
+        columns[:, workspace.FREE, self.columns] = columns[:, workspace.FACTOR, self.columns] = 1
+        columns[:, workspace.NORM, self.columns] = 1 if problem.direction_weights is None else problem.direction_weights
         for side, ridge in enumerate(problem.ridges):
-            columns[side, state.FREE, side], columns[side, state.RIDGE, side] = 1, min(ridge, _STRONGEST)
+            columns[side, workspace.FREE, side], columns[side, workspace.RIDGE, side] = 1, min(ridge, _STRONGEST)
         if problem.frozen is not None:
-            columns[problem.frozen, state.FREE] = columns[problem.frozen, state.RIDGE] = 0
+            columns[problem.frozen, workspace.FREE] = columns[problem.frozen, workspace.RIDGE] = 0
+        self._settings["constrained"], self._settings["radius"] = problem.radius is not None, problem.radius or 0.0
         if problem.radius is None:
-            self.now["radius"], self.now["penalty"] = -1, min(problem.penalty, _STRONGEST)
-        else:
-            self.now["radius"] = problem.radius
+            self.penalty = min(problem.penalty, _STRONGEST)
         if math.isinf(problem.gamma):
             self.work = self.work._replace(bounded=_no_cells(self.work.observed))
-        self.now["gamma"], self.now["curvature"] = problem.gamma, self.design.loss.curvature
+        self._settings["gamma"], self._multipliers["curvature"] = problem.gamma, self.design.loss.curvature
         # Weights gain from being renewed often; the entry bound's multipliers overshoot if they are.
-        moving = problem.radius is not None or any(weight_set.shape != state.POINT for weight_set in problem.sets)
-        self.now["steps_per_round"] = 3 if moving and math.isinf(problem.gamma) else 4
-        self.now["stale"], self.now["curvature_due"], self.now["least_progress"] = True, 0, math.inf
+        moving = problem.radius is not None or any(weight_set.shape != workspace.POINT for weight_set in problem.sets)
+        self._settings["steps_per_round"] = 3 if moving and math.isinf(problem.gamma) else 4
+        self._memory["stale"], self._memory["curvature_due"], self.progress["least_gain"] = True, 0, math.inf
 
     def _grams(self) -> list[Array]:
         """Each side's weighted Gram matrix. The sets' centres are mixed in, since rows of no weight use columns too."""
@@ -163,19 +210,19 @@ class Iterate:
         values, turn = np.linalg.eigh((long + short) / 2)
         whole = np.eye(self.x.shape[1], dtype=self.x.dtype)
         whole[self.columns, self.columns] = turn[:, ::-1]
-        if self.now["stale"] and not self.now["remembered"]:
-            slots = state.X + 1
+        if self._memory["stale"] and not self._memory["remembered"]:
+            slots = workspace.X + 1
         elif len(whole) <= _TURN_HISTORY_UP_TO:
-            slots = state.INVERSE
+            slots = workspace.INVERSE
         else:
-            slots, self.now["remembered"] = state.GRADIENT + 1, 0
+            slots, self._memory["remembered"] = workspace.GRADIENT + 1, 0
         stacked = self.work.vectors[:slots].reshape(-1, len(whole))
 
         def apply(rows: slice) -> None:
             stacked[rows] = stacked[rows] @ whole
 
         self.pool.ranges(apply, len(stacked), (1 << 18) // len(whole))
-        self.now["curvature_due"] = 0
+        self._memory["curvature_due"] = 0
         return values[::-1]
 
     def spare(self, share: float = 1e-4) -> int:
@@ -185,7 +232,7 @@ class Iterate:
 
     def typical_length(self, floor: float = 0.05) -> float:
         """The weighted mean of the rows' squared lengths, or `floor` if that is larger."""
-        return max(float(self.weights @ self.by_row[state.LENGTH]) / 2, floor)
+        return max(float(self.weights @ self.by_row[workspace.LENGTH]) / 2, floor)
 
     def seed(self, first: int, length: float, rng: np.random.Generator) -> None:
         """Add noise to the factors' columns from `first` on. Zero is a saddle point, which descent cannot leave.
@@ -194,7 +241,7 @@ class Iterate:
         """
         block = self.factors[:, first:]
         block += (rng.random(block.shape, np.float32) - 0.5) * math.sqrt(12 * length / max(self.rank, 1))
-        self.now["remembered"], self.now["stale"] = 0, True
+        self._memory["remembered"], self._memory["stale"] = 0, True
 
 
 def with_slopes(cells: Cells, multipliers: bool) -> Cells:

@@ -9,11 +9,16 @@ import numpy as np
 
 from ..objective.problem import Problem
 from ..support.progress import Progress
-from .entry_bound import Watch
+from .entry_bound import ActiveSet
 from .iterate import Iterate
 
 _WORK_PER_CALL = 2e9
 """Cells times width times passes that the kernels may take on before Python, and so Ctrl-C, has a turn."""
+
+_ROUNDS_PER_SCAN = 3
+"""The most that may pass before X is scanned for cells that have reached the entry bound."""
+_SHRINKING_ROUNDS = 50
+"""The entry bound is met once forcing it would cost no more than this many rounds that gain just `enough`."""
 
 
 class Log:
@@ -48,7 +53,7 @@ class Rounds:
             point.design.loss.degree, 1
         )
         """An objective that is zero but for rounding."""
-        self._watch = Watch(point, problem.gamma) if math.isfinite(problem.gamma) else None
+        self._active_set = ActiveSet(point, problem.gamma) if math.isfinite(problem.gamma) else None
         self.restart()
 
     def restart(self) -> None:
@@ -57,40 +62,39 @@ class Rounds:
         self._done, self._turn_at = 0, 1
 
     def until(self, enough: float, pause_at: float = math.inf) -> bool:
-        """Go on until a round's progress is under `enough` (True), or the passes run out or reach `pause_at`."""
-        point, now = self.point, self.point.now
-        now["enough"], settled = enough, False
-        while now["passes"] < min(now["max_passes"], pause_at):
+        """Go on until a round's gain is under `enough` (True), or the passes run out or reach `pause_at`."""
+        point, progress, settled = self.point, self.point.progress, False
+        while point.passes_left > 0 and point.passes < pause_at:
             if self._done >= self._turn_at:
                 self._turn_at = 2 * self._done + 1
                 if self.problem.turnable and point.rank:
                     point.rotate()
-            work = (len(point.design.train) + 16 * len(point.x)) * point.x.shape[1] * (now["steps_per_round"] + 2)
+            work = (len(point.design.train) + 16 * len(point.x)) * point.x.shape[1] * (point.steps_per_round + 2)
             rounds = min(self._turn_at - self._done, max(int(_WORK_PER_CALL / work), 1))
-            rounds = math.ceil(min(rounds, (pause_at - now["passes"]) / now["steps_per_round"]))
-            if self._watch:
-                if self._watch.scan() <= 50 * enough * abs(now["objective"]) + self.negligible and settled:
+            rounds = math.ceil(min(rounds, (pause_at - point.passes) / point.steps_per_round))
+            if self._active_set:
+                affordable = _SHRINKING_ROUNDS * enough * abs(progress["objective"]) + self.negligible
+                if self._active_set.scan() <= affordable and settled:
                     return True
-                self._watch.renew()
-                rounds = min(rounds, 1 + self._done // 16, 3)
-            now["progress"] = math.inf
-            point.descend(rounds)
+                self._active_set.renew()
+                rounds = min(rounds, 1 + self._done // 16, _ROUNDS_PER_SCAN)
+            point.descend(rounds, enough)
             self._done += rounds
             if self.log:
-                self.log.record(now["passes"], now["objective"])
-            exact = now["penalty"] == 0 and abs(now["objective"]) < self.negligible / 100
-            settled = enough > 0 and (now["progress"] < enough or exact)
+                self.log.record(point.passes, progress["objective"])
+            exact = point.penalty == 0 and abs(progress["objective"]) < self.negligible / 100
+            settled = enough > 0 and (progress["gain"] < enough or exact)
             if self._beyond_float32(enough):
                 point.resize(point.rank, np.float64)
                 point.pose(self.problem)
                 settled = False
-            elif settled and not self._watch:
+            elif settled and not self._active_set:
                 return True
         return False
 
     def _beyond_float32(self, enough: float) -> bool:
         """Whether single precision can no longer see the progress that is asked for."""
         design = self.point.design
-        mean_loss = abs(self.point.now["objective"]) / len(design.train)
+        mean_loss = abs(self.point.progress["objective"]) / len(design.train)
         tiny = 0 < enough < 1e-9 or 0 < mean_loss < 1e-2 ** max(design.loss.degree, 1.5)
         return bool(tiny and self.point.x.dtype == np.float32)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.observations import Observations
-from ..kernels import products, state
+from ..kernels import products, workspace
 from ..kernels.arrays import Array, squares
 from ..objective.problem import Problem
 from ..support.threads import ThreadPool
@@ -38,9 +38,9 @@ def _levelling(point: Iterate, index: int, lengths: Array) -> Array:
     scatter about it, while the loss gains nothing from it to first order.
     """
     side, rows = point.work.sides[index], point.sides[index]
-    if side["shape"] != state.BOX or side["level"] <= 0:
+    if side["shape"] != workspace.BOX or side["level"] <= 0:
         return np.ones(len(lengths))
-    low, high, weights = point.by_row[state.LOW : state.WEIGHT + 1, rows]
+    low, high, weights = point.by_row[workspace.LOW : workspace.WEIGHT + 1, rows]
     ratios = side["level"] / np.maximum(lengths, 1e-300)
     return np.asarray(np.clip(ratios, np.where(weights < high, 0.8, 1), np.where(weights > low, 1.25, 1)))
 
@@ -69,7 +69,7 @@ def feasible(point: Iterate, problem: Problem) -> tuple[Array, float]:
     if point.first:
         x[-2, 1] = x[-1, 0] = 1
     factors = x[:-2, point.columns]
-    norm = _balance(point, problem, factors, polish=point.now["penalty"] > 0)
+    norm = _balance(point, problem, factors, polish=point.penalty > 0)
     if math.isfinite(problem.gamma):
         entry_bound.shrink_rows(point, factors, problem.gamma * _INSIDE)
         norm = _balance(point, problem, factors, polish=False)

@@ -11,10 +11,11 @@ from ..kernels.arrays import Array, padded
 from ..objective.problem import Goal, Problem, Status
 from ..support.progress import Progress
 from ..support.threads import ThreadPool
-from .certificate import Certificate
+from .certificate import Certificate, Gap
 from .design import Design
 from .iterate import Iterate
 from .rounds import Log, Rounds
+from .schedule import Schedule
 from .solution import Solution, solution
 
 _ROUND_SHARE = 0.1
@@ -22,6 +23,15 @@ _ROUND_SHARE = 0.1
 
 _NEW_COLUMNS = 0.1
 """The strength of columns that are added or revived, relative to those in use."""
+
+IN_REAL_USE = 2e-3
+"""The strength, relative to the strongest, from which a direction is more than a remnant."""
+
+_ROUGH_PASSES, _ROUGH_GAIN = 60, 1e-5
+"""A descent that shows which directions are in use ends at either."""
+
+_STAGE_STEP, _STAGE_GAIN = 4, 1e-3
+"""A cold start comes down to a weak penalty by this factor at a time, each until a round gains less than this."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,7 +63,7 @@ class Solver:
             point.factors[rows, :kept] = factors[codes, :kept] / math.sqrt(scale)
             if point.first:
                 point.x[rows, side] = offsets[codes] / scale
-        self.warm, point.now["penalty"] = True, self.typical_penalty / 4
+        self.warm, point.penalty = True, self.typical_penalty / 4
 
     def branch(self, rank: int = 0) -> "Solver":
         """Another solver at the same point, with room for `rank` directions if that is more."""
@@ -65,7 +75,7 @@ class Solver:
         """A penalty that is large enough to give X = 0, and not far above the least such. The factors start afresh."""
         point, problem = self.point, replace(problem, penalty=1.0, radius=None, gamma=math.inf)
         point.factors[:], self.warm = 0, False
-        point.now["passes"], point.now["max_passes"], point.now["remembered"] = 0, 60, 0
+        point.begin(_ROUGH_PASSES)
         Rounds(point, problem, None).until(1e-6)
         return 1.01 * Certificate(point, problem).largest_singular_value(self.rng) or self.typical_penalty
 
@@ -81,98 +91,95 @@ class Solver:
         then: Callable[[Iterate, Problem], Problem] | None = None,
     ) -> Outcome:
         """`then` derives, from a rough solution of `problem`, a second problem to solve in its place."""
-        log, now = Log(self.design.units.objective, monitor), self.point.now
+        point, log = self.point, Log(self.design.units.objective, monitor)
         rounds = self._begin(problem, goal.max_passes // 2 if then else goal.max_passes, log)
         if goal.grow:
-            self._widen(rounds)
+            self._grow_while_used(rounds)
         if then:
             rounds.until(3 * goal.tol * _ROUND_SHARE)
-            problem, now["max_passes"], now["remembered"] = then(self.point, problem), goal.max_passes, 0
-            rounds = Rounds(self.point, problem, log)
+            problem = then(point, problem)
+            point.begin(goal.max_passes, point.passes)
+            rounds = Rounds(point, problem, log)
         if goal.tol > 0 and goal.certify:
             answer, status, gap = self._certified(rounds, goal, log)
         else:
             status = Status.STATIONARY if rounds.until(goal.tol * _ROUND_SHARE) else Status.BUDGET
-            answer, gap = solution(self.point, problem), math.nan
-        log.record(self.point.now["passes"], answer.objective, gap)
-        return Outcome(solution=answer, status=status, log=log, row_ridge=self.point.row_ridge())
+            answer, gap = solution(point, problem), math.nan
+        log.record(point.passes, answer.objective, gap)
+        return Outcome(solution=answer, status=status, log=log, row_ridge=point.row_ridge())
+
+    def could_grow(self) -> bool:
+        """Whether the matrix has room for more directions."""
+        return 0 < self.point.rank < self.design.short
 
     def _begin(self, problem: Problem, max_passes: int, log: Log | None) -> Rounds:
-        point, now, warm = self.point, self.point.now, self.warm
-        now["passes"], now["max_passes"], now["remembered"], self.warm = 0, max_passes, 0, True
+        point, warm, self.warm = self.point, self.warm, True
+        point.begin(max_passes)
         if not warm:
             point.seed(0, 0.0 if self.design.units.constant else 1.0, self.rng)
-            now["penalty"], stage = self.typical_penalty / 4, self.typical_penalty / 8
+            point.penalty, stage = self.typical_penalty / 4, self.typical_penalty / 8
             # Under a weak penalty the factors would fit the data at once, and then shed rank very slowly.
-            while problem.radius is None and stage > max(4 * problem.penalty, 1e-8 * self.typical_penalty):
-                Rounds(point, replace(problem, penalty=stage), log).until(1e-3)
+            while problem.radius is None and stage > max(_STAGE_STEP * problem.penalty, 1e-8 * self.typical_penalty):
+                Rounds(point, replace(problem, penalty=stage), log).until(_STAGE_GAIN)
                 self._revive()
-                stage /= 4
+                stage /= _STAGE_STEP
         rounds = Rounds(point, problem, log)
         if warm and problem.turnable:
             self._revive()
         return rounds
 
     def _certified(self, rounds: Rounds, goal: Goal, log: Log) -> tuple[Solution, Status, float]:
-        """Descend ever further between certificates, until the gap meets `tol` or only wider factors would help."""
-        point, now = self.point, self.point.now
-        patient = len(self.design.train) * point.x.shape[1] < 1e6
-        enough, before, stalls, pause_at = goal.tol / 100, math.inf, 0, math.inf
+        """Descend, certify, and stop if the gap allows. If not, grow the rank where that is to blame, or descend on."""
+        point, schedule = self.point, Schedule(goal, len(self.design.train) * self.point.x.shape[1])
         while True:
-            stationary = rounds.until(enough, pause_at)
-            answer, spent = solution(point, rounds.problem), now["passes"] >= goal.max_passes
-            if answer.objective <= rounds.negligible and now["penalty"] * answer.norm == 0:
+            stationary = rounds.until(schedule.enough, schedule.pause_at)
+            answer = solution(point, rounds.problem)
+            if answer.objective <= rounds.negligible and point.penalty * answer.norm == 0:
                 return answer, Status.OPTIMAL, 0.0
             with log.certifying():
                 gap = Certificate(point, rounds.problem).gap(answer.objective, goal.tol, self.rng)
-                stuck = False
+                too_narrow = False
                 if stationary and gap.high > goal.tol:
-                    stalls = stalls + 1 if gap.low > 0.8 * before else 0
-                    # What descent has left undone shows in the gap as about the square root of its progress.
-                    unexplained = gap.low > 10 * math.sqrt(enough) and not (patient or goal.grow)
-                    stuck = unexplained or stalls > (1 if patient and not goal.grow else 0)
-                    stuck = stuck and self.could_grow() and not point.spare()
-                capped = stuck and not goal.grow
-                if gap.high <= goal.tol or ((spent or capped) and gap.settled() <= goal.tol):
-                    return answer, Status.OPTIMAL, gap.high
-                # With nothing to hold the norm, the slopes must vanish exactly for a dual point to be worth anything.
-                hopeless = stalls > 2 and gap.low > 10 * goal.tol and (rounds.problem.radius is None or enough < 1e-13)
-                if hopeless and now["penalty"] == 0:
-                    return answer, Status.STATIONARY, gap.high
-                if spent or capped:
-                    return answer, Status.RANK_LIMITED if capped else Status.BUDGET, gap.high
-            log.record(now["passes"], answer.objective)
-            # A narrow miss is looked at again soon, whether or not the descent has slowed by then.
-            pause_at = 1.25 * now["passes"] + 5 if gap.low < 4 * goal.tol else math.inf
-            if stuck:
+                    schedule.count_miss(gap.low)
+                    too_narrow = schedule.blames_rank(gap.low) and self.could_grow() and not point.spare()
+                if status := self._verdict(rounds.problem, gap, schedule, at_cap=too_narrow and not goal.grow):
+                    return answer, status, gap.high
+            log.record(point.passes, answer.objective)
+            schedule.plan_pause(gap.low, point.passes)
+            if too_narrow:
                 self._grow(rounds)
-                self._widen(rounds)
-                before, stalls = math.inf, 0
+                self._grow_while_used(rounds)
+                schedule.restart()
             elif stationary:
-                if stalls > 2 and self._revive():
-                    stalls = 0
-                before, wanted = gap.low, (0.5 * goal.tol / max(gap.low, 1e-100)) ** 2
-                enough = max(min(enough, float(now["progress"])) * min(max(wanted, 0.01), 0.2), 1e-17)
+                if schedule.is_stuck and self._revive():
+                    schedule.restart()
+                schedule.tighten(gap.low, float(point.progress["gain"]))
+
+    def _verdict(self, problem: Problem, gap: Gap, schedule: Schedule, *, at_cap: bool) -> Status | None:
+        """Why to stop, or None to go on. Before giving up, the gap is narrowed as far as it will go."""
+        tol, must_stop = schedule.goal.tol, at_cap or self.point.passes_left <= 0
+        if gap.high <= tol or (must_stop and gap.settled() <= tol):
+            return Status.OPTIMAL
+        if self.point.penalty == 0 and schedule.is_hopeless(gap.low, has_radius=problem.radius is not None):
+            return Status.STATIONARY
+        return None if not must_stop else Status.RANK_LIMITED if at_cap else Status.BUDGET
 
     def _revive(self) -> bool:
+        """Give the directions that have died a fresh start, and say whether there were any."""
         if spare := 0 if self.design.units.constant else self.point.spare():
             self.point.seed(self.point.rank - spare, _NEW_COLUMNS * self.point.typical_length(), self.rng)
         return spare > 0
 
-    def could_grow(self) -> bool:
-        """Whether the matrix has room for more directions."""
-        return 0 < self.point.rank < self.design.short
-
-    def _widen(self, rounds: Rounds) -> None:
+    def _grow_while_used(self, rounds: Rounds) -> None:
         """Grow the rank for as long as a rough fit makes real use of every column."""
-        now = self.point.now
-        while self.could_grow() and now["passes"] + 60 < now["max_passes"]:
-            rounds.until(1e-5, pause_at=now["passes"] + 60)
-            if self.point.spare(share=2e-3):
+        while self.could_grow() and self.point.passes_left > _ROUGH_PASSES:
+            rounds.until(_ROUGH_GAIN, pause_at=self.point.passes + _ROUGH_PASSES)
+            if self.point.spare(IN_REAL_USE):
                 return
             self._grow(rounds)
 
     def _grow(self, rounds: Rounds) -> None:
+        """By about a half, up to a whole vector."""
         point, rank = self.point, self.point.rank
         point.resize(min(padded(3 * point.x.shape[1] // 2) - point.first, self.design.short), point.x.dtype)
         rounds.restart()

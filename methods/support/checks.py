@@ -66,7 +66,8 @@ class Checked:
     """The base of a dataclass whose fields are options. A subclass's `__post_init__` adds what spans several fields."""
 
     def __post_init__(self) -> None:
-        hints = annotations(self.__class__)
+        kind: Any = type(self)
+        hints = annotations(kind)
         for field in dataclasses.fields(self):
             if (value := getattr(self, field.name)) is not field.default:
                 object.__setattr__(self, field.name, checked(field.name, value, hints.get(field.name, Any)))

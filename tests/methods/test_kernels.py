@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from mcbench import methods as m
-from mcbench.methods.kernels import state
+from mcbench.methods.kernels import workspace
 from mcbench.methods.objective.losses import LOSSES
 from mcbench.methods.solver import spectral
 from mcbench.methods.support.threads import ThreadPool
@@ -28,7 +28,7 @@ def evaluated(train, loss, rank, dtype, spread=1.0):
     point.resize(rank, dtype)
     point.pose(method.problem(design))
     point.seed(0, spread * np.sqrt(rank), np.random.default_rng(0))
-    point.descend(0)
+    point.evaluate()
     codes = design.oriented(train.row_codes, train.col_codes)
     return point, design.places[0][codes[0]], design.places[1][codes[1]]
 
@@ -46,8 +46,8 @@ def test_a_pass_gives_the_loss_and_both_gradients(loss, spread, rank, dtype, tol
     gradient = np.zeros_like(x)
     np.add.at(gradient, rows, slopes[:, None] * x[cols])
     np.add.at(gradient, cols, slopes[:, None] * x[rows])
-    assert point.now["data_value"] == pytest.approx(values.sum(), rel=tolerance)
-    assert np.abs(point.work.vectors[state.GRADIENT] - gradient).max() <= tolerance * np.abs(gradient).max()
+    assert point.progress["data_value"] == pytest.approx(values.sum(), rel=tolerance)
+    assert np.abs(point.work.vectors[workspace.GRADIENT] - gradient).max() <= tolerance * np.abs(gradient).max()
 
 
 @pytest.mark.parametrize("loss", ["logistic", "probit"])

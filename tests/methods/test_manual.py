@@ -1,7 +1,10 @@
+import doctest
 import re
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from mcbench import methods as m
 from mcbench.methods import METHODS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -17,3 +20,13 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 def test_every_method_is_listed():
     page = (DOCS / "methods.md").read_text("utf-8")
     assert [name for name, method in METHODS.items() if f"| `{name}` | `{method.__name__}` |" not in page] == []
+
+
+@pytest.mark.parametrize("estimator", [*m.METHODS.values(), m.CustomWeights])
+def test_help_gives_the_objective_each_parameter_and_an_example_that_runs(estimator):
+    text = estimator.__doc__
+    assert "Objective:\n    minimise" in text
+    assert set(re.findall(r"^    (\w+): ", text, re.MULTILINE)) == {field.name for field in fields(estimator)}
+    assert f"{estimator.__name__}(" in text.partition("Example:")[2]
+    example = doctest.DocTestParser().get_doctest(text, {}, estimator.__name__, None, 0)
+    assert doctest.DocTestRunner().run(example).failed == 0

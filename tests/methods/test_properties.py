@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -81,8 +82,13 @@ LARGE = low_rank(900, 400, 250_000, binary=True, skew=0.5)
 @pytest.mark.parametrize(
     "method", [m.LocalMax(zeta=0.5, tau=0.2, penalty=3000), m.OneBitMaxConstrained(radius=4, gamma=3, tol=0.05)]
 )
-def test_the_number_of_threads_changes_no_bit(method):
-    fits = [replace(method, threads=threads, rank=6).fit(LARGE) for threads in (1, 2, 7)]
+def test_the_number_of_threads_changes_no_bit(method, monkeypatch):
+    """The pool is told of more cores than there may be, since it starts no more threads than that."""
+    monkeypatch.setattr("mcbench.methods.support.threads.usable_cores", lambda: 7)
+    fits = [replace(method, threads=threads, rank=6).fit(LARGE) for threads in (1, 2)]
+    before, alive = set(threading.enumerate()), set()
+    fits += [replace(method, threads=7, rank=6).fit(LARGE, monitor=lambda _: alive.update(threading.enumerate()))]
+    assert len(alive - before) >= 3
     for fit in fits[1:]:
         assert np.array_equal(fit.row_factors, fits[0].row_factors)
         assert (fit.objective, fit.gap, fit.passes) == (fits[0].objective, fits[0].gap, fits[0].passes)

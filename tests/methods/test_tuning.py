@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from mcbench import methods as m
 from mcbench.datasets.bundled import Bundled
+from mcbench.methods.tuning.folds import folds
 
 from . import oracle
 from .samples import low_rank, rmse
@@ -87,3 +88,65 @@ def test_the_max_norm_s_weights_do_not_swing_out_of_control_on_sparse_ratings():
     scores = [trial.score for trial in m.MaxNorm(seed=1, certify=False).fit(train).trials]
     assert scores[1] < scores[0]
     assert max(scores) < 1.05 * scores[0]
+
+
+def signs(seed=0):
+    """Entries of one size, very unevenly sampled: here the max norm and a tight entry bound beat the trace norm."""
+    rng = np.random.default_rng(seed)
+    rows, cols = (rng.choice(60, 1700, p=p / p.sum()) for p in np.exp(rng.standard_normal((2, 60))))
+    truth = rng.choice([-1.0, 1.0], 60)[rows] * rng.choice([-1.0, 1.0], 60)[cols]
+    return m.Observations(rows, cols, truth + 0.5 * rng.standard_normal(1700)).split(0.1)
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "start"),
+    [
+        (m.SmoothedTraceNorm(), "zeta", 0.5),
+        (m.LocalMax(zeta=1), "tau", 0),
+        (m.MultiplicativeCaps(zeta=1), "factor", 1),
+        (m.UniformCaps(), "cap", 3.0**-5),
+        (m.LowerBounded(), "t", 4.0**-4),
+        (m.TraceNorm(gamma=None), "gamma", np.inf),
+        (m.TraceNorm(power=None, relief=None), "power", 0.45),
+    ],
+)
+def test_each_parameter_leaves_its_start_for_a_value_that_predicts_better(method, name, start):
+    train, validation = signs()
+    method = replace(method, offsets="none", certify=False, rank=6)
+    tuned, held = (one.fit(train, validation=validation) for one in (method, replace(method, **{name: start})))
+    assert tuned.params[name] != start
+    assert rmse(tuned, validation) < 0.999 * rmse(held, validation)
+
+
+@pytest.mark.parametrize("holdout", [0.1, 0.5])
+def test_the_penalty_grows_from_the_tuning_part_to_all_the_data_as_the_root_of_their_sizes(holdout):
+    rng = np.random.default_rng(0)
+    fit = m.TraceNorm(holdout=holdout, offsets="none").fit(
+        rng.normal(size=(40, 2)) @ np.eye(2, 30) + rng.random((40, 30))
+    )
+    chosen = fit.params["penalty"] * (1 - holdout) ** 0.5
+    scores = [trial.score for trial in fit.trials if trial.params["penalty"] == pytest.approx(chosen)]
+    assert scores == [pytest.approx(min(trial.score for trial in fit.trials), rel=1e-3)]
+
+
+@pytest.mark.parametrize(("cells", "count"), [(40, 10), (3000, 5), (20_000, 3), (60_000, 1)])
+def test_small_sets_get_more_folds_which_share_no_cell(cells, count):
+    train = m.Observations.from_matrix(np.arange(cells, dtype=float).reshape(-1, 10))
+    pairs = folds(train, 0.1, seed=0)
+    assert [(len(part), len(held)) for part, held in pairs] == [(0.9 * cells, 0.1 * cells)] * count
+    assert len(np.unique([held.values for _, held in pairs])) == count * cells // 10
+    assert not any(np.isin(held.values, part.values).any() for part, held in pairs)
+
+
+def test_a_trial_is_scored_on_all_the_folds():
+    train = low_rank(40, 30, 700)
+    held = np.concatenate([held.values for _, held in folds(train, 0.1, seed=0)])
+    trial = m.SmoothedTraceNorm(penalty=1e9, offsets="none").fit(train).trials[0]
+    assert len(held) > 400
+    assert trial.score == pytest.approx(np.sqrt(np.mean(held**2)), rel=1e-6)
+
+
+def test_beside_a_given_penalty_the_rest_is_tuned_at_the_rank_that_auto_reaches():
+    matrix = np.random.default_rng(0).standard_normal((60, 50))
+    fit = m.SmoothedTraceNorm(penalty=100, rank="auto", certify=False).fit(matrix)
+    assert fit.trials[-1].params["rank"] == fit.row_factors.shape[1] == 50

@@ -7,4 +7,6 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names := {})
     assert names["fit"].top_n(1, ["eve"]).cols.tolist() == ["cake"]
-    assert names["search"].best_params_
+    scores = names["search"].cv_results_["mean_test_score"]
+    assert len(set(scores)) == 2  # each penalty reached its fits
+    assert names["search"].best_estimator_.fit_.params["penalty"] == [1.0, 10.0][scores.argmax()]

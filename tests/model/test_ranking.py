@@ -39,7 +39,7 @@ def test_a_fit_leaves_out_its_training_cells(fit, matrix):
 def test_ties_go_to_the_first_column_with_any_number_of_threads(drawn):
     fit = drawn(600, 200, 7)
     twins = replace(fit, col_factors=fit.col_factors[np.arange(200) % 3], col_offsets=np.zeros(200))
-    one, many = (replace(twins, params={"threads": t}).top_n(80, include_seen=True) for t in (1, 4))
+    one, many = (replace(twins, threads=t).top_n(80, include_seen=True) for t in (1, 4))
     assert listed(one) == listed(many)
     assert np.array_equal(one.scores, many.scores)
     for cols in one.cols.reshape(600, 80):

@@ -1,4 +1,5 @@
 import enum
+import importlib
 import json
 import math
 import os
@@ -193,3 +194,29 @@ def test_format_1_still_opens():
     assert fit.predict(["007", 2**70], [10, 20]).tolist() == [3 + 0.5 + 0.25 + 1 * 0.5, 3 - 0.5 - 0.25 + 2 * -1]
     assert fit.top_n(5, ["007"]).cols.tolist() == [20]
     assert fit.fold_in(Observations(["new"], [10], [5])).predict(["new"], [10])[0] > 3.25
+
+
+def test_format_2_still_opens():
+    """Like the file of format 1, this one is never written again."""
+    fit = Fit.load(Path(__file__).with_name("format-2.npz"))
+    assert (fit.method, fit.status, fit.params["standardize"], fit.offset_ridge) == ("offsets", "optimal", True, 0.01)
+    assert fit.col_scales.tolist() == [10, 1000]
+    assert fit.in_units(np.array([-5.0, -5.0]), np.arange(2)).tolist() == [0.1, 10]
+    folded = fit.fold_in(Observations(["new"], ["age"], [40]))
+    assert folded.predict(["new", "cy"], ["pay", "pay"]) == pytest.approx([4000, 3000], rel=0.01)
+
+
+def test_the_file_does_not_depend_on_the_names_of_classes(fit, tmp_path, monkeypatch):
+    fit.save(tmp_path / "before")
+    for kind in (Fit, type(fit.seen), type(fit.history[0])):
+        monkeypatch.setattr(kind, "__name__", "Renamed")
+    importlib.reload(storage)
+    assert_same(Fit.load(tmp_path / "before"), fit)
+
+
+def test_a_model_that_does_not_say_how_to_fold_in_refuses_to(fit):
+    with pytest.raises(ValueError, match="no offset_ridge"):
+        replace(fit, offset_ridge=None).fold_in(Observations([99], [0], [3.0]))
+    bare = replace(fit, params={}, objective=math.nan)
+    new = Observations([99, 99], [0, 1], [5.0, 4.0])
+    assert bare.fold_in(new).row_offsets[-1] == fit.fold_in(new).row_offsets[-1] > 0

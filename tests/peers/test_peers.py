@@ -1,18 +1,17 @@
 """Peers as methods. Those that are not installed are skipped; the shared code is tested without any."""
 
-import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
-from mcbench.bench.peers.base import Peer, fit_residuals, search
+from mcbench.bench.peers.base import Peer, fit_residuals
 from mcbench.bench.peers.cmfrec import Cmfrec
 from mcbench.bench.peers.factors import Factors, Triples
 from mcbench.bench.peers.libmf import LibMF, OneBitLibMF
 from mcbench.bench.peers.myfm import MyFM, OneBitMyFM, features
 from mcbench.bench.peers.softimpute import SoftImpute
 from mcbench.bench.peers.surprise import SurpriseSVD
-from mcbench.methods import Observations
+from mcbench.methods import Observations, SmoothedTraceNorm
 
 
 def installed(*peers):
@@ -38,6 +37,7 @@ class Constant(Peer):
 
     rank: int = 1
     level: float | None = None
+    start: float = 0.1
     module = package = "numpy"
     sizes: list = field(default_factory=list)
 
@@ -45,7 +45,7 @@ class Constant(Peer):
         pass
 
     def variants(self, train):
-        return [{"level": 0.1}]
+        return [{"level": self.start}]
 
     def solve(self, train, settings):
         self.sizes.append(len(train.values))
@@ -68,50 +68,8 @@ class Shifted(Peer):
         return lambda rows, cols: np.full(len(rows), 1 + (settings["shift"] if settings["shifted"] else 0.0))
 
 
-def best_of(trials):
-    return min(trials, key=lambda trial: trial[1])[0]
-
-
 def rmse(fit, test):
     return np.sqrt(np.mean((fit.predict(test.rows, test.cols) - test.values) ** 2))
-
-
-def test_search_leaves_its_start_far_behind_and_keeps_counts_whole():
-    def score(point):
-        return math.log(point["ridge"] / 40) ** 2 + math.log(point["epochs"] / 7) ** 2
-
-    trials = search(score, [{"ridge": 1.0, "epochs": 30}], budget=30)
-    assert best_of(trials) == {"ridge": pytest.approx(40, rel=0.1), "epochs": 7}
-    assert len({tuple(point.values()) for point, _ in trials}) == len(trials)
-
-
-def test_search_keeps_to_its_budget_and_avoids_a_diverged_fit():
-    calls = []
-
-    def score(point):
-        calls.append(point)
-        return math.nan if point["step"] > 0.9 else point["step"]
-
-    trials = search(score, [{"step": 1.0}], budget=5)
-    assert len(calls) == 5
-    assert best_of(trials) == {"step": 0.125}
-
-
-def test_search_finds_the_variant_that_wins_only_once_it_is_tuned():
-    def score(point):
-        return math.log2(point["ridge"] / 11) ** 2 if point["weighted"] else 1 + math.log2(point["ridge"]) ** 2
-
-    trials = search(score, [{"weighted": False, "ridge": 1.0}, {"weighted": True, "ridge": 1.0}], budget=16)
-    assert best_of(trials) == {"weighted": True, "ridge": pytest.approx(11, rel=0.05)}
-    assert sum(not point["weighted"] for point, _ in trials) == 4
-
-
-@pytest.mark.parametrize("budget", range(1, 14))
-def test_search_spends_its_budget_and_tries_as_many_variants_as_it_can(budget):
-    variants = [{"a": a, "b": b, "ridge": 1.0} for a, b in [(False, False), (True, False), (True, True)]]
-    trials = search(lambda point: point["ridge"], variants, budget)
-    assert len(trials) == budget
-    assert [point for point, _ in trials if point["ridge"] == 1] == variants[:budget]
 
 
 def test_the_variant_is_chosen_on_validation_data_and_reported(ratings):
@@ -172,7 +130,16 @@ def test_tuning_holds_data_out_and_then_fits_all_of_it(ratings):
     peer = Constant(budget=12, holdout=0.25)
     fit = peer.fit(train)
     assert fit.params["level"] == pytest.approx(3, rel=0.1)
-    assert peer.sizes == [len(train) - round(len(train) / 4)] * len(fit.trials) + [len(train)]
+    assert peer.sizes == [len(train) - round(len(train) / 4)] * 4 * len(fit.trials) + [len(train)]
+
+
+def test_a_peer_is_scored_on_the_cells_that_our_own_methods_are(ratings):
+    """With X held at zero and no offsets, our method predicts 0, as this peer does at a level of almost 0."""
+    train, _ = ratings
+    ours = SmoothedTraceNorm(penalty=1e9, offsets="none", seed=3).fit(train).trials[0]
+    theirs = Constant(budget=1, seed=3, start=1e-9).fit(train).trials[0]
+    assert theirs.score == pytest.approx(ours.score, rel=1e-6)
+    assert Constant(budget=1, seed=4, start=1e-9).fit(train).trials[0].score != pytest.approx(ours.score, rel=1e-4)
 
 
 def test_the_observations_of_one_cell_are_fitted_without_tuning():
@@ -296,12 +263,13 @@ def test_the_ordered_probit_predicts_in_the_units_of_uneven_levels(peer, ratings
 
 
 @pytest.mark.parametrize("peer", installed(OneBitLibMF(), OneBitMyFM(epochs=60)))
-def test_a_one_bit_peer_gives_probabilities_that_agree_with_its_margins(peer, ratings):
-    train, test = (part.binarized(3) for part in ratings)
-    fit = replace(peer, rank=8, threads=1).fit(train)
-    chance = fit.predict_proba(test.rows, test.cols)
-    assert -np.log(np.where(test.values > 0, chance, 1 - chance)).mean() < 0.45
-    assert np.array_equal(chance > 0.5, fit.predict(test.rows, test.cols) > 0)
+def test_a_one_bit_peer_s_probabilities_are_near_those_that_drew_the_labels(peer, ratings):
+    rng = np.random.default_rng(0)
+    truth = 1 / (1 + np.exp(-1.5 * np.outer(rng.normal(size=150), rng.normal(size=120))))
+    fit = replace(peer, rank=4, threads=1).fit(Observations.from_matrix(1.0 * (rng.random(truth.shape) < truth)))
+    chance = fit.predict_proba(*np.indices(truth.shape).reshape(2, -1))
+    assert np.abs(chance - truth.ravel()).mean() < 0.06
+    assert np.polyfit(chance, truth.ravel(), 1)[0] == pytest.approx(1, abs=0.15)
     with pytest.raises(ValueError, match="1-bit labels"):
         peer.fit(ratings[0])
 
@@ -311,8 +279,3 @@ def test_softimpute_does_not_add_up_a_repeated_cell(peer, ratings):
     train, test = ratings
     twice = Observations(*(np.tile(part, 2) for part in (train.rows, train.cols, train.values)))
     assert np.abs(peer.fit(twice).predict(test.rows, test.cols) - test.values).mean() < 0.2
-
-
-def test_epochs_that_always_help_stop_growing():
-    trials = search(lambda point: 1 / point["epochs"], [{"epochs": 20}], budget=50)
-    assert max(point["epochs"] for point, _ in trials) == 320

@@ -36,7 +36,7 @@ MUTATIONS = {
         must_fail=tuple(f"test_speed[pass_{name}]" for name in ("squared", "logistic", "wide")),
     ),
     "a penalty off by a fifth": Mutation(
-        file="norm_method.py",
+        file="estimators/norm_problem.py",
         old="penalty=(self.penalty or 0.0) / units.penalty",
         new="penalty=1.2 * (self.penalty or 0.0) / units.penalty",
         must_fail=tuple(f"test_accuracy[{name}]" for name in ("trace", "localmax", "onebit_penalized", "movielens")),

@@ -6,10 +6,9 @@ from itertools import product
 from statistics import median
 from typing import Any
 
-import numpy as np
-
 from ....methods import AdaptiveNorm, Fit, Observations, SmoothedTraceNorm
-from ...peers.base import Entries, PeerFit, validation_error
+from ....methods.objective.losses import LOSSES
+from ...peers.base import Entries, PeerFit
 from ...peers.libmf import LibMF, OneBitLibMF
 from .convergence import speed_up
 from .findings import Figure, Finding
@@ -32,7 +31,9 @@ def _judge(train: Observations, held: Observations) -> Callable[[Fit | Entries],
             predicted = result.predict(held.row_codes, held.col_codes)
         else:
             predicted = PeerFit(entries=result, train=train, params={}).predict(held.rows, held.cols)
-        return validation_error(predicted if binary else np.clip(predicted, *scale), held.values, binary)
+        return LOSSES["logistic" if binary else "squared"].error(
+            predicted if binary else predicted.clip(*scale), held.values
+        )
 
     return error
 

@@ -32,9 +32,9 @@ def _peak(target: float) -> Figure:
 
 def _one_pass(method: TraceNorm, data: Observations) -> Callable[[], None]:
     """The loss and both gradients, at the point that a short fit has reached."""
-    solver = method.solver(design := method.design(data), pool := ThreadPool(method.threads))
+    solver = method.solver(design := method.design(data), ThreadPool(method.threads))
     solver.approach(method.problem(design), tol=0, max_passes=10)
-    return partial(pool.descend, solver.point.work, 0)
+    return solver.point.evaluate
 
 
 def passes(conditions: Conditions, *, dataset: str) -> Finding:

@@ -26,47 +26,64 @@ POINT, BOX, SEGMENT = range(3)
 
 SIDE = np.dtype([("shape", "i8"), ("mass", "f8"), ("level", "f8"), ("mean_length", "f8")], align=True)
 
-SCALARS = np.dtype(
+# Python writes these, and the kernels only read them.
+SETTINGS = np.dtype(
     [
-        # The problem
         ("long", "i8"),  # rows of `x` that belong to the long side
+        ("chunk_rows", "i8"),  # rows that one thread takes at a time
         ("loss", "i8"),
-        ("curvature", "f8"),  # of the loss; for one with a kink, its stiffness
+        ("kinked", "?"),  # whether the loss has a multiplier for each cell
         ("gamma", "f8"),
-        ("radius", "f8"),  # negative in the penalised form
-        # The multiplier of the radius, or the given penalty
+        ("constrained", "?"),  # by the radius, and not penalised
+        ("radius", "f8"),
+        ("steps_per_round", "i8"),
+        ("max_passes", "i8"),
+        ("enough", "f8"),  # the gain of a round at which to return to Python
+    ],
+    align=True,
+)
+
+# The multipliers that are single numbers. A given penalty, and a smooth loss's curvature, stay as Python set them.
+MULTIPLIERS = np.dtype(
+    [
         ("penalty", "f8"),
         ("penalty_anchor", "f8"),
         ("penalty_stiffness", "f8"),
-        # When to return to Python
-        ("steps_per_round", "i8"),
-        ("max_passes", "i8"),
-        ("enough", "f8"),
-        # Where the descent stands
+        ("curvature", "f8"),  # of the loss; for one with a kink, its stiffness
+    ],
+    align=True,
+)
+
+# Where the descent stands. A drift is what the multipliers have yet to settle, and vanishes at a solution.
+PROGRESS = np.dtype(
+    [
         ("passes", "i8"),
-        ("curvature_due", "i8"),  # the pass at which to measure the curvature again
-        ("stale", "?"),  # the gradient is not that of `x`
         ("data_value", "f8"),  # loss, entry bound and ridge
         ("loss_drift", "f8"),
         ("bound_drift", "f8"),
         ("norm_value", "f8"),
         ("norm_drift", "f8"),
         ("objective", "f8"),
-        ("least_progress", "f8"),
         ("decrease", "f8"),  # over the last round
-        ("progress", "f8"),  # the last round's decrease and drift, relative to the objective
-        # L-BFGS
-        ("newest", "i8"),
-        ("remembered", "i8"),
-        # Arguments of the posted task
-        ("chunk_rows", "i8"),
-        ("target", "i8"),
-        ("phase", "i8"),
-        ("keep", "?"),
-        ("factor", "f8"),
+        ("gain", "f8"),  # the last round's decrease and drift, relative to the objective
+        ("least_gain", "f8"),
     ],
     align=True,
 )
+
+# What L-BFGS knows, and how much of that still holds.
+MEMORY = np.dtype(
+    [
+        ("newest", "i8"),
+        ("remembered", "i8"),
+        ("stale", "?"),  # the gradient is not that of `x`
+        ("curvature_due", "i8"),  # the pass at which to measure the curvature again
+    ],
+    align=True,
+)
+
+# Of the task that is posted. Only the kernels use them.
+ARGUMENTS = np.dtype([("target", "i8"), ("phase", "i8"), ("keep", "?"), ("factor", "f8")], align=True)
 
 # Rows of `Workspace.history`, after PAIRS rows that hold step i . change j.
 STEP_DOTS, FIRST_LOOP, MIX, HISTORY_ROWS = range(PAIRS, PAIRS + 4)
@@ -75,7 +92,13 @@ PARTIAL_SUMS = 8
 
 
 class Workspace(NamedTuple):
-    scalars: Array
+    """The first five hold one record each."""
+
+    settings: Array
+    multipliers: Array
+    progress: Array
+    memory: Array
+    arguments: Array
     sides: Array
     vectors: Array
     """(SLOTS, rows, width). With offsets, a row of `x` starts (u, 1) on the long side and (1, v) on the short one."""

@@ -1,0 +1,55 @@
+"""The errors of held-out predictions, in the user's units and in column deviations."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.columns import ColumnScales
+from ..data.observations import Observations
+from ..kernels.arrays import Array
+from ..objective.losses import Loss
+
+_NEGLIGIBLE = 0.01
+"""An error in deviations below which gains hardly count, so that one exact column cannot outweigh the rest."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Errors:
+    """What predictions of held-out cells miss by, summed. Those of several folds add up."""
+
+    count: int
+    loss: float
+    """In the user's units."""
+    loss_in_deviations: float = 0.0
+    by_column: Array | float = 0.0
+    """Each column's count, and its absolute errors in deviations. Only columns that vary have them."""
+
+    @classmethod
+    def of(cls, loss: Loss, predictions: Array, held: Observations, scales: ColumnScales) -> Errors:
+        """`scales` are those of all the training data."""
+        inverses = np.append(scales.inverses, 0.0).take(held.col_codes, mode="clip")
+        misses = (predictions - held.values) * inverses
+        return cls(
+            count=len(held),
+            loss=loss.total(predictions, held.values),
+            loss_in_deviations=loss.total(misses, np.zeros(len(held))),
+            by_column=np.array([np.bincount(held.col_codes, w, held.shape[1]) for w in (inverses > 0, np.abs(misses))]),
+        )
+
+    def __add__(self, other: Errors) -> Errors:
+        return Errors(**{name: value + getattr(other, name) for name, value in vars(self).items()})
+
+    def log_error(self, loss: Loss) -> float:
+        """What decides whether columns are standardised: the sum of two logs, so that gains count as ratios.
+
+        One is the mean over columns of the log of their mean error, which no column's unit can dominate. The other is
+        the log of the plain score, which is what matters if the columns do share a unit.
+        """
+        counts, misses = np.asarray(self.by_column)
+        by_column = counts @ np.log(misses / np.maximum(counts, 1) + _NEGLIGIBLE) / max(counts.sum(), 1)
+        return float(by_column + np.log(loss.score(self.loss, self.count) + 1e-300))
+
+
+NO_ERRORS = Errors(count=0, loss=0.0)

@@ -1,0 +1,87 @@
+"""The search, on scores whose best point is known."""
+
+import math
+
+import pytest
+from mcbench.methods.tuning.search import Ladder, Scorer, adjust, bracket, race, settle, walk
+
+
+def tried(trials):
+    return [trial.params for trial in trials]
+
+
+def best_of(trials):
+    return min(trials, key=lambda trial: trial.score).params
+
+
+@pytest.mark.parametrize("lowest", [-7, -1, 0, 1, 9])
+def test_a_bracket_finds_the_lowest_point_and_scores_each_once(lowest):
+    asked = []
+    assert bracket(lambda at: asked.append(at) or 1 + abs(at - lowest)) == lowest
+    assert len(asked) == len(set(asked)) <= abs(lowest) + 3
+
+
+def test_a_longer_reach_crosses_a_bump_and_a_tie_is_no_reason_to_move():
+    scores = {0: 1.0, 1: 1.1, 2: 0.9}
+    assert [bracket(lambda at: scores.get(at, 2), reach=reach) for reach in (1, 2)] == [0, 2]
+    assert bracket(lambda at: scores.get(at, 2), reach=2, tie=0.2) == 0
+
+
+def test_a_walk_and_its_adjustment_end_at_the_vertex():
+    score = Scorer(lambda point: 1 + math.log(point["penalty"] / 0.03) ** 2)
+    assert (rough := walk(score, {"penalty": 64.0}, "penalty", 0.5)) == {"penalty": 1 / 32}
+    assert adjust(score, rough, "penalty", 2)["penalty"] == pytest.approx(0.03)
+
+
+def test_ladders_are_climbed_together_with_the_strength_that_each_rung_wants():
+    def error(point):
+        return (
+            1 + (point["a"] - 3) ** 2 + (point["b"] - 1) ** 2 + 50 * (math.log(point["penalty"]) - point["a"] / 2) ** 2
+        )
+
+    ladders = {"a": Ladder((0, 1, 2, 3, 4), 0), "b": Ladder((0, 1, 2, 3), 3)}
+    best = settle(Scorer(error), {"a": 0, "b": 3, "penalty": 1.0}, ladders, "penalty")
+    assert best == {"a": 3, "b": 1, "penalty": pytest.approx(math.exp(1.5))}
+
+
+def test_a_race_leaves_its_start_far_behind_and_keeps_counts_whole():
+    def score(point):
+        return math.log(point["ridge"] / 40) ** 2 + math.log(point["epochs"] / 7) ** 2
+
+    trials = race(score, [{"ridge": 1.0, "epochs": 30}], budget=30)
+    assert best_of(trials) == {"ridge": pytest.approx(40, rel=0.1), "epochs": 7}
+    assert len({tuple(point.values()) for point in tried(trials)}) == len(trials)
+
+
+def test_a_race_keeps_to_its_budget_and_avoids_a_diverged_fit():
+    calls = []
+
+    def score(point):
+        calls.append(point)
+        return math.nan if point["step"] > 0.9 else point["step"]
+
+    trials = race(score, [{"step": 1.0}], budget=5)
+    assert len(calls) == 5
+    assert best_of(trials) == {"step": 0.125}
+
+
+def test_a_race_finds_the_variant_that_wins_only_once_it_is_tuned():
+    def score(point):
+        return math.log2(point["ridge"] / 11) ** 2 if point["weighted"] else 1 + math.log2(point["ridge"]) ** 2
+
+    trials = race(score, [{"weighted": False, "ridge": 1.0}, {"weighted": True, "ridge": 1.0}], budget=16)
+    assert best_of(trials) == {"weighted": True, "ridge": pytest.approx(11, rel=0.05)}
+    assert sum(not point["weighted"] for point in tried(trials)) == 4
+
+
+@pytest.mark.parametrize("budget", range(1, 14))
+def test_a_race_spends_its_budget_and_tries_as_many_variants_as_it_can(budget):
+    variants = [{"a": a, "b": b, "ridge": 1.0} for a, b in [(False, False), (True, False), (True, True)]]
+    trials = race(lambda point: point["ridge"], variants, budget)
+    assert len(trials) == budget
+    assert [point for point in tried(trials) if point["ridge"] == 1] == variants[:budget]
+
+
+def test_epochs_that_always_help_stop_growing():
+    trials = race(lambda point: 1 / point["epochs"], [{"epochs": 20}], budget=50)
+    assert max(point["epochs"] for point in tried(trials)) == 320
