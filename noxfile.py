@@ -65,7 +65,7 @@ def lint(session: nox.Session) -> None:
     config = os.path.abspath("pyproject.toml")
     with session.chdir(linked.parent):
         session.run("mypy", "--config-file", config, "--package", "mcbench")
-        session.run("lint-imports", "--config", config, "--no-cache", env={"PYTHONPATH": "."})
+        session.run("lint-imports", config, "--no-cache", env={"PYTHONPATH": "."})
 
 
 @nox.session

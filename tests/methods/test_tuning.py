@@ -111,7 +111,8 @@ def signs(seed=0):
     ],
 )
 def test_each_parameter_leaves_its_start_for_a_value_that_predicts_better(method, name, start):
-    train, validation = signs()
+    # That start is near the max norm already, so it takes rows of unequal size to leave it.
+    train, validation = low_rank(60, 60, 1700, skew=0).split(0.1) if name == "t" else signs()
     method = replace(method, offsets="none", certify=False, rank=6)
     tuned, held = (one.fit(train, validation=validation) for one in (method, replace(method, **{name: start})))
     assert tuned.params[name] != start

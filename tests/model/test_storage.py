@@ -206,12 +206,16 @@ def test_format_2_still_opens():
     assert folded.predict(["new", "cy"], ["pay", "pay"]) == pytest.approx([4000, 3000], rel=0.01)
 
 
-def test_the_file_does_not_depend_on_the_names_of_classes(fit, tmp_path, monkeypatch):
+def test_the_file_does_not_depend_on_the_names_of_classes(fit, tmp_path):
     fit.save(tmp_path / "before")
-    for kind in (Fit, type(fit.seen), type(fit.history[0])):
-        monkeypatch.setattr(kind, "__name__", "Renamed")
-    importlib.reload(storage)
-    assert_same(Fit.load(tmp_path / "before"), fit)
+    names = {kind: kind.__name__ for kind in (Fit, type(fit.seen), type(fit.history[0]), type(fit.status))}
+    try:
+        for kind in names:
+            kind.__name__ = "Renamed"
+        assert_same(importlib.reload(storage).load(Fit, tmp_path / "before"), fit)
+    finally:
+        for kind, name in names.items():
+            kind.__name__ = name
 
 
 def test_a_model_that_does_not_say_how_to_fold_in_refuses_to(fit):
