@@ -9,6 +9,7 @@ import numpy as np
 
 from ..methods import Observations
 from ..methods.kernels.arrays import Array
+from ..methods.support.errors import InputError
 from .comparison.evaluation import predictions, probabilities
 from .comparison.job import Incomplete, Job
 from .config import selection
@@ -52,17 +53,20 @@ class _Subject:
 
 
 def gives_one_finite_number_for_each_pair(subject: _Subject) -> None:
+    """For many pairs, and for a single one."""
     for cells in (subject.test, subject.test.take([0])):
         predictions(subject.model.predict, cells)
 
 
 def leaves_the_training_data_alone(subject: _Subject) -> None:
+    """This finds arrays that were changed in place."""
     predictions(subject.model.predict, subject.test)
     original = _problem(subject.method.binary, seed=0)[0]
     _require(subject.train.fingerprint() == original.fingerprint(), "fit changed the observations that it was given")
 
 
 def predicts_each_pair_by_its_ids(subject: _Subject) -> None:
+    """Neither the order nor the number of the pairs may matter."""
     chosen = np.arange(len(subject.test))[::-3]
     again = subject.model.predict(subject.test.rows[chosen], subject.test.cols[chosen])
     _require(_close(again, subject.predicted[chosen]), "a prediction depends on which other pairs are asked for")
@@ -79,6 +83,7 @@ def is_no_worse_than_a_constant(subject: _Subject) -> None:
 
 
 def gives_probabilities_that_agree_with_its_margins(subject: _Subject) -> None:
+    """This finds a `predict` that returns probabilities."""
     if subject.method.binary and (chances := probabilities(subject.model, subject.test)) is not None:
         agree = (chances - 0.5) * subject.predicted >= -1e-9
         _require(agree.all(), "predict must give a margin: above 0 where predict_proba is above 1/2, below 0 elsewhere")
@@ -132,13 +137,14 @@ class Check:
     def run(self, job: Job) -> None:
         settings = job.settings
         if (spec := selection.only_method(settings)) is None:
-            raise ValueError("task=check needs method=NAME")
+            raise InputError("task=check needs method=NAME")
         spec = selection.named_for_data(spec, "the test data", selection.wants_labels(spec))
         failed = violations(spec.with_defaults(seed=settings.seed, threads=settings.threads or 1).build())
         names = [test.__name__ for test in TESTS]
         text = "\n".join(f"FAILED  {name}: {failed[name]}" if name in failed else f"passed  {name}" for name in names)
         display.say(text)
         if settings.output is not None:
-            job.file("check.txt").write_text(text + "\n", encoding="utf-8")
+            with job.output.writing("check.txt") as path:
+                path.write_text(text + "\n", encoding="utf-8")
         if failed:
             raise Incomplete(f"method {spec.name} fails {len(failed)} of {len(TESTS)} contract tests")

@@ -23,6 +23,8 @@ STATUS_MEANINGS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
+    """What one data set showed, in a headline and the sentences that support it."""
+
     dataset: str
     headline: str
     details: tuple[str, ...]
@@ -34,6 +36,7 @@ def answers(report: Report) -> tuple[Answer, ...]:
 
 
 def answer(comparison: Comparison) -> Answer:
+    """The answer for one data set."""
     details = [*_margins(comparison), _certainty(comparison), _cost(comparison)] if comparison.ranked else []
     if comparison.metric == "scaled_rmse":
         details.append("The columns differ widely in spread, so errors are in standard deviations of their column.")
@@ -62,6 +65,7 @@ def overall(comparisons: Sequence[Comparison]) -> str:
 
 
 def plural(count: int, noun: str) -> str:
+    """A count with its noun, as in "2 splits"."""
     return f"{count:,} {noun}" + "s" * (count != 1)
 
 

@@ -122,6 +122,7 @@ class Comparison:
 
 
 def mean(values: Sequence[float]) -> float:
+    """The mean, which is NaN if there are no values."""
     return fmean(values) if values else math.nan
 
 

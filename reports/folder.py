@@ -1,20 +1,15 @@
 """Write a report and the files beside it."""
 
-import os
 import re
-from importlib import import_module
 from pathlib import Path
 
+from ..methods.support.files import replacing
 from .records import Report
 from .schema import to_json
 from .spreadsheet import write_csv
+from .tables import results_table
 
 _LINKED_FILE = re.compile(r'href="((?:tables|figures)/[a-z0-9-]+\.(?:csv|md|tex|pdf))"')
-
-
-def preload() -> None:
-    """Import the plotting libraries ahead of time, for a caller with an idle thread."""
-    import_module(".page", __package__)
 
 
 def write_report(report: Report, folder: Path) -> Path:
@@ -22,26 +17,20 @@ def write_report(report: Report, folder: Path) -> Path:
 
     Tables and figures of an earlier report there are removed, and no other file is touched.
     """
-    from .tables import results_table
-
     # The results go first, so that nothing is lost if drawing is interrupted.
     folder.mkdir(parents=True, exist_ok=True)
-    _replace(folder / "report.json", to_json(report))
+    with replacing(folder / "report.json") as stream:
+        stream.write(to_json(report).encode())
     table = results_table(report.results)
     write_csv(folder / "results.csv", table.columns, table.rows)
 
-    from .page import render
+    from .page import render  # loads the plotting libraries
 
     page = folder / "report.html"
     earlier = page.read_text(encoding="utf-8", errors="replace") if page.exists() else ""
     html = render(report, folder)
-    _replace(page, html)
+    with replacing(page) as stream:
+        stream.write(html.encode())
     for name in set(_LINKED_FILE.findall(earlier)) - set(_LINKED_FILE.findall(html)):
         (folder / name).unlink(missing_ok=True)
     return page
-
-
-def _replace(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_text(text, encoding="utf-8")
-    partial.replace(path)

@@ -63,6 +63,7 @@ def cells(table: Table) -> list[list[str]]:
 
 
 def numeric_columns(table: Table) -> list[bool]:
+    """Which columns hold only numbers, and so are aligned to the right."""
     return [not any(isinstance(row[index], str | bool) for row in table.rows) for index in range(len(table.columns))]
 
 
@@ -71,6 +72,7 @@ def _markdown(text: str) -> str:
 
 
 def to_markdown(table: Table) -> str:
+    """The table in Markdown, under its title and above its note."""
     numeric = numeric_columns(table)
     rows = [
         [_markdown(column) for column in table.columns],

@@ -9,6 +9,7 @@ _ROOTS = ("rmse", "scaled_rmse")
 
 
 def metric_name(metric: str) -> str:
+    """The metric as a report writes it."""
     return _NAMES.get(metric, metric)
 
 

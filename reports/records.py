@@ -5,8 +5,12 @@ Records check and convert their fields when built, so lists, arrays and NumPy sc
 
 import math
 from dataclasses import field
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import BeforeValidator
+
+from ..methods.support.progress import Progress as Progress
+from ..methods.support.progress import Trial as Trial
 from .schema import Value, record
 from .studies import Study
 
@@ -14,23 +18,8 @@ BASELINES = ("mean", "offsets")
 CRASHED = "crashed"
 
 
-@record
-class Trial:
-    """One candidate of a tuning search, scored on held-out training data (lower is better)."""
-
-    params: dict[str, float]
-    score: float
-    passes: int = 0
-
-
-@record
-class Progress:
-    """The solver's state after `passes` passes of the final fit; `gap` is NaN where it was not computed."""
-
-    passes: int
-    seconds: float
-    objective: float
-    gap: float = math.nan
+# A plain dataclass is checked and converted only if it arrives as its fields.
+_BY_FIELDS = BeforeValidator(lambda value: vars(value) if isinstance(value, Trial | Progress) else value)
 
 
 @record
@@ -96,8 +85,8 @@ class Result:
     passes: int | None = None
     rank: int | None = None
     tuning_metric: str = "score"
-    trials: tuple[Trial, ...] = ()
-    history: tuple[Progress, ...] = ()
+    trials: tuple[Annotated[Trial, _BY_FIELDS], ...] = ()
+    history: tuple[Annotated[Progress, _BY_FIELDS], ...] = ()
     calibration: tuple[CalibrationBin, ...] = ()
     by_frequency: tuple[FrequencyBin, ...] = ()
     blocks: Blocks | None = None

@@ -8,6 +8,8 @@ import numpy as np
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
+from ..methods.support.errors import InputError
+
 FORMAT_VERSION = 1
 
 # Left to itself, the union would turn NumPy's integers and booleans into floats.
@@ -41,18 +43,18 @@ def to_json(value: object) -> str:
 
 
 def from_json(kind: type[T], text: str | bytes) -> T:
-    """Read what `to_json` wrote. Damaged text or another format version raises a one-line ValueError."""
+    """Read what `to_json` wrote. Damaged text or another format version raises a one-line InputError."""
     try:
         stored = json.loads(text)
         version, body = stored["version"], stored["record"]
     except (ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"not a stored {kind.__name__}: {error}") from None
+        raise InputError(f"not a stored {kind.__name__}: {error}") from None
     if version != FORMAT_VERSION:
-        raise ValueError(f"stored {kind.__name__} has format version {version!r}; this mcbench reads {FORMAT_VERSION}")
+        raise InputError(f"stored {kind.__name__} has format version {version!r}; this mcbench reads {FORMAT_VERSION}")
     try:
         value: T = _adapter(kind).validate_python(body)  # type: ignore[arg-type]
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
-        raise ValueError(f"stored {kind.__name__} is damaged at {where!r}: {first['msg']}") from None
+        raise InputError(f"stored {kind.__name__} is damaged at {where!r}: {first['msg']}") from None
     return value

@@ -1,15 +1,32 @@
-"""CSV that a spreadsheet can open without running anything in it."""
+"""CSV files that a spreadsheet can open without running anything in them.
 
-import csv
+`write_csv` takes rows. For millions of lines `write_blocks` takes columns, which Arrow formats in threads.
+"""
+
 import math
 import re
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ..methods.support.files import replacing
+from ..methods.support.threads import ThreadPool
+
+Cells: TypeAlias = pa.Array
+"""Fields as they will stand in the file."""
+
+BLOCK = 1 << 17
+"""How many cells of one column to format at a time."""
 
 _FORMULA_STARTS = frozenset("=+-@\t\r\n")
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# A spreadsheet may split at a semicolon or a tab too, and what follows could be a formula.
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 def guard(text: str) -> str:
@@ -18,16 +35,59 @@ def guard(text: str) -> str:
     return "'" + text if risky and not _SIGNED_NUMBER.fullmatch(text) else text
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return guard(value)
-    return None if isinstance(value, float) and math.isnan(value) else value
+def _field(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
+    text = guard(value)
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
 
 
-def write_csv(target: Path | TextIO, columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    """Stream rows to a UTF-8 file or an open stream, with text guarded, floats in full, and None and NaN blank."""
-    if isinstance(target, Path):
-        with target.open("w", encoding="utf-8", newline="") as stream:
-            write_csv(stream, columns, rows)
-    else:
-        csv.writer(target).writerows(map(_cell, row) for row in chain([columns], rows))
+def _write(path: Path, header: Iterable[str], chunks: Iterable[bytes]) -> None:
+    with replacing(path) as stream:
+        stream.write(_line(header))
+        stream.writelines(chunks)
+
+
+def _line(row: Iterable[object]) -> bytes:
+    return (",".join(map(_field, row)) or '""').encode() + b"\n"  # readers skip an empty line
+
+
+def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write rows in UTF-8, with text guarded, floats in full, and None and NaN blank."""
+    _write(path, columns, map(_line, rows))
+
+
+def write_blocks(
+    path: Path, header: Iterable[str], block: Callable[[slice], Sequence[Cells]], size: int, step: int, pool: ThreadPool
+) -> None:
+    """Write the lines for `size` items. `block` gives the columns for a slice of `step` items; few are held at once."""
+    spans = [slice(start, min(start + step, size)) for start in range(0, size, step)]
+    batches = (spans[first : first + 2 * pool.size] for first in range(0, len(spans), 2 * pool.size))
+    _write(path, header, (chunk for batch in batches for chunk in pool.map(lambda span: _lines(block(span)), batch)))
+
+
+def _lines(columns: Sequence[Cells]) -> pa.Buffer:
+    ended = pc.binary_join_element_wise(columns[-1], _scalar(""), _scalar("\n"))
+    lines = pc.binary_join_element_wise(*columns[:-1], ended, _scalar(","))
+    _, offsets, data = lines.buffers()
+    return data[: np.frombuffer(offsets, np.int64)[len(lines)]]
+
+
+def _scalar(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
+
+
+def texts(values: Iterable[str]) -> Cells:
+    """Guarded and quoted text. Do this once for each distinct text, and `take` from the result."""
+    return pa.array(list(map(_field, values)), pa.large_string())
+
+
+def numbers(values: NDArray[np.generic]) -> Cells:
+    """Each number as the shortest text that reads back the same."""
+    return pa.array(values.ravel()).cast(pa.large_string())
+
+
+def join_rows(cells: Cells, width: int, part: slice) -> Cells:
+    """For each row of a matrix that is `width` cells wide, its columns in `part` as one stretch of a line."""
+    rows = pa.LargeListArray.from_arrays(np.arange(0, len(cells) + 1, width), cells)
+    return pc.binary_join(rows if part == slice(0, width) else pc.list_slice(rows, part.start, part.stop), _scalar(","))

@@ -65,8 +65,8 @@ class LinePlot:
     """Facets with one legend. A logarithmic axis leaves out values that are not positive, and says so."""
 
     title: str
-    x_label: str
-    y_label: str
+    x_label: str = ""
+    y_label: str = ""
     panels: tuple[Panel, ...]
     log_x: bool = False
     log_y: bool = False

@@ -28,6 +28,8 @@ _DETAIL_FIELDS = (
 
 @dataclass(frozen=True)
 class Column:
+    """One column of a table, with the significant digits to show."""
+
     name: str
     values: Sequence[Value]
     digits: int = 4
@@ -79,6 +81,7 @@ def leaderboards(report: Report) -> tuple[Table, ...]:
 
 
 def leaderboard(comparison: Comparison) -> Table:
+    """The methods on one data set, best first."""
     entries, metric = comparison.entries, comparison.metric
     metrics = _names([[metric], *(result.metrics for entry in entries for result in entry.results)])
     first, *others = (
@@ -194,6 +197,7 @@ def solver_table(comparison: Comparison) -> Table:
 
 
 def data_table(datasets: Sequence[DataSummary]) -> Table:
+    """The size, kind and split of each data set."""
     return table_of(
         "Data sets",
         [
@@ -209,6 +213,7 @@ def data_table(datasets: Sequence[DataSummary]) -> Table:
 
 
 def verdicts_table(study: Study) -> Table:
+    """A study's claims, each with its verdict and evidence."""
     verdicts = study.verdicts
     controls = ["violated (expected)" if v.outcome == "violated" else f"{v.outcome} (missed)" for v in verdicts]
     return table_of(

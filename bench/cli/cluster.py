@@ -1,4 +1,4 @@
-"""Running orders as submitit's jobs. Hydra's own launcher gives up on all of them when one is killed."""
+"""Running items as submitit's jobs. Hydra's own launcher gives up on all of them when one is killed."""
 
 import pickle
 import time
@@ -9,65 +9,65 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..execution.child import Child
+from ...methods.support.files import replacing
 from ..execution.store import Entry
-from ..execution.units import Failure, Order
+from ..execution.units import Failure, WorkItem
+from ..execution.workers import Worker
 
 _POLL_SECONDS = 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Share:
-    """The orders of one job. It leaves each outcome in `folder` at once, to show how far it got if it is killed."""
+class _Batch:
+    """The items of one job. It leaves each outcome in `folder` at once, to show how far it got if it is killed."""
 
-    orders: Sequence[Order]
+    items: Sequence[WorkItem]
     folder: Path
 
     def __call__(self) -> None:
-        with closing(Child()) as child:
-            for order in self.unfinished():
-                self.record(order, child.run(order) if order.foreign else order.run_in_worker())
+        with closing(Worker()) as worker:
+            for item in self.unfinished():
+                self.record(item, worker.run(item) if item.foreign else item.run_in_worker())
 
     def checkpoint(self) -> Any:
         """What submitit queues again after a preemption."""
         return import_module("submitit.helpers").DelayedSubmission(self)
 
-    def record(self, order: Order, outcome: Entry | Failure) -> None:
-        partial = self.folder / f"{order.key}.partial"
-        partial.write_bytes(pickle.dumps(outcome))
-        partial.replace(self.folder / order.key)
+    def record(self, item: WorkItem, outcome: Entry | Failure) -> None:
+        with replacing(self.folder / item.key) as stream:
+            pickle.dump(outcome, stream)
 
-    def unfinished(self) -> list[Order]:
-        return [order for order in self.orders if not (self.folder / order.key).exists()]
+    def unfinished(self) -> list[WorkItem]:
+        return [item for item in self.items if not (self.folder / item.key).exists()]
 
 
 def run_jobs(
-    orders: Sequence[Order], jobs: int, cluster: str, options: Mapping[str, Any], folder: Path
+    items: Sequence[WorkItem], jobs: int, cluster: str, options: Mapping[str, Any], folder: Path
 ) -> list[Entry | Failure]:
-    """Share the orders among so many jobs on a "local" or "slurm" cluster, with the options of Hydra's launcher.
+    """Share the items among so many jobs on a "local" or "slurm" cluster, with the options of Hydra's launcher.
 
-    A job that dies is the failure of the order that it was at. Those that it had not begun go to a new job.
+    A job that dies is the failure of the item that it was at. Those that it had not begun go to a new job.
     """
     executor = _executor(cluster, options)
     folder.mkdir()
-    shares = [_Share(orders=orders[job::jobs], folder=folder) for job in range(jobs)]
-    running: list[tuple[Any, _Share]] = []
+    batches = [_Batch(items=items[job::jobs], folder=folder) for job in range(jobs)]
+    running: list[tuple[Any, _Batch]] = []
     try:
-        running += zip(executor.submit_array(shares), shares, strict=True)
+        running += zip(executor.submit_array(batches), batches, strict=True)
         while running:
             time.sleep(_POLL_SECONDS)
-            for job, share in [pair for pair in running if pair[0].done()]:
-                running.remove((job, share))
-                cause = _cause(job, cluster) if share.unfinished() else ""
-                if left := share.unfinished():  # read again, since a shared disk may lag
-                    share.record(left[0], Failure(label=left[0].label, cause=cause, trace=f"{cause}\n{job.stderr()}"))
+            for job, batch in [pair for pair in running if pair[0].done()]:
+                running.remove((job, batch))
+                cause = _cause(job, cluster) if batch.unfinished() else ""
+                if left := batch.unfinished():  # read again, since a shared disk may lag
+                    batch.record(left[0], Failure(label=left[0].label, cause=cause, trace=f"{cause}\n{job.stderr()}"))
                 if left[1:]:
-                    rest = replace(share, orders=left[1:])
+                    rest = replace(batch, items=left[1:])
                     running.append((executor.submit(rest), rest))
     finally:
         for job, _ in running:
             job.cancel(check=False)
-    return [pickle.loads((folder / order.key).read_bytes()) for order in orders]
+    return [pickle.loads((folder / item.key).read_bytes()) for item in items]
 
 
 def _executor(cluster: str, options: Mapping[str, Any]) -> Any:

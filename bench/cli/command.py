@@ -5,6 +5,7 @@ import logging
 import os
 import shlex
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
@@ -14,6 +15,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from ...methods.support.errors import InputError
 from ..comparison.job import Incomplete, Job
 from ..config.options import require_effect
 from ..execution import display
@@ -24,22 +26,27 @@ from .usage import usage
 
 CRASHED, REFUSED, INTERRUPTED = 1, 2, 130
 
+_CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.MarkedYAMLError, yaml.reader.ReaderError)
+_REFUSALS = (InputError, OSError, MemoryError, *_CONFIG_ERRORS)
+"""What the user can put right. Any other error is a bug, in mcbench or in a plug-in."""
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message}; see --help")
+        raise InputError(f"{message}; see --help")
 
 
-class _Notices(logging.Handler):
+class _LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         display.complain(record.getMessage())
 
 
 def main() -> NoReturn:
+    """Run the process's command line, with warnings and notices as single lines, and exit."""
     warnings.showwarning = lambda message, *_, **__: display.complain(f"warning: {message}")
     notices = logging.getLogger("mcbench")  # of compiling and of downloads
     notices.setLevel(logging.INFO)
-    notices.addHandler(_Notices())
+    notices.addHandler(_LogHandler())
     sys.exit(run(sys.argv[1:]))
 
 
@@ -50,7 +57,7 @@ def run(arguments: Sequence[str]) -> int:
     except Incomplete as error:
         display.complain(f"error: {error}")
         return CRASHED
-    except (ValueError, OSError, MemoryError, HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+    except _REFUSALS as error:
         if os.environ.get("HYDRA_FULL_ERROR") == "1":
             raise
         display.complain(f"error: {str(error) or error.__cause__ or type(error).__name__}")
@@ -58,6 +65,9 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         display.complain("Interrupted.")
         return INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        return CRASHED
     return 0
 
 
@@ -85,7 +95,7 @@ def _run(arguments: Sequence[str]) -> None:
             display.say(yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))
         return
     if any(settings.task != sweep[0].task for settings in sweep):
-        raise ValueError("the task cannot be swept")
+        raise InputError("the task cannot be swept")
 
     output, hydra, launcher = Output(sweep[0].output), configs[0].hydra, None
     if (name := hydra.runtime.choices["hydra/launcher"]) != "basic":
@@ -96,7 +106,7 @@ def _run(arguments: Sequence[str]) -> None:
     job = Job(
         sweep=sweep,
         catalog=composer.lookup,
-        destination=output,
+        output=output,
         command=shlex.join(["python", "-m", "bench", *arguments]),
         plugin_folders=folders,
         launcher=launcher,

@@ -1,21 +1,42 @@
 """Composing configurations with Hydra, and handing them on as typed settings."""
 
-import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.utils import JobRuntime, setup_globals
+from hydra import initialize_config_module
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.plugins import Plugins
+from hydra.plugins.config_source import ConfigSource
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from ...methods.support.checks import checked
+from ...methods.support.errors import InputError
 from ..config.components import TARGET, Spec, require_known
 from ..config.settings import Selection, Settings
+
+
+class _UserFolders(SearchPathPlugin):
+    """Puts the folders of --config-dir on Hydra's path. Hydra makes the instance, so the class holds them."""
+
+    folders: ClassVar[Sequence[str]] = ()
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for folder in self.folders:
+            search_path.append("user", f"file://{folder}")
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    """Hydra raises a plain ValueError for some faults in a file, such as its encoding or its list of defaults."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"cannot read {name}: {error}") from error
 
 
 class Composer:
@@ -26,35 +47,39 @@ class Composer:
     """
 
     def __init__(self, folders: Sequence[str]) -> None:
-        version.setbase("1.3")
-        setup_globals()
-        JobRuntime().set("name", "mcbench")
-        path = create_config_search_path("pkg://mcbench.conf")
-        for folder in folders:
-            if not Path(folder).is_dir():
-                raise ValueError(f"--config-dir must be a folder, and {folder} is none")
-            if Path(folder).name in ("method", "dataset", "experiment") and not any(Path(folder).glob("*/*.yaml")):
-                raise ValueError(f"--config-dir takes the folder above {folder}, which is {Path(folder).parent}")
-            path.prepend("user", f"file://{folder}", anchor=SearchPathQuery(provider="schema"))
-        self.loader = ConfigLoaderImpl(path)
+        _UserFolders.folders = folders
+        Plugins.instance().register(_UserFolders)
+        with initialize_config_module("mcbench.conf", job_name="mcbench", version_base="1.3"):
+            self.loader = GlobalHydra.instance().config_loader()
         self._experiments: dict[str, dict[str, Any]] = {}
-        self._refuse_hidden_configs(folders)
-
-    def _refuse_hidden_configs(self, folders: Sequence[str]) -> None:
-        ours = next(source for source in self.loader.get_sources() if source.provider == "main")
         for folder in folders:
-            for file in Path(folder).glob("*/*.yaml"):
-                if ours.is_config(file.relative_to(folder).as_posix()):
-                    raise ValueError(f"{file} has the name of a built-in {file.parent.name}; rename it")
+            self._check_folder(Path(folder))
+
+    def _check_folder(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise InputError(f"--config-dir must be a folder, and {folder} is none")
+        files = list(folder.glob("*/*.yaml"))
+        if folder.name in ("method", "dataset", "experiment") and not files:
+            raise InputError(f"--config-dir takes the folder above {folder}, which is {folder.parent}")
+        for file in files:
+            if (source := self._source(file.relative_to(folder).as_posix())) and source.provider == "main":
+                raise InputError(f"{file} has the name of a built-in {file.parent.name}; rename it")
+
+    def _source(self, name: str) -> ConfigSource | None:
+        """The first place on Hydra's path that has a config."""
+        return next((source for source in self.loader.get_sources() if source.is_config(name)), None)
 
     def compose(self, overrides: list[str], name: str = "config") -> DictConfig:
-        return self.loader.load_configuration(name, overrides, RunMode.RUN)
+        """The config `name`, with Hydra's `overrides` applied."""
+        with _reading("the configuration"):
+            return self.loader.load_configuration(name, overrides, RunMode.RUN)
 
     def defaults(self) -> dict[str, Any]:
         """The primary config, as written."""
         return self._file("config")
 
     def require_option(self, group: str, name: str) -> None:
+        """Refuse a name that the group does not have."""
         advice = {
             "method": f"For your own, in FOLDER/method/{name}.yaml, add --config-dir FOLDER",
             "dataset": "For your own file, write dataset=file dataset.path=FILE",
@@ -62,16 +87,20 @@ class Composer:
         require_known(group, name, self.loader.get_group_options(group), advice.get(group, ""))
 
     def lookup(self, group: str, name: str) -> Spec:
-        if not self.loader.repository.config_exists(f"{group}/{name}"):
+        """A config by its group and name: this is the run's `Catalog`."""
+        if self._source(f"{group}/{name}") is None:
             self.require_option(group, name)
         return Spec.parse(group, name, self._file(f"{group}/{name}"))
 
     def _file(self, name: str) -> dict[str, Any]:
-        found = self.loader.repository.load_config(name)
-        assert found is not None
-        group = name.rpartition("/")[0]
+        source, group = self._source(name), name.rpartition("/")[0]
+        assert source is not None
+        with _reading(f"{name}.yaml"):
+            config: Any = source.load_config(name).config
+        if not OmegaConf.is_dict(config):
+            raise InputError(f"{name}.yaml must have lines of the form 'key: value'")
         # Composing takes a tenth of a second, and only a config that builds on another needs it.
-        return _plain(self.compose([], name)[group] if group and found.defaults_list else found.config)
+        return _plain(self.compose([], name)[group] if group and "defaults" in config else config, without="defaults")
 
     def tree(self, config: DictConfig, literal: Mapping[str, str | None]) -> dict[str, Any]:
         """A composed config as plain data, with the values that are taken as typed."""
@@ -101,20 +130,19 @@ class Composer:
             require_known("study", name, [key for key, node in studies.items() if TARGET in node])
         task = Spec.parse("task", choices["task"], tree.pop("task"))
         methods, datasets = (self._selection(group, choices[group], tree) for group in ("method", "dataset"))
-        hints = typing.get_type_hints(Settings)
         return Settings(
             task=task,
             methods=methods,
             datasets=datasets,
             studies=tuple(Spec.parse(f"studies.{name}", name, node) for name, node in studies.items()),
-            **{key: checked(key, value, hints[key]) for key, value in tree.items()},
+            **tree,
             typed=frozenset(key for key, value in typed.items() if value not in ("null", "[]")),
             from_experiment=frozenset(experiment.keys() - typed.keys()),
             only_studies=experiment.get("methods") == [] and "studies" in experiment and "method" not in experiment,
         )
 
     def _set_by(self, experiment: str | None) -> dict[str, Any]:
-        """The keys that an experiment changes, with their values. Options are spelled like `dataset.folds`."""
+        """The keys that an experiment changes, with their values. Options are written like `dataset.folds`."""
         if experiment is None:
             return {}
         if experiment not in self._experiments:

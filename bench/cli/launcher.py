@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
+from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
+from ...methods.support.threads import usable_cores
 from ..execution import display
-from ..execution.child import Child
 from ..execution.output import Output, unique_folder
-from ..execution.provenance import cores
 from ..execution.store import Entry
-from ..execution.units import Failure, Order
+from ..execution.units import Failure, WorkItem
+from ..execution.workers import Worker
 from .cluster import run_jobs
 from .composer import Composer
 
@@ -33,54 +33,59 @@ class HydraLauncher:
     output: Output
 
     def threads(self) -> int:
+        """The threads for each unit that the launcher's own options imply."""
         if self.name == "joblib":
-            return max(1, cores() // self._joblib_workers())
+            return _share_of_cores(self._joblib_workers())
         asked = OmegaConf.select(self.options, "cpus_per_task") or OmegaConf.select(self.options, "ray.remote.num_cpus")
         return max(1, int(asked or 1))
 
     def _joblib_workers(self) -> int:
         asked = int(self.options.n_jobs)
-        return asked if asked > 0 else max(1, cores() + 1 + asked)
+        return asked if asked > 0 else max(1, usable_cores() + 1 + asked)
 
-    def launch(self, orders: Sequence[Order]) -> Sequence[Entry | Failure]:
-        threads = orders[0].threads
+    def launch(self, items: Sequence[WorkItem]) -> Sequence[Entry | Failure]:
+        """Run each item as a job, and wait for all the outcomes."""
+        threads = items[0].threads
         logs = unique_folder(self.output.private / "jobs").absolute()
         folder = QuotedString(str(logs).replace("${", "\\${"), Quote.single).with_quotes()
         config = self.composer.compose([f"hydra.sweep.dir={folder}", *self.overrides, *self._defaults(threads)])
-        display.say(f"Launching {len(orders)} units through {self.name}, with {threads} thread(s) each")
+        display.say(f"Launching {len(items)} units through {self.name}, with {threads} thread(s) each")
         with display.activity(f"Waiting for {self.name}"):
             if not self.name.startswith("submitit_"):
-                return self._through_hydra(orders, config)
+                return self._through_hydra(items, config)
             cluster = self.name.removeprefix("submitit_")
-            # The local mode starts all its jobs at once, so there each job takes a share of the orders.
-            jobs = min(len(orders), max(1, cores() // threads)) if cluster == "local" else len(orders)
+            # The local mode starts all its jobs at once, so there each job takes a share of the items.
+            jobs = min(len(items), _share_of_cores(threads)) if cluster == "local" else len(items)
             options: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
-            return run_jobs(orders, jobs, cluster, options, logs / "outcomes")
+            return run_jobs(items, jobs, cluster, options, logs / "outcomes")
 
-    def _through_hydra(self, orders: Sequence[Order], config: DictConfig, again: bool = True) -> list[Entry | Failure]:
-        """One lost worker ends all the jobs, and nothing says which order was at fault.
+    def _through_hydra(
+        self, items: Sequence[WorkItem], config: DictConfig, again: bool = True
+    ) -> list[Entry | Failure]:
+        """One lost worker ends all the jobs, and nothing says which item was at fault.
 
-        So the unfinished orders are run once more, each in a child process, whose death is that order's alone.
+        So the unfinished items are run once more, each in a child process, whose death is that item's alone.
         """
+        no_callbacks: Any = Callback()
         launcher = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(config_loader=self.composer.loader, callbacks=Callbacks(config)),
-            task_function=partial(_work, orders),
+            hydra_context=HydraContext(config_loader=self.composer.loader, callbacks=no_callbacks),
+            task_function=partial(_work, items),
             config=config,
         )
         try:
-            return [job.return_value for job in launcher.launch([[f"+order={n}"] for n in range(len(orders))], 0)]
+            return [job.return_value for job in launcher.launch([[f"+item={n}"] for n in range(len(items))], 0)]
         except Exception as error:
-            done: dict[str, Entry | Failure] = {order.key: entry for order in orders if (entry := _made_now(order))}
-            if left := [replace(order, foreign=True) for order in orders if order.key not in done]:
-                lost = [Failure.of(order.label, error) for order in left]
+            done: dict[str, Entry | Failure] = {item.key: entry for item in items if (entry := _made_now(item))}
+            if left := [replace(item, foreign=True) for item in items if item.key not in done]:
+                lost = [Failure.of(item.label, error) for item in left]
                 outcomes = self._through_hydra(left, config, again=False) if again else lost
-                done.update(zip((order.key for order in left), outcomes, strict=True))
-        return [done[order.key] for order in orders]
+                done.update(zip((item.key for item in left), outcomes, strict=True))
+        return [done[item.key] for item in items]
 
     def _defaults(self, threads: int) -> list[str]:
         """Make the launcher allow for the threads of each unit, in the options that the user has left open."""
         wanted: dict[str, Mapping[str, int | str]] = {
-            "joblib": {"n_jobs": max(1, cores() // threads)},
+            "joblib": {"n_jobs": _share_of_cores(threads)},
             # Left to itself the launcher sets a store size, which Ray refuses when it joins a running cluster.
             "ray": {"ray.remote.num_cpus": threads, "ray.init.object_store_memory": "null"},
             "submitit_local": {"cpus_per_task": threads},
@@ -93,14 +98,18 @@ class HydraLauncher:
         ]
 
 
-def _made_now(order: Order) -> Entry | None:
-    """What this run has stored for an order. Under `fresh` the store may also hold an earlier run's result."""
-    entry = order.store.get(order.key)
-    return entry if entry is not None and entry.origin.created == order.origin.created else None
+def _share_of_cores(parts: int) -> int:
+    return max(1, usable_cores() // parts)
 
 
-def _work(orders: Sequence[Order], config: DictConfig) -> Entry | Failure:
+def _made_now(item: WorkItem) -> Entry | None:
+    """What this run has stored for an item. Under `fresh` the store may also hold an earlier run's result."""
+    entry = item.store.get(item.key)
+    return entry if entry is not None and entry.origin.created == item.origin.created else None
+
+
+def _work(items: Sequence[WorkItem], config: DictConfig) -> Entry | Failure:
     """One job of a launcher."""
-    order = orders[config.order]
-    with closing(Child()) as child:
-        return child.run(order) if order.foreign else order.run_in_worker()
+    item = items[config.item]
+    with closing(Worker()) as worker:
+        return worker.run(item) if item.foreign else item.run_in_worker()

@@ -28,6 +28,7 @@ Compare matrix completion methods, and write results.csv and report.html.
 
 
 def usage(composer: Composer, folders: tuple[str, ...], arguments: list[str]) -> str:
+    """The text of --help, with the options of any method, data set or task that `arguments` name."""
     ours = Path(str(resources.files("mcbench.conf")))
     roots = [ours, *map(Path, folders)]
     lines = [_HEADER]
@@ -45,7 +46,7 @@ def usage(composer: Composer, folders: tuple[str, ...], arguments: list[str]) ->
 
 def _description(file: Path) -> str:
     """A config's first comment."""
-    comments = (line[2:] for line in file.read_text(encoding="utf-8").splitlines() if line.startswith("# "))
+    comments = (line[2:] for line in file.read_text("utf-8", "replace").splitlines() if line.startswith("# "))
     return next((comment for comment in comments if not comment.startswith("@package")), "")
 
 

@@ -1,4 +1,4 @@
-"""The main task: compare methods, run studies, and write one report."""
+"""The task `compare`."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -6,12 +6,14 @@ from pathlib import Path
 
 import yaml
 
+from ...methods.support.errors import InputError
+from ...methods.support.threads import usable_cores
 from ...reports.records import Provenance, Report
 from ...reports.studies import Study, Table
 from ..config.components import Spec
 from ..execution import display
 from ..execution.context import Context, StudyRunner, UnitsFailed
-from ..execution.provenance import cores, environment
+from ..execution.provenance import environment
 from ..execution.store import Store
 from ..execution.units import Failure
 from .job import Incomplete, Job
@@ -21,20 +23,22 @@ from .publish import publish
 
 @dataclass(frozen=True, kw_only=True)
 class Compare:
+    """The default task: compare the methods on held-out data, run the studies, and write one report."""
+
     def run(self, job: Job) -> None:
         first = job.sweep[0]
         for key in ("threads", "store", "fresh"):
             if any(getattr(settings, key) != getattr(first, key) for settings in job.sweep):
-                raise ValueError(f"{key} cannot be swept: it is the same for all of a report")
+                raise InputError(f"{key} cannot be swept: it is the same for all of a report")
         studies = _studies(job)
         plan = Plan(job.catalog)
         for settings in job.sweep:
             plan.add(settings)
         if not plan.evaluations and not studies:
-            raise ValueError("there is nothing to run: no method suits any data set that could be read")
+            raise InputError("there is nothing to run: no method suits any data set that could be read")
         for settings in job.sweep if plan.evaluations else ():
             plan.require_shared_options_used(settings)
-        job.destination.claim()
+        job.output.claim()
 
         context = _context(job, plan)
         try:
@@ -58,11 +62,11 @@ class Compare:
             studies=tuple(sections),
             provenance=(this_run, *others),
         )
-        publish(report, job.destination, context.failures)
+        publish(report, job.output, context.failures)
         if context.failures:
             crashed = "; ".join(failure.label for failure in context.failures[:3])
             more = f" and {len(context.failures) - 3} more" if len(context.failures) > 3 else ""
-            raise Incomplete(f"crashed: {crashed}{more}. See {job.output / 'errors.log'}")
+            raise Incomplete(f"crashed: {crashed}{more}. See {job.output.folder / 'errors.log'}")
 
 
 def _studies(job: Job) -> list[tuple[Spec, int, StudyRunner]]:
@@ -73,7 +77,7 @@ def _studies(job: Job) -> list[tuple[Spec, int, StudyRunner]]:
 
 def _context(job: Job, plan: Plan) -> Context:
     settings = job.sweep[0]
-    threads = settings.threads or (cores() if job.launcher is None else job.launcher.threads())
+    threads = settings.threads or (usable_cores() if job.launcher is None else job.launcher.threads())
     seeds = sorted({unit.seed for unit in plan.evaluations} | {point.seed for point in job.sweep})
     created = datetime.now(UTC).isoformat(timespec="seconds")
     origin: Provenance = replace(environment(), command=job.command, created=created, threads=threads)
@@ -81,7 +85,7 @@ def _context(job: Job, plan: Plan) -> Context:
         seed=settings.seed,
         threads=threads,
         catalog=job.catalog,
-        store=Store(Path(settings.store or job.destination.default_store).absolute()),
+        store=Store(Path(settings.store or job.output.default_store).absolute()),
         fresh=settings.fresh,
         origin=replace(origin, seeds=tuple(seeds)),
         plugin_folders=job.plugin_folders,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import yaml
 
+from ...methods.support.errors import InputError
 from ...reports.records import DataSummary, Report, Result
 from ..config.components import plain_settings
 
@@ -34,7 +35,7 @@ def merge(reports: Sequence[Report]) -> Report:
 def _one_summary(summaries: list[DataSummary]) -> DataSummary:
     described = {(data.fingerprint, data.split, data.resampling) for data in summaries}
     if len(described) > 1 or len({data.split_fingerprint for data in summaries} - {""}) > 1:
-        raise ValueError(f"cannot merge: the runs differ in the data, the split or the scale of {summaries[0].name}")
+        raise InputError(f"cannot merge: the runs differ in the data, the split or the scale of {summaries[0].name}")
     return max(summaries, key=lambda data: data.split_fingerprint)
 
 
@@ -44,13 +45,13 @@ def _one_for_each_seed(results: list[Result]) -> dict[int, Result]:
     refusal = f"cannot merge: the runs have different results for {results[0].label} on {results[0].dataset}"
     known = [result.settings for result in finished if result.settings]
     if names := sorted({name for a in known for name, value in a.items() if known[0].get(name, value) != value}):
-        raise ValueError(f"{refusal}, as they differ in {', '.join(names)}; compare settings with --multirun")
+        raise InputError(f"{refusal}, as they differ in {', '.join(names)}; compare settings with --multirun")
     # A finished result replaces a crash.
     kept = {result.seed: result for result in sorted(results, key=lambda result: not result.crashed)}
     for result in finished:
         scores = kept[result.seed].metrics
         if any(abs(value - scores.get(name, value)) > 1e-6 * abs(value) for name, value in result.metrics.items()):
-            raise ValueError(f"{refusal}, seed {result.seed}; give each version of a method a name of its own")
+            raise InputError(f"{refusal}, seed {result.seed}; give each version of a method a name of its own")
     # An edit does no harm if one version has every seed, and the others only repeat its scores.
     versions: dict[str, dict[int, Result]] = defaultdict(dict)
     for result in finished:
@@ -58,7 +59,7 @@ def _one_for_each_seed(results: list[Result]) -> dict[int, Result]:
             versions[result.code][result.seed] = result
     fullest = max(versions.values(), key=len, default={})
     if any(version.keys() - fullest.keys() for version in versions.values()):
-        raise ValueError(f"{refusal}, as its code changed between them; run all the seeds with one version")
+        raise InputError(f"{refusal}, as its code changed between them; run all the seeds with one version")
     return kept | fullest
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ...datasets.dataset import Dataset, Source
+from ...methods.support.errors import InputError
 from ...reports.records import CRASHED, DataSummary, Result
 from ..config import selection
 from ..config.components import Spec, plain_settings
@@ -13,7 +14,6 @@ from ..execution import display
 from ..execution.context import Context
 from ..execution.units import Failure
 from .evaluation import Evaluation, load
-from .job import load_and_describe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +103,7 @@ class Plan:
         if named is None:
             specs = [spec for spec in selection.applicable(settings.methods, data.binary) if self._available(spec)]
             if alone and not specs:
-                raise ValueError(f"none of the listed methods can run on {data.name}, which has {_kind(data)}")
+                raise InputError(f"none of the listed methods can run on {data.name}, which has {_kind(data)}")
             return specs
         if not alone and not data.binary and selection.wants_labels(named):
             return []
@@ -136,7 +136,7 @@ class Plan:
         return not reason
 
     def _build(self, spec: Spec) -> str:
-        if spec.target.startswith("mcbench.bench.peers.") and spec.name not in self.builds:
+        if spec.is_peer and spec.name not in self.builds:
             self.builds[spec.name] = spec.build().build()
         return self.builds.get(spec.name, "")
 
@@ -149,7 +149,7 @@ class Plan:
         """Refuse an option for the listed methods if all that take it were left out."""
         for key in settings.methods.options:
             if not any(key in row.shared and key in row.unit.method.options for row in self._rows):
-                raise ValueError(f"method.{key} has no effect: none of the methods that take it can run on this data")
+                raise InputError(f"method.{key} has no effect: none of the methods that take it can run on this data")
 
     def summaries(self) -> tuple[DataSummary, ...]:
         """The data sets that have evaluations, under their names in the report."""
@@ -200,6 +200,18 @@ class Plan:
                 if value not in entry[key]:
                     entry[key].append(value)
         return config
+
+
+def load_and_describe(source: Spec) -> Dataset:
+    """Read a data set, and tell the user its size, its scale and its notes."""
+    with display.activity(f"Reading {source.name}"):
+        dataset = load(source)
+    cells = dataset.observations
+    (n_rows, n_cols), values = cells.shape, cells.values
+    scale = f"{(values > 0).mean():.1%} positive" if dataset.binary else f"from {values.min():g} to {values.max():g}"
+    size = f"{n_rows:,} x {n_cols:,}, {len(cells):,} observations ({len(cells) / (n_rows * n_cols):.2%} of the cells)"
+    display.say("\n  ".join([f"{dataset.name}: {size}, {scale}", *dataset.notes]))
+    return dataset
 
 
 def _resolved(method: Spec) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from ...methods.support.errors import InputError
 from ...reports import markup
 from ...reports.answer import answers
 from ...reports.folder import write_report
@@ -19,6 +20,8 @@ from .merging import merge
 
 
 def publish(report: Report, output: Output, failures: Sequence[Failure] = ()) -> None:
+    """Show the report's main tables, and put all its files in the output folder."""
+
     def write(folder: Path) -> None:
         write_report(report, folder)
         runs = [{key: value for key, value in asdict(run).items() if key != "config"} for run in report.provenance]
@@ -65,19 +68,19 @@ class Rebuild:
     def run(self, job: Job) -> None:
         folders = [*filter(None, [self.path]), *self.runs] or [*filter(None, [job.settings.output])]
         if not folders:
-            raise ValueError("task=report needs output=FOLDER of a run, or task.runs=[FOLDER,FOLDER] to merge some")
+            raise InputError("task=report needs output=FOLDER of a run, or task.runs=[FOLDER,FOLDER] to merge some")
         report = merge([_read(Path(folder)) for folder in folders])
         if "title" in job.settings.typed | job.settings.from_experiment:
             report = replace(report, title=job.settings.title)
-        job.destination.claim()
-        publish(report, job.destination)
+        job.output.claim()
+        publish(report, job.output)
 
 
 def _read(folder: Path) -> Report:
     path = folder / "report.json"
     if not path.is_file():
-        raise ValueError(f"{folder} has no report.json; to finish an interrupted run, repeat its command")
+        raise InputError(f"{folder} has no report.json; to finish an interrupted run, repeat its command")
     try:
         return from_json(Report, path.read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error

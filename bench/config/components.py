@@ -2,13 +2,14 @@
 
 import dataclasses
 import difflib
-import importlib
 import inspect
 import typing
 from collections.abc import Collection, Mapping
+from importlib import import_module
 from typing import Any
 
 from ...methods.support.checks import annotations, checked
+from ...methods.support.errors import InputError
 
 TARGET = "_target_"
 
@@ -19,7 +20,7 @@ def require_known(what: str, given: object, choices: Collection[str], advice: st
         near = difflib.get_close_matches(str(given), choices, n=1)
         hint = f" (did you mean {near[0]}?)" if near else ""
         listed = ", ".join(sorted(choices)) or "nothing"
-        raise ValueError(f"unknown {what} {given!r}{hint}; choose from: {listed}{advice and '. '}{advice}")
+        raise InputError(f"unknown {what} {given!r}{hint}; choose from: {listed}{advice and '. '}{advice}")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -33,8 +34,9 @@ class Spec:
 
     @classmethod
     def parse(cls, group: str, name: str, node: Any) -> "Spec":
+        """From a config, which names its class under `_target_`."""
         if not isinstance(node, Mapping) or not isinstance(node.get(TARGET), str):
-            raise ValueError(f"the config of {group} {name} needs a line '{TARGET}: module.Class'")
+            raise InputError(f"the config of {group} {name} needs a line '{TARGET}: module.Class'")
         options = {key: value for key, value in node.items() if key != TARGET}
         return cls(group=group, name=name, target=node[TARGET], options=options)
 
@@ -43,10 +45,12 @@ class Spec:
         """The class itself."""
         module, _, attribute = self.target.rpartition(".")
         try:
-            return getattr(importlib.import_module(module), attribute)
+            return getattr(import_module(module), attribute)
         except Exception as error:  # importing runs a user's code, which may raise anything
+            if self.is_ours and not isinstance(error, ImportError | AttributeError):
+                raise
             cause = f"{type(error).__name__}: {error}"
-            raise ValueError(f"cannot import {self.target} for {self.group} {self.name}: {cause}") from error
+            raise InputError(f"cannot import {self.target} for {self.group} {self.name}: {cause}") from error
 
     @property
     def is_ours(self) -> bool:
@@ -59,12 +63,18 @@ class Spec:
         return not self.target.startswith("mcbench.methods.")
 
     @property
+    def is_peer(self) -> bool:
+        """Whether a method is one of our wrappers of other people's libraries."""
+        return self.target.startswith("mcbench.bench.peers.")
+
+    @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         """The constructor's named arguments."""
         found = inspect.signature(self.kind).parameters
         return {key: p for key, p in found.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
     def with_options(self, options: Mapping[str, Any]) -> "Spec":
+        """A copy in which `options` replace those of the same names."""
         return dataclasses.replace(self, options={**self.options, **options})
 
     def with_defaults(self, **offered: Any) -> "Spec":
@@ -72,12 +82,12 @@ class Spec:
         taken = self.parameters
         return self.with_options({k: v for k, v in offered.items() if k in taken and self.options.get(k) is None})
 
-    def variant(self, namesakes: Collection["Spec"], always: Collection[str] = ()) -> str:
-        """The options in which this differs from any of `namesakes`, and those to show `always`, as text."""
+    def variant(self, others: Collection["Spec"], always: Collection[str] = ()) -> str:
+        """The options in which this differs from any of `others`, and those to show `always`, as text."""
         return ", ".join(
             f"{key}={value}"
             for key, value in self.options.items()
-            if key in always or any(key not in other.options or other.options[key] != value for other in namesakes)
+            if key in always or any(key not in other.options or other.options[key] != value for other in others)
         )
 
     def resolved(self) -> dict[str, Any]:
@@ -87,6 +97,7 @@ class Spec:
         return {TARGET: self.target, **defaults, **self.options}
 
     def build(self) -> Any:
+        """An instance of the class. Our classes refuse an option with `InputError`, a plug-in with ValueError too."""
         kind, parameters = self.kind, self.parameters
         if all(p.kind is not p.VAR_KEYWORD for p in inspect.signature(kind).parameters.values()):
             for key in self.options:
@@ -99,11 +110,13 @@ class Spec:
                 arguments[key] = checked(f"{self.group}.{key}", self._nested(key, value), hint)
         for key, parameter in parameters.items():
             if parameter.default is parameter.empty and key not in arguments:
-                raise ValueError(f"{self.group} {self.name} needs a value for {self.group}.{key}")
+                raise InputError(f"{self.group} {self.name} needs a value for {self.group}.{key}")
         try:
             return kind(**arguments)
         except (TypeError, ValueError) as error:
-            raise ValueError(f"{self.group} {self.name}: {error}") from error
+            if self.is_ours and not isinstance(error, InputError):
+                raise
+            raise InputError(f"{self.group} {self.name}: {error}") from error
 
     def _nested(self, key: str, value: Any) -> Any:
         if isinstance(value, list):

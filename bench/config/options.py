@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...methods.support.errors import InputError
 from . import selection
 from .settings import Catalog, Settings
 
@@ -23,7 +24,7 @@ def require_effect(sweep: Sequence[Settings], catalog: Catalog) -> None:
     reasons = [_unused(settings, catalog) for settings in sweep]
     for key, reason in reasons[0].items():
         if all(key in others for others in reasons):
-            raise ValueError(f"{key} has no effect: {reason}")
+            raise InputError(f"{key} has no effect: {reason}")
 
 
 def _unused(settings: Settings, catalog: Catalog) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...methods.support.errors import InputError
 from ...reports.records import BASELINES
 from .components import Spec, require_known
 from .settings import Catalog, Selection, Settings
@@ -14,7 +15,7 @@ def wants_labels(spec: Spec) -> bool:
     """Whether the method is a 1-bit one. This also checks its options and its interface."""
     method = spec.build()
     if not callable(getattr(method, "fit", None)) or not isinstance(getattr(method, "binary", None), bool):
-        raise ValueError(f"method {spec.name}: {spec.target} needs fit(train), and an attribute binary = True or False")
+        raise InputError(f"method {spec.name}: {spec.target} needs fit(train), and an attribute binary = True or False")
     return bool(method.binary)
 
 
@@ -32,9 +33,9 @@ def for_data(spec: Spec, binary: bool) -> Spec:
 def named_for_data(spec: Spec, dataset: str, binary: bool) -> Spec:
     """A method that was asked for by name, which is refused rather than left out if it cannot run."""
     if reason := unavailable(spec):
-        raise ValueError(f"method {spec.name} cannot run: {reason}")
+        raise InputError(f"method {spec.name} cannot run: {reason}")
     if wants_labels(spec) and not binary:
-        raise ValueError(
+        raise InputError(
             f"method {spec.name} needs two-class labels, and {dataset} has other values: cut them with "
             f"dataset.threshold=VALUE, or use dataset={DEFAULT_LABELS}"
         )
@@ -47,7 +48,7 @@ def only_method(settings: Settings) -> Spec | None:
     if methods.named is not None or "methods" not in settings.typed | settings.from_experiment or not methods.listed:
         return methods.named
     if len(methods.listed) > 1:
-        raise ValueError(f"task={settings.task.name} takes one method, not a list of several; name it with method=NAME")
+        raise InputError(f"task={settings.task.name} takes one method, not a list of several; name it with method=NAME")
     return methods.listed[0].with_options(methods.options)
 
 
@@ -71,6 +72,7 @@ def applicable(selection: Selection, binary: bool) -> Iterator[Spec]:
 
 
 def with_baselines(specs: list[Spec], binary: bool, catalog: Catalog) -> list[Spec]:
+    """The methods, after those baselines that are not among them."""
     names = {spec.name for spec in specs}
     return [for_data(catalog("method", name), binary) for name in BASELINES if name not in names] + specs
 
@@ -86,5 +88,5 @@ def sources(settings: Settings, catalog: Catalog) -> list[Spec]:
         labels = all(wants_labels(spec) for spec in candidates)
         listed = (catalog("dataset", DEFAULT_LABELS if labels else DEFAULT_RATINGS),)
     if "path" in datasets.options and not all("path" in spec.parameters for spec in listed):
-        raise ValueError("dataset.path needs dataset=file as well")
+        raise InputError("dataset.path needs dataset=file as well")
     return [spec.with_options(datasets.options) for spec in listed]

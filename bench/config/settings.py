@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ...methods.support.checks import Checked, Count, Seed
 from .components import Spec
 
 Catalog = Callable[[str, str], Spec]
@@ -23,15 +24,17 @@ class Selection:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(Checked):
+    """One configuration: the whole of a plain run, or one point of a sweep."""
+
     task: Spec
     methods: Selection
     datasets: Selection
     studies: tuple[Spec, ...]
     title: str
-    seed: int
-    repeats: int | None
-    threads: int | None
+    seed: Seed
+    repeats: Count | None
+    threads: Count | None
     skip_missing: bool
     output: str | None
     store: str | None
@@ -42,9 +45,3 @@ class Settings:
     """The keys that the experiment sets, and that the command line leaves alone."""
     only_studies: bool = False
     """Whether the experiment, taken by itself, runs studies and compares no methods."""
-
-    def __post_init__(self) -> None:
-        for key, least in (("seed", 0), ("repeats", 1), ("threads", 1)):
-            value = getattr(self, key)
-            if value is not None and value < least:
-                raise ValueError(f"{key} must be at least {least}, not {value}")

@@ -11,10 +11,10 @@ from ...reports.records import Provenance
 from ...reports.studies import Study
 from ..config.settings import Catalog
 from . import display
-from .child import Children
 from .keys import Keys
 from .store import Entry, Store
-from .units import Failure, Order, Unit, codec
+from .units import Failure, Unit, WorkItem, codec
+from .workers import WorkerPool
 
 if TYPE_CHECKING:
     from ...datasets.dataset import Source
@@ -23,12 +23,12 @@ R = TypeVar("R")
 
 
 class Launcher(Protocol):
-    """Spreads orders over cores or machines."""
+    """Spreads items over cores or machines."""
 
     def threads(self) -> int:
-        """The threads that one order may use without crowding the others."""
+        """The threads that one item may use without crowding the others."""
 
-    def launch(self, orders: Sequence[Order]) -> Sequence[Entry | Failure]: ...
+    def launch(self, items: Sequence[WorkItem]) -> Sequence[Entry | Failure]: ...
 
 
 class StudyRunner(Protocol):
@@ -75,10 +75,10 @@ class Context:
 
     def attempt(self, units: Sequence[Unit[R]], *, spread: bool = False) -> list[R | Failure]:
         """The result of each unit, in order, or the reason why it has none."""
-        orders = [self._order(unit, 1 if spread else self.threads) for unit in units]
+        items = [self._item(unit, 1 if spread else self.threads) for unit in units]
         outcomes: list[R | Failure] = []
         workers = self.threads if spread and self.launcher is None else 1
-        for number, (outcome, stored) in enumerate(self._outcomes(orders, workers)):
+        for number, (outcome, stored) in enumerate(self._outcomes(items, workers)):
             unit = units[number]
             line = f"[{number + 1}/{len(units)}] {unit.label}"
             if isinstance(outcome, Failure):
@@ -92,8 +92,8 @@ class Context:
             outcomes.append(codec(type(unit)).validate_python(json.loads(outcome.value))[0])
         return outcomes
 
-    def _order(self, unit: Unit[Any], threads: int) -> Order:
-        return Order(
+    def _item(self, unit: Unit[Any], threads: int) -> WorkItem:
+        return WorkItem(
             key=self.keys.of(unit, threads),
             label=unit.label,
             pickled_unit=pickle.dumps(unit),
@@ -104,35 +104,35 @@ class Context:
             plugin_folders=self.plugin_folders,
         )
 
-    def _stored(self, order: Order) -> Entry | None:
-        return None if self.fresh else self.store.get(order.key)
+    def _stored(self, item: WorkItem) -> Entry | None:
+        return None if self.fresh else self.store.get(item.key)
 
-    def _outcomes(self, orders: list[Order], workers: int) -> Iterator[tuple[Entry | Failure, bool]]:
+    def _outcomes(self, items: list[WorkItem], workers: int) -> Iterator[tuple[Entry | Failure, bool]]:
         """Each outcome in turn, and whether it was found in the store."""
-        launched, children, pool = self._launch(orders), Children(workers), ThreadPoolExecutor(workers)
+        launched, processes, pool = self._launch(items), WorkerPool(workers), ThreadPoolExecutor(workers)
 
-        def outcome(order: Order) -> tuple[Entry | Failure, bool]:
-            if order.key in launched:
-                return launched[order.key], False
+        def outcome(item: WorkItem) -> tuple[Entry | Failure, bool]:
+            if item.key in launched:
+                return launched[item.key], False
             # Looked up at the last moment, since another run may be filling the same store.
-            if (entry := self._stored(order)) is not None:
+            if (entry := self._stored(item)) is not None:
                 return entry, True
-            return children.run(order) if order.foreign or workers > 1 else order.run(), False
+            return processes.run(item) if item.foreign or workers > 1 else item.run(), False
 
         try:
-            arriving = pool.map(outcome, orders) if workers > 1 else map(outcome, orders)
-            for number, order in enumerate(orders, 1):
-                with display.activity(f"[{number}/{len(orders)}] {order.label}"):
+            arriving = pool.map(outcome, items) if workers > 1 else map(outcome, items)
+            for number, item in enumerate(items, 1):
+                with display.activity(f"[{number}/{len(items)}] {item.label}"):
                     arrived = next(arriving)
                 yield arrived
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-            children.close()
+            processes.close()
 
-    def _launch(self, orders: list[Order]) -> dict[str, Entry | Failure]:
+    def _launch(self, items: list[WorkItem]) -> dict[str, Entry | Failure]:
         if self.launcher is None:
             return {}
-        pending = {order.key: order for order in orders if self._stored(order) is None}
+        pending = {item.key: item for item in items if self._stored(item) is None}
         outcomes = dict(zip(pending, self.launcher.launch(list(pending.values())) if pending else (), strict=True))
         for key, outcome in outcomes.items():
             if isinstance(outcome, Entry) and self.store.get(key) != outcome:  # a worker with a disk of its own

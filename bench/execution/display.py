@@ -19,6 +19,7 @@ def _console() -> Console:
 
 
 def say(text: str = "") -> None:
+    """Print text without wrapping it."""
     _console().print(text, soft_wrap=True)
 
 
@@ -46,6 +47,7 @@ def detail(text: str) -> None:
 
 
 def table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print a table of cells that are already formatted."""
     grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
     for row in rows:
         grid.add_row(*row)

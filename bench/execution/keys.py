@@ -10,23 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from ..config.components import Spec
-from . import sources
+from . import dependencies
 
 _NUMERICAL = ("numpy", "scipy", "numba")
 
 
 class Keys:
-    """Code is read once for each instance, so that one run has one view of it."""
+    """Makes the store's keys. Code is read once for each instance, so that one run has one view of it."""
 
     def __init__(self) -> None:
-        self._methods = _digest(sources.read(sources.PACKAGE / "methods"))
-        harness = [sources.read(sources.PACKAGE / "bench" / part) for part in ("config", "execution", "comparison")]
-        versions = {name: metadata.version(name) for name in _NUMERICAL}
-        self._shared = _digest([self._methods, sources.read(sources.PACKAGE / "datasets"), harness, versions])
-        self._code = cache(sources.behind)
+        core = {part: dependencies.digests(dependencies.PACKAGE / part) for part in dependencies.CORE}
+        self._methods = _digest(core["methods"])
+        self._shared = _digest([core, {name: metadata.version(name) for name in _NUMERICAL}])
+        self._code = cache(dependencies.of)
 
     def of(self, unit: object, threads: int) -> str:
-        """Threads count, because a stored result holds a time."""
+        """The key of a unit. Threads count, because a stored result holds a time."""
         modules: set[str] = set()
         described = _describe(unit, modules)
         own = [dataclasses.asdict(self._code(module)) for module in sorted(modules)]

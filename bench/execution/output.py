@@ -2,13 +2,16 @@
 
 import itertools
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
 
+from ...methods.support.errors import InputError
+from ...methods.support.files import replacing
 from ...reports.schema import from_json, record, to_json
 from . import display
 
@@ -38,6 +41,8 @@ def unique_folder(parent: Path) -> Path:
 
 
 class Output:
+    """The folder that the user named with `output=`, or a new one under `outputs/`."""
+
     def __init__(self, typed: str | None) -> None:
         self._typed = None if typed is None else Path(typed)
 
@@ -47,7 +52,7 @@ class Output:
         if self._typed is None:
             return unique_folder(DEFAULT_ROOT)
         if self._typed.is_file():
-            raise ValueError(f"output must be a folder, but {self._typed} is a file")
+            raise InputError(f"output must be a folder, but {self._typed} is a file")
         self._typed.mkdir(parents=True, exist_ok=True)
         return self._typed
 
@@ -66,33 +71,49 @@ class Output:
         """Refuse, before any work is done, a folder that we cannot write or where a user's file has a report's name."""
         present = [name for name in _REPORT_FILES if (self.folder / name).exists()]
         if foreign := [name for name in present if name not in self._written()]:
-            raise ValueError(f"{self.folder / foreign[0]} was not written by mcbench; choose another output folder")
+            raise InputError(f"{self.folder / foreign[0]} was not written by mcbench; choose another output folder")
         self.private.touch()
 
-    def set_aside(self, names: Iterable[str]) -> None:
-        if present := sorted(name for name in set(names) if (self.folder / name).is_file()):
-            earlier = unique_folder(self.folder / "earlier")
-            self._move(present, self.folder, earlier)
-            display.say(f"Moved earlier results to {earlier}")
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Path]:
+        """A path to write to. Only once that has succeeded does the file get its `name`, and an earlier one move."""
+        with self._staging(self.folder) as staged:
+            yield staged / name
+            self._set_aside([name])
+            _move([name], staged, self.folder)
 
     def publish(self, write: Callable[[Path], object]) -> None:
         """Let `write` fill an empty folder, then put its files in place of the last report's."""
-        with tempfile.TemporaryDirectory(dir=self.private) as name:
-            staged = Path(name)
+        with self._staging(self.private) as staged:
             write(staged)
             files = [path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()]
             with FileLock(self.private / "lock"):
-                self.set_aside([*self._written(), *files])
-                (staged / ".manifest").write_text(to_json(Manifest(files=tuple(files))), encoding="utf-8")
-                (staged / ".manifest").replace(self.private / "manifest.json")
-                self._move(files, staged, self.folder)
+                self._set_aside([*self._written(), *files])
+                with replacing(self.private / "manifest.json") as stream:
+                    stream.write(to_json(Manifest(files=tuple(files))).encode())
+                _move(files, staged, self.folder)
+
+    @contextmanager
+    def _staging(self, parent: Path) -> Iterator[Path]:
+        """A temporary folder for new files. An error in writing one names the place that it was meant for."""
+        with tempfile.TemporaryDirectory(dir=parent, prefix=".") as staged:
+            try:
+                yield Path(staged)
+            except OSError as error:
+                raise type(error)(str(error).replace(str(Path(staged)), str(self.folder))) from error
+
+    def _set_aside(self, names: Iterable[str]) -> None:
+        if present := sorted(name for name in set(names) if (self.folder / name).is_file()):
+            earlier = unique_folder(self.folder / "earlier")
+            _move(present, self.folder, earlier)
+            display.say(f"Moved earlier results to {earlier}")
 
     def _written(self) -> tuple[str, ...]:
         manifest = self.folder / ".mcbench" / "manifest.json"
         return from_json(Manifest, manifest.read_bytes()).files if manifest.exists() else ()
 
-    @staticmethod
-    def _move(names: Iterable[str], source: Path, target: Path) -> None:
-        for name in names:
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            (source / name).replace(target / name)
+
+def _move(names: Iterable[str], source: Path, target: Path) -> None:
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).replace(target / name)

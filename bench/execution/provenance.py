@@ -9,14 +9,10 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from ...methods.support.threads import usable_cores
 from ...reports.records import Provenance
 
 LIBRARIES = ("mcbench", "numpy", "scipy", "numba", "llvmlite", "pandas", "hydra-core", "seaborn")
-
-
-def cores() -> int:
-    """The cores that this process may use, which a scheduler may have set below the machine's count."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache
@@ -32,7 +28,7 @@ def _cpu() -> str:
     name = platform.processor() or platform.machine()
     with suppress(OSError, StopIteration), open("/proc/cpuinfo") as lines:
         name = next(line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return f"{name} ({os.environ.get('NUMBA_CPU_NAME') or get_host_cpu_name()}), {cores()} cores"
+    return f"{name} ({os.environ.get('NUMBA_CPU_NAME') or get_host_cpu_name()}), {usable_cores()} cores"
 
 
 def _commit() -> str:

@@ -1,10 +1,10 @@
 """Finished results on disk, one file for each key, so that a run can resume and runs can share their work."""
 
-import os
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...methods.support.errors import InputError
+from ...methods.support.files import replacing
 from ...reports.records import Provenance
 from ...reports.schema import from_json, record, to_json
 
@@ -26,20 +26,17 @@ class Store:
     folder: Path
 
     def get(self, key: str) -> Entry | None:
-        """None also for an entry that is damaged or in another format: it is then computed again."""
+        """The entry under `key`. One that is damaged or in another format counts as absent, and is computed again."""
         try:
             return from_json(Entry, self._path(key).read_bytes())
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, InputError):
             return None
 
     def put(self, key: str, entry: Entry) -> None:
+        """Save an entry under `key`."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        partial = self.folder / f".{uuid.uuid4().hex}.partial"
-        with partial.open("w", encoding="utf-8") as file:
-            file.write(to_json(entry))
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(self._path(key))
+        with replacing(self._path(key)) as stream:
+            stream.write(to_json(entry).encode())
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{key}.json"

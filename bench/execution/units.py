@@ -54,7 +54,7 @@ def codec(kind: Any) -> TypeAdapter[tuple[Any]]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class WorkItem:
     """A unit with all that another process needs to run and store it."""
 
     key: str
@@ -62,7 +62,7 @@ class Order:
     pickled_unit: bytes
     """Unpickled late: a plug-in's classes can be imported only once its folder is on the path."""
     foreign: bool
-    """Whether it runs other people's code, and so belongs in a `Child`."""
+    """Whether it runs other people's code, and so belongs in a `Worker`."""
     threads: int
     store: Store
     origin: Provenance

@@ -6,61 +6,66 @@ import numpy as np
 
 from ...datasets.triples import counted
 from ...methods import Fit, Observations
+from ...methods.support.errors import InputError
 from ..comparison.job import Job
-from .files import writing
-from .models import MODEL_FILE, as_trained, fitted, given_data, loaded, strangers
-from .spelling import Model, spelled
+from ..execution import display
+from .models import MODEL_FILE, as_trained, fitted, load_data, loaded, new_numbered_rows
+from .text_model import TextModel, as_text
 
 
 def _save(job: Job, fit: Fit) -> None:
-    with writing(job, MODEL_FILE) as path:
+    with job.output.writing(MODEL_FILE) as path:
         fit.save(path)
-    job.say(f"Saved the model to {job.output / MODEL_FILE}")
+    display.say(f"Saved the model to {job.output.folder / MODEL_FILE}")
 
 
-def _renumbered(job: Job, model: Model, new: Observations) -> Observations:
+def _renumbered(model: TextModel, new: Observations) -> Observations:
     """Rows that have only a number, with numbers that follow on from the model's."""
     numbers = new.row_ids.astype(int)
     last = max((int(text) for text in model.rows.texts if text.isdecimal()), default=0)
     shift = last + (numbers.min() == 0)
-    job.say(f"The rows have no ids and are new to the model, which will know them by their number plus {shift:,}")
+    display.say(f"The rows have no ids and are new to the model, which will know them by their number plus {shift:,}")
     row_ids = (numbers + shift).astype(str)
     return Observations.from_codes(new.row_codes, new.col_codes, new.values, row_ids, new.col_ids)
 
 
 @dataclass(frozen=True, kw_only=True)
 class FitTask:
+    """Fit a method to all the data, and save the model."""
+
     keep_seen: bool = True
 
     def run(self, job: Job) -> None:
-        fit = fitted(job, job.dataset())
+        fit = fitted(job, load_data(job))
         _save(job, fit if self.keep_seen else replace(fit, seen=None))
 
 
 @dataclass(frozen=True, kw_only=True)
 class FoldTask:
+    """Add rows to a saved model without refitting it."""
+
     model: str
     refit_known: bool = False
 
     def run(self, job: Job) -> None:
-        model = Model(fit := loaded(job, self.model))
-        dataset = given_data(job, "the new rows' ratings")
+        model = TextModel(fit := loaded(job, self.model))
+        dataset = load_data(job, "the new rows' ratings")
         new = as_trained(job, fit, dataset)
-        if strangers(model, dataset, new).any():
-            new = _renumbered(job, model, new)
+        if new_numbered_rows(model, dataset, new).any():
+            new = _renumbered(model, new)
         new = model.adopt(new, dataset.name)
         model.require_columns(dataset.training.col_ids, dataset.name)
         usable = ~fit.unseen_cols[model.cols.find(new.col_ids)][new.col_codes]
         placed = np.bincount(new.row_codes[usable], minlength=new.shape[0]) > 0
         known = placed & ~fit.unseen_rows[model.rows.find(new.row_ids)]
         if known.any() and not self.refit_known:
-            raise ValueError(
+            raise InputError(
                 f"the model already has {counted(int(known.sum()), 'row')} of {dataset.name}, such as "
-                f"{spelled(new.row_ids[known])[0]!r}, and would forget their other ratings; "
+                f"{as_text(new.row_ids[known])[0]!r}, and would forget their other ratings; "
                 "give all their ratings and set task.refit_known=true, or remove them"
             )
         folded = fit.fold_in(new)
-        job.say(f"Folded in {counted(int((placed & ~known).sum()), 'new row')}, and refitted {known.sum():,}")
+        display.say(f"Folded in {counted(int((placed & ~known).sum()), 'new row')}, and refitted {known.sum():,}")
         if not usable.all():
-            job.say(f"Left out {counted(int((~usable).sum()), 'rating')} in columns that were unseen in training")
+            display.say(f"Left out {counted(int((~usable).sum()), 'rating')} in columns that were unseen in training")
         _save(job, folded)

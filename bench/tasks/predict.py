@@ -7,16 +7,17 @@ import numpy as np
 
 from ...datasets.file import Pairs, read_pairs
 from ...datasets.triples import counted
+from ...methods.support.errors import InputError
+from ...reports import spreadsheet
 from ..comparison.job import Job
 from ..execution import display
-from . import sheets
-from .models import count_unseen, gives_data, loaded_or_fitted
-from .spelling import Model, Names
+from .models import gives_data, loaded_or_fitted, report_unseen
+from .text_model import TextIndex, TextModel
 
 
 @dataclass(frozen=True, kw_only=True)
 class PredictTask:
-    """All but `pairs` and `model` say how to read the file, where that cannot be worked out."""
+    """Predict the file `pairs`. The fields after `model` say how to read it, where that cannot be worked out."""
 
     pairs: str
     model: str | None = None
@@ -30,45 +31,46 @@ class PredictTask:
     def run(self, job: Job) -> None:
         open(self.pairs, "rb").close()  # before a fit, which may be long
         if self.model is not None and gives_data(job):
-            raise ValueError("task.model is fitted already, so dataset= would have no effect; task=fold adds ratings")
-        model = Model(fit := loaded_or_fitted(job, self.model))
+            raise InputError("task.model is fitted already, so dataset= would have no effect; task=fold adds ratings")
+        model = TextModel(fit := loaded_or_fitted(job, self.model))
         pairs = self._read(model)
         if self.row is None and self.col is None:
             self._refuse_swapped(model, pairs)
         row_places, col_places = model.find(pairs.row_ids, pairs.col_ids, self.pairs)
         rows, cols = row_places[pairs.row_codes], col_places[pairs.col_codes]
         predictions, unseen = fit.predict_at(rows, cols), fit.unseen_at(rows, cols)
-        row_cells, col_cells = sheets.texts(pairs.row_ids), sheets.texts(pairs.col_ids)
-        flags = sheets.texts("01")
+        row_cells, col_cells = spreadsheet.texts(pairs.row_ids), spreadsheet.texts(pairs.col_ids)
+        flags = spreadsheet.texts("01")
 
-        def block(span: slice) -> list[sheets.Cells]:
+        def block(span: slice) -> list[spreadsheet.Cells]:
             ids = row_cells.take(pairs.row_codes[span]), col_cells.take(pairs.col_codes[span])
             return [*ids, *model.answers(predictions[span], cols[span]), flags.take(unseen[span].view(np.int8))]
 
         header = ["row", "col", *model.answer_names, "unseen"]
-        path = sheets.write(job, "predictions.csv", header, block, len(rows), sheets.BLOCK, fit.pool())
-        job.say(f"Wrote {counted(len(rows), 'prediction')} to {path}")
-        count_unseen(job, fit, row_places, col_places, counted(int(unseen.sum()), "pair"))
+        with job.output.writing("predictions.csv") as path:
+            spreadsheet.write_blocks(path, header, block, len(rows), spreadsheet.BLOCK, fit.pool())
+        display.say(f"Wrote {counted(len(rows), 'prediction')} to {job.output.folder / path.name}")
+        report_unseen(fit, row_places, col_places, counted(int(unseen.sum()), "pair"))
 
-    def _refuse_swapped(self, model: Model, pairs: Pairs) -> None:
+    def _refuse_swapped(self, model: TextModel, pairs: Pairs) -> None:
         """Where both sides are numbered, a swapped pair is often a known one, and would get a wrong prediction."""
 
-        def known(first: Names, second: Names) -> float:
+        def known(first: TextIndex, second: TextIndex) -> float:
             rows, cols = first.find(pairs.row_ids) >= 0, second.find(pairs.col_ids) >= 0
             return float(np.mean(rows[pairs.row_codes] & cols[pairs.col_codes]))
 
         if (given := known(model.rows, model.cols)) < 0.9 and (swapped := known(model.cols, model.rows)) > given + 0.1:
-            raise ValueError(
+            raise InputError(
                 f"the model knows {given:.0%} of the pairs in {self.pairs}, and {swapped:.0%} with rows and columns "
                 "swapped; say which is which, as in task.row=2 task.col=1"
             )
 
-    def _read(self, model: Model) -> Pairs:
+    def _read(self, model: TextModel) -> Pairs:
         options = {name: value for name, value in asdict(self).items() if name not in ("pairs", "model")}
         row_ids, col_ids = (np.array(names.texts, object) for names in (model.rows, model.cols))
         try:
             with display.activity(f"Reading {self.pairs}"):
                 return read_pairs(self.pairs, row_ids=row_ids, col_ids=col_ids, **options)
-        except ValueError as error:  # the reader's advice names the options of a data set
+        except InputError as error:  # the reader's advice names the options of a data set
             names = "|".join(options)
-            raise ValueError(re.sub(rf"(?<= )(dataset\.(?=({names})\b)|(?=({names})=))", "task.", str(error))) from None
+            raise InputError(re.sub(rf"(?<= )(dataset\.(?=({names})\b)|(?=({names})=))", "task.", str(error))) from None

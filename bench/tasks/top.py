@@ -9,10 +9,12 @@ from ...datasets.triples import counted
 from ...methods.data.ids import as_ids, locate
 from ...methods.kernels.arrays import Array
 from ...methods.support.checks import Count
+from ...methods.support.errors import InputError
+from ...reports import spreadsheet
 from ..comparison.job import Job
-from . import sheets
-from .models import as_trained, count_unseen, given_data, gives_data, loaded_or_fitted, strangers
-from .spelling import Model
+from ..execution import display
+from .models import as_trained, gives_data, load_data, loaded_or_fitted, new_numbered_rows, report_unseen
+from .text_model import TextModel
 
 _MOST_ROWS = 2048
 """In one block, so that there are enough blocks to share out."""
@@ -20,7 +22,7 @@ _MOST_ROWS = 2048
 
 @dataclass(frozen=True, kw_only=True)
 class TopTask:
-    """`rows` is a line of CSV. With a saved model, a data set holds further cells to leave out."""
+    """List the best `n` columns for `rows`, a line of CSV. Beside a saved model, data holds cells to leave out."""
 
     model: str | None = None
     n: Count = 10
@@ -28,39 +30,41 @@ class TopTask:
     include_seen: bool = False
 
     def run(self, job: Job) -> None:
-        model = Model(fit := loaded_or_fitted(job, self.model))
+        model = TextModel(fit := loaded_or_fitted(job, self.model))
         pool, (texts, ids) = fit.pool(), self._chosen(model)
         # The blocks of lines are what the threads share.
         fit = replace(fit, threads=1, seen=None if self.include_seen else fit.seen)
         if self.model is not None and (gives_data(job) or not (fit.seen or self.include_seen)):
             purpose = "task.include_seen=true, or the ratings to leave out, which this model does not hold"
-            dataset = given_data(job, purpose)
-            if dataset.numbered_rows and strangers(model, dataset, as_trained(job, fit, dataset)).any():
-                raise ValueError(
+            dataset = load_data(job, purpose)
+            if dataset.numbered_rows and new_numbered_rows(model, dataset, as_trained(job, fit, dataset)).any():
+                raise InputError(
                     f"the rows of {dataset.name} have no ids, and are not those that the model was fitted to; "
                     "give them a column of ids, or add them with task=fold"
                 )
             fit = fit.having_seen(model.adopt(dataset.training, dataset.name))
         codes = np.arange(len(ids)) if self.rows is None else locate(fit.row_ids, ids, "rows")
-        cells, lines = sheets.texts(texts), []
+        cells, lines = spreadsheet.texts(texts), []
 
-        def block(span: slice) -> list[sheets.Cells]:
+        def block(span: slice) -> list[spreadsheet.Cells]:
             top = fit.top_n_at(self.n, codes[span])
             lines.append(len(top))
             row, col = cells[span].take(top.row_codes), model.cols.cells.take(top.col_codes)
-            return [row, sheets.numbers(top.ranks), col, *model.answers(top.scores, top.col_codes)]
+            return [row, spreadsheet.numbers(top.ranks), col, *model.answers(top.scores, top.col_codes)]
 
         header = ["row", "rank", "col", *model.answer_names]
-        step = min(sheets.BLOCK // min(self.n, len(fit.col_ids)) + 1, _MOST_ROWS)
-        path = sheets.write(job, "top.csv", header, block, len(ids), step, pool)
+        step = min(spreadsheet.BLOCK // min(self.n, len(fit.col_ids)) + 1, _MOST_ROWS)
+        with job.output.writing("top.csv") as path:
+            spreadsheet.write_blocks(path, header, block, len(ids), step, pool)
         seen = "seen cells included" if fit.seen is None else "leaving out what each has seen"
-        job.say(f"Wrote {counted(sum(lines), 'recommendation')} for {counted(len(ids), 'row')} to {path}, {seen}")
-        count_unseen(job, fit, codes, codes[:0], "those rows")
+        written = f"{counted(sum(lines), 'recommendation')} for {counted(len(ids), 'row')}"
+        display.say(f"Wrote {written} to {job.output.folder / path.name}, {seen}")
+        report_unseen(fit, codes, codes[:0], "those rows")
 
-    def _chosen(self, model: Model) -> tuple[list[str], Array]:
+    def _chosen(self, model: TextModel) -> tuple[list[str], Array]:
         if self.rows is None:
             return model.rows.texts, model.fit.row_ids
         asked = as_ids(next(csv.reader([self.rows.strip("[]")], skipinitialspace=True), []), "rows")
         if model.rows.find(asked).max(initial=-1) < 0:
-            raise ValueError(f"no id in task.rows is known to the model, whose rows are like {model.rows.texts[0]!r}")
+            raise InputError(f"no id in task.rows is known to the model, whose rows are like {model.rows.texts[0]!r}")
         return asked.tolist(), model.rows.adopt(asked)

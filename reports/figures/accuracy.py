@@ -4,9 +4,11 @@ import math
 from collections import defaultdict
 from typing import Literal
 
+import numpy as np
+
 from ..comparison import Comparison, Entry
 from ..metrics import from_mean_loss, metric_name, sign, to_mean_loss
-from ..records import CalibrationBin
+from ..statistics import Estimate
 from ..studies import Dot, DotPanel, DotPlot, LinePlot, Panel, Series, Table
 from ..tables import Column, table_of
 
@@ -18,23 +20,21 @@ def _test_label(comparison: Comparison) -> str:
     return f"test {metric_name(comparison.metric)} ({'lower' if sign(comparison.metric) > 0 else 'higher'} is better)"
 
 
+def _dot(entry: Entry, estimate: Estimate) -> Dot:
+    return Dot(label=entry.label, method=entry.method, value=estimate.value, margin=estimate.margin)
+
+
 def scores_plot(comparison: Comparison) -> DotPlot:
-    scores, gaps = [], []
-    for entry in comparison.ranked:
-        score = comparison.scores[entry.label]
-        scores.append(Dot(label=entry.label, method=entry.method, value=score.value, margin=score.margin))
-    for entry in comparison.contenders[1:]:
-        gap = comparison.behind(entry).estimate
-        gaps.append(Dot(label=entry.label, method=entry.method, value=gap.value, margin=gap.margin))
+    """Each method's score, and its paired difference from the best."""
+    scores = [_dot(entry, comparison.scores[entry.label]) for entry in comparison.ranked]
+    gaps = [_dot(entry, comparison.behind(entry).estimate) for entry in comparison.contenders[1:]]
     panels, baseline = [], comparison.baseline
     if scores:
         level = comparison.scores[baseline.label].value if baseline else math.nan
         panels.append(DotPanel(title="Scores", x_label=_test_label(comparison), dots=tuple(scores), reference=level))
     if gaps:
-        title, x_label = (
-            f"Behind {comparison.ranked[0].label}",
-            f"paired difference in {metric_name(comparison.metric)}",
-        )
+        title = f"Behind {comparison.ranked[0].label}"
+        x_label = f"paired difference in {metric_name(comparison.metric)}"
         panels.append(DotPanel(title=title, x_label=x_label, dots=tuple(gaps), reference=0.0))
     caption = "Bars are 95% intervals. " * (comparison.basis != "none")
     caption += f"The dashed line among the scores is the {baseline.label} baseline." if baseline else ""
@@ -42,6 +42,7 @@ def scores_plot(comparison: Comparison) -> DotPlot:
 
 
 def time_plot(comparison: Comparison) -> LinePlot:
+    """Score against fit time, with the best score that each time can buy."""
     timed = sorted((entry for entry in comparison.contenders if entry.seconds > 0), key=lambda entry: entry.seconds)
     points: list[Series] = []
     steps: list[tuple[float, float]] = []
@@ -66,26 +67,17 @@ def time_plot(comparison: Comparison) -> LinePlot:
 
 
 def calibration_plot(comparison: Comparison) -> LinePlot:
+    """The share of positive labels against the predicted probability, pooled over the seeds."""
     series = []
     for entry in comparison.contenders:
-        pooled: dict[int, list[CalibrationBin]] = defaultdict(list)
-        for result in entry.finished:
-            for found in result.calibration:
-                if found.count:
-                    pooled[min(int(10 * found.predicted), 9)].append(found)
-        groups = [pooled[tenth] for tenth in sorted(pooled)]
-        counts = [sum(found.count for found in group) for group in groups]
-        sized = list(zip(groups, counts, strict=True))
-        if groups:
-            series.append(
-                Series(
-                    label=entry.label,
-                    method=entry.method,
-                    x=tuple(sum(b.predicted * b.count for b in group) / count for group, count in sized),
-                    y=tuple(sum(b.observed * b.count for b in group) / count for group, count in sized),
-                    hollow=tuple(index for index, count in enumerate(counts) if count < 30),
-                )
-            )
+        sums = np.zeros((10, 3))
+        for found in (found for result in entry.finished for found in result.calibration if found.count):
+            sums[min(int(10 * found.predicted), 9)] += found.count * np.array([1, found.predicted, found.observed])
+        counts, predicted, observed = sums[sums[:, 0] > 0].T
+        if counts.size:
+            x, y = tuple(predicted / counts), tuple(observed / counts)
+            few = tuple(np.flatnonzero(counts < 30).tolist())
+            series.append(Series(label=entry.label, method=entry.method, x=x, y=y, hollow=few))
     diagonal = Series(label="perfect calibration", x=(0, 1), y=(0, 1), style="reference")
     return LinePlot(
         title="Calibration",
@@ -139,7 +131,6 @@ def frequency_plot(comparison: Comparison) -> LinePlot:
             panels.append(Panel(series=series, x_label=x_label, x_names=tuple(map(_span_name, spans))))
     return LinePlot(
         title="Error by row and column frequency",
-        x_label="",
         y_label=f"test {metric_name(metric)}" + (f" minus that of {baseline.label}" if baseline else ""),
         panels=tuple(panels),
         caption=f"{'Lower' if sign(metric) > 0 else 'Higher'} is better. Test entries are pooled over the seeds, and "
@@ -148,6 +139,7 @@ def frequency_plot(comparison: Comparison) -> LinePlot:
 
 
 def frequency_table(comparison: Comparison) -> Table:
+    """The scores behind `frequency_plot`, with nothing subtracted."""
     found = {
         entry.label: {
             (axis, span): cell for axis in _AXES for span, cell in _by_frequency(entry, comparison.metric, axis).items()

@@ -42,7 +42,7 @@ _STYLE: dict[Any, Any] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Key:
+class LegendEntry:
     """A legend entry for the page; `outline` is the marker as SVG polygon points."""
 
     label: str
@@ -53,8 +53,10 @@ class Key:
 
 @dataclass(frozen=True, kw_only=True)
 class Drawing:
+    """A plot for the page: an SVG for each facet, the legend, and how many points the axes cannot show."""
+
     facets: tuple[bytes, ...]
-    keys: tuple[Key, ...]
+    keys: tuple[LegendEntry, ...]
     left_out: int
 
 
@@ -85,7 +87,7 @@ def _looks(plot: Plot, methods: Mapping[str, Look]) -> dict[str, Look]:
     return {label: looks[label] for label in styles}
 
 
-def _keys(plot: Plot, looks: Mapping[str, Look]) -> tuple[Key, ...]:
+def _keys(plot: Plot, looks: Mapping[str, Look]) -> tuple[LegendEntry, ...]:
     if not isinstance(plot, LinePlot):
         return ()
     joined = {series.label: series.style != "points" for panel in plot.panels for series in panel.series}
@@ -96,7 +98,7 @@ def _keys(plot: Plot, looks: Mapping[str, Look]) -> tuple[Key, ...]:
         path = marker.get_path().transformed(marker.get_transform() + Affine2D().scale(100))
         corners = [corner for polygon in path.to_polygons() for corner in np.asarray(polygon) / (10, -10)]
         outline = " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
-        keys.append(Key(label=label, look=looks[label], outline=outline, joined=joined[label]))
+        keys.append(LegendEntry(label=label, look=looks[label], outline=outline, joined=joined[label]))
     return tuple(keys)
 
 

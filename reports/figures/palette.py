@@ -12,6 +12,8 @@ MARKERS = "osD^vPX*<>phd"
 
 @dataclass(frozen=True)
 class Look:
+    """How a series is drawn, in Matplotlib's terms."""
+
     colour: str
     marker: str = ""
     dashes: tuple[float, ...] = ()

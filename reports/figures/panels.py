@@ -30,6 +30,7 @@ def fit_text(text: str, width: int, lines: int = 1) -> str:
 
 
 def line(look: Look, x: ArrayLike = (), y: ArrayLike = (), *, joined: bool = True) -> Line2D:
+    """A curve, or its points alone. Without points it is a handle for a legend."""
     return Line2D(
         np.asarray(x),
         np.asarray(y),
@@ -101,6 +102,7 @@ def _draw_series(axes: Axes, series: Series, look: Look, plot: LinePlot) -> None
 
 
 def draw_lines(axes: Axes, panel: Panel, plot: LinePlot, looks: Mapping[str, Look]) -> None:
+    """Draw a facet of a line plot."""
     # Earlier series matter more, so they go on top.
     for series in reversed(panel.series):
         _draw_series(axes, series, looks[series.label], plot)
@@ -121,6 +123,7 @@ def draw_lines(axes: Axes, panel: Panel, plot: LinePlot, looks: Mapping[str, Loo
 
 
 def draw_dots(axes: Axes, panel: DotPanel, looks: Mapping[str, Look]) -> None:
+    """Draw a facet of a dot plot."""
     for row, dot in enumerate(panel.dots):
         look = looks[dot.label]
         axes.add_line(line(Look(look.colour), (dot.value - dot.margin, dot.value + dot.margin), (row, row)))

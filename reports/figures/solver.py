@@ -86,6 +86,7 @@ def _searches(comparison: Comparison) -> list[_Search]:
 
 
 def validation_plot(comparison: Comparison) -> LinePlot:
+    """Each method's validation score against its main parameter."""
     groups: dict[tuple[str, str], list[_Search]] = defaultdict(list)
     for search in _searches(comparison):
         groups[search.parameter, search.y_label].append(search)
@@ -96,8 +97,6 @@ def validation_plot(comparison: Comparison) -> LinePlot:
     )
     return LinePlot(
         title="Validation curves",
-        x_label="",
-        y_label="",
         panels=panels,
         log_x=_all_positive(panels),
         caption="Scores on held-out training data for the first seed, along the widest path of each search. The open "
@@ -106,6 +105,7 @@ def validation_plot(comparison: Comparison) -> LinePlot:
 
 
 def paths_plot(comparison: Comparison) -> LinePlot:
+    """Every path of the searches that tried more than one."""
     searches = [search for search in _searches(comparison) if len(search.paths) > 1]
     panels = tuple(
         Panel(
@@ -118,8 +118,6 @@ def paths_plot(comparison: Comparison) -> LinePlot:
     )
     return LinePlot(
         title="Tuning paths",
-        x_label="",
-        y_label="",
         panels=panels,
         log_x=_all_positive(panels),
         caption="One path for each setting of the other parameters that tuning tried on the first seed, with the best "
@@ -128,6 +126,7 @@ def paths_plot(comparison: Comparison) -> LinePlot:
 
 
 def zeta_tau_map(comparison: Comparison) -> HeatMap:
+    """The best validation score at each zeta and tau that was tried."""
     grids = []
     for result in _first_runs(comparison):
         best: dict[tuple[float, float], float] = {}
@@ -155,6 +154,7 @@ def _thin(history: list[Progress]) -> list[Progress]:
 
 
 def convergence_plot(comparison: Comparison) -> LinePlot:
+    """The final fit's objective against time, and its gap against passes."""
     gaps, objectives = [], []
     for result in _first_runs(comparison):
         empty = Series(label=result.label, method=result.method, x=(), y=())
@@ -170,8 +170,6 @@ def convergence_plot(comparison: Comparison) -> LinePlot:
     )
     return LinePlot(
         title="Convergence",
-        x_label="",
-        y_label="",
         panels=tuple(panel for panel in panels if sum(len(series.x) for series in panel.series) > 1),
         log_y=True,
         caption="The final fit of the first seed. Only the duality gap, where one was computed, bounds the "

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from mcbench.bench.cli import run
-from mcbench.bench.execution.child import Child
+from mcbench.bench.execution.workers import Worker
 from mcbench.reports import page
 from mcbench.reports.records import Report
 from mcbench.reports.schema import from_json
@@ -170,7 +170,7 @@ def undrawn_bench(real_bench, monkeypatch):
 @pytest.fixture
 def bench(undrawn_bench, monkeypatch):
     """The same with no child process either, which takes a second to start."""
-    monkeypatch.setattr(Child, "run", lambda self, order: order.run())
+    monkeypatch.setattr(Worker, "run", lambda self, item: item.run())
     return undrawn_bench
 
 

@@ -60,7 +60,7 @@ def test_a_plus_makes_no_difference(bench):
         ("dataset.split=folds", ["kfold"]),
         ("+sede=1", ["did you mean seed"]),
         ("metod.rank=1", ["did you mean method"]),
-        ("seed=one", ["seed", "integer"]),
+        ("seed=one", ["seed", "a whole number", "'one'"]),
         ("repeats=0", ["repeats", "at least 1"]),
         ("localmax", ["key=value"]),
         ("method=trace,max", ["--multirun"]),
@@ -80,6 +80,8 @@ def test_a_plus_makes_no_difference(bench):
         ("hydra/launcher=joblb", ["joblb", "basic"]),
         ("hydra/launcher=joblib +hydra.launcher.njobs=2", ["did you mean n_jobs"]),
         ("hydra.run.dir=there", ["output="]),
+        ("-m seed=interval(0,1)", ["range(a,b)"]),
+        ("-m seed=range(0,0)", ["empty"]),
         ("-m threads=1,2", ["threads cannot be swept"]),
     ],
 )

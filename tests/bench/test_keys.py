@@ -6,9 +6,11 @@ import sys
 from importlib import metadata
 
 import pytest
+from mcbench.bench.cli.composer import Composer
 from mcbench.bench.config.components import Spec
-from mcbench.bench.execution import sources
+from mcbench.bench.execution import dependencies
 from mcbench.bench.execution.keys import Keys
+from mcbench.bench.peers.base import Peer
 
 
 def key(target="probe.Probe"):
@@ -22,25 +24,74 @@ def append(path, line):
         print(line, file=file)
 
 
-def test_every_file_of_our_core_is_in_the_key(tmp_path, monkeypatch):
+OUTSIDE_THE_CORE = ("cli", "peers", "studies", "tasks", "contract.py", "__init__.py", "__main__.py")
+STUDY = "mcbench.bench.studies.papers.blocks.TwoBlocks"
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    """A copy of our source, from which the keys are made."""
     for folder in ("methods", "datasets", "bench", "reports"):
-        shutil.copytree(sources.PACKAGE / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.setattr(sources, "PACKAGE", tmp_path)
-    core = [*tmp_path.glob("methods/**/*.py"), *tmp_path.glob("datasets/**/*.py"), *tmp_path.glob("bench/*.py")]
+        shutil.copytree(dependencies.PACKAGE / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(dependencies, "PACKAGE", tmp_path)
+    return tmp_path
+
+
+def changes(file, read):
+    before = read()
+    assert file.is_file()
+    append(file, "# changed")
+    return read() != before
+
+
+def test_every_file_of_our_core_is_in_the_key(package):
+    """A file of `bench` is in the core unless this test names it, so one that moves cannot drop out unnoticed."""
+    harness = [f for f in package.glob("bench/**/*.py") if f.relative_to(package).parts[1] not in OUTSIDE_THE_CORE]
+    core = [*package.glob("methods/**/*.py"), *package.glob("datasets/**/*.py"), *harness]
     keys = {key("mcbench.methods.Mean")}
-    for file in {file.parent: file for file in core}.values():  # one in each folder
+    for file in [*core, package / "reports/metrics.py"]:
         append(file, "# changed")
         changed = key("mcbench.methods.Mean")
         assert changed not in keys, file
         keys.add(changed)
-    assert len(keys) >= 6
+    assert len(keys) > 100
 
-    study = "mcbench.bench.studies.papers.blocks.TwoBlocks"
-    for name in ("bench/papers/blocks.py", "reports/statistics.py"):
-        before = key(study)
-        append(tmp_path / name, "# changed")
-        assert key(study) != before, name
-    assert key("mcbench.methods.Mean") == changed
+
+@pytest.mark.parametrize(
+    ("target", "name", "counts"),
+    [
+        (STUDY, "bench/studies/papers/blocks.py", True),
+        (STUDY, "reports/statistics.py", True),
+        (STUDY, "reports/schema.py", True),
+        (STUDY, "reports/page.py", False),
+        ("mcbench.bench.peers.softimpute.SoftImpute", "bench/peers/base.py", True),
+        ("mcbench.bench.peers.softimpute.SoftImpute", "bench/peers/softimpute.R", True),
+        ("mcbench.methods.Mean", "bench/studies/papers/blocks.py", False),
+        ("mcbench.methods.Mean", "bench/peers/base.py", False),
+        ("mcbench.methods.Mean", "reports/statistics.py", False),
+    ],
+)
+def test_the_rest_of_our_code_is_in_the_keys_of_what_imports_it(package, target, name, counts):
+    assert changes(package / name, lambda: key(target)) == counts
+
+
+def test_a_methods_code_is_the_library_and_not_the_harness(package):
+    """Reports are merged only if this digest agrees."""
+
+    def digest():
+        return Keys().source_of(Spec(group="method", name="mean", target="mcbench.methods.Mean", options={}))
+
+    assert changes(package / "methods/solver/solver.py", digest)
+    assert not changes(package / "bench/config/components.py", digest)
+
+
+def test_the_module_path_of_each_built_in_method_says_what_it_is():
+    """A peer runs in a child process, and its library's build is in its key."""
+    composer = Composer([])
+    specs = [composer.lookup("method", name) for name in composer.loader.get_group_options("method")]
+    peers = [issubclass(spec.kind, Peer) for spec in specs]
+    assert [spec.is_peer for spec in specs] == [spec.is_foreign for spec in specs] == peers
+    assert set(peers) == {True, False}
 
 
 @pytest.mark.parametrize(
@@ -66,8 +117,8 @@ def test_a_plug_ins_key_covers_what_it_imports_from_elsewhere(workspace, monkeyp
     if home == "site-packages":
         append(workspace / home / "outer-1.dist-info/METADATA", "Name: outer\nVersion: 1")
         append(workspace / home / "outer-1.dist-info/direct_url.json", "{}")
-        providers = {**sources._providers(), "outer": ["outer"]}
-        monkeypatch.setattr(sources, "_providers", lambda: providers)
+        providers = {**dependencies._providers(), "outer": ["outer"]}
+        monkeypatch.setattr(dependencies, "_providers", lambda: providers)
     sys.path[:0] = [str(workspace / "mine"), str(workspace / home)]
     for name, counts in (("outer/deep.py", True), ("inner.py", True), ("unrelated.py", False)):
         before = key()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from mcbench.bench.execution.provenance import cores
+from mcbench.methods.support.threads import usable_cores
 
 # Our solver, a plug-in, a study, and a sweep, with an output folder that Hydra's grammar would choke on.
 SWEEP = ("-m", "+experiment=roots", "methods=[max,probe]", "method.rank=2", "method.penalty=5", "seed=0,1,2,3")
@@ -30,7 +30,7 @@ def assert_same_as_serial(bench, spread, fits):
 def test_joblib_gives_the_serial_results_within_the_thread_budget(bench, fits):
     spread = bench(*SWEEP, "hydra/launcher=joblib", output=OUTPUT)
     remote = assert_same_as_serial(bench, spread, fits)
-    assert cores() == 1 or os.getpid() not in {fit["pid"] for fit in remote}
+    assert usable_cores() == 1 or os.getpid() not in {fit["pid"] for fit in remote}
     assert "Launching" not in bench(*SWEEP, "hydra/launcher=joblib", output=OUTPUT).out
 
 
@@ -38,14 +38,14 @@ def test_a_crash_under_a_launcher_is_recorded(bench):
     done = bench("method=probe", "method.fault=raise", "hydra/launcher=joblib", "hydra.launcher.n_jobs=1")
     assert done.status == 1
     assert [row["status"] == "crashed" for row in done.rows] == [False, False, True]
-    assert f"with {cores()} thread" in done.out
+    assert f"with {usable_cores()} thread" in done.out
 
 
 @pytest.mark.integration
 def test_submitit_gives_the_serial_results(bench, fits):
     spread = bench(*SWEEP, "hydra/launcher=submitit_local", output=OUTPUT)
     assert os.getpid() not in {fit["pid"] for fit in assert_same_as_serial(bench, spread, fits)}
-    assert len(list(spread.folder.glob(".mcbench/jobs/*/.submitit/*/*_result.pkl"))) <= cores() + 2
+    assert len(list(spread.folder.glob(".mcbench/jobs/*/.submitit/*/*_result.pkl"))) <= usable_cores() + 2
 
 
 @pytest.mark.integration

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from mcbench.bench.cli import run
-from mcbench.bench.tasks import sheets
 from mcbench.methods import Fit, Observations, Offsets
+from mcbench.reports import spreadsheet
 
 METHOD = ("method=smoothed", "method.zeta=0.5", "method.penalty=20", "method.rank=4")
 MODEL = "task.model=out/model.npz"
@@ -34,7 +34,7 @@ def bench(tmp_path, monkeypatch, capsys):
     """Runs a task into `out`, in blocks of a few lines, and gives what it printed."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MCBENCH_DATA", str(tmp_path / "no data"))
-    monkeypatch.setattr(sheets, "BLOCK", 60)
+    monkeypatch.setattr(spreadsheet, "BLOCK", 60)
 
     def task(name, *arguments, status=0):
         found, (out, err) = run([f"task={name}", "output=out", *arguments]), capsys.readouterr()

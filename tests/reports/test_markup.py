@@ -5,10 +5,12 @@ import math
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from mcbench.methods.support.threads import ThreadPool
 from mcbench.reports.markup import number, to_latex, to_markdown
-from mcbench.reports.spreadsheet import write_csv
+from mcbench.reports.spreadsheet import numbers, texts, write_blocks, write_csv
 from mcbench.reports.studies import Table
 
 TEXTS = ["a|b", "*a* _b_ __c__ a_b", "`x`", "[a](b) ![a](b)", "<i>&amp;", "~~a~~", "a\\", "# a #", "- a", "1. a"]
@@ -37,6 +39,23 @@ def test_csv_disarms_formulas_and_leaves_numbers_exact(tmp_path):
     with (tmp_path / "t.csv").open(encoding="utf-8", newline="") as stream:
         rows = list(csv.reader(stream))
     assert rows == [["'=id"], ["'" + text for text in formulas], plain, [repr(-0.1 - 0.2), "", "", "-3"]]
+
+
+def test_rows_and_blocks_of_columns_give_the_same_file(tmp_path):
+    names, values = ["=1", "x;=2", "y\t=3", 'a,"b"', "é"], np.array([0.1 + 0.2, -1.5, 2.5e-300, math.inf, 7.25])
+    write_csv(tmp_path / "rows.csv", ["+name", "value"], zip(names, values, strict=True))
+
+    def block(span):
+        return texts(names[span]), numbers(values[span])
+
+    write_blocks(tmp_path / "blocks.csv", ["+name", "value"], block, len(names), 2, ThreadPool(1))
+    assert (tmp_path / "blocks.csv").read_bytes() == (tmp_path / "rows.csv").read_bytes()
+    assert b'"x;=2",-1.5\n"y\t=3",' in (tmp_path / "rows.csv").read_bytes()
+
+
+def test_a_row_of_one_blank_cell_is_not_an_empty_line(tmp_path):
+    write_csv(tmp_path / "t.csv", ["a"], [[None], [1.0]])
+    assert (tmp_path / "t.csv").read_text() == 'a\n""\n1.0\n'
 
 
 @pytest.mark.parametrize("text", TEXTS)

@@ -1,11 +1,14 @@
+import json
 import math
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from mcbench.reports.records import Report, Result
+from mcbench.methods.support.errors import InputError
+from mcbench.reports.records import Progress, Report, Result, Trial
 from mcbench.reports.schema import from_json, to_json
 from mcbench.reports.studies import Grid, Series, Table
 
@@ -32,6 +35,25 @@ def test_numpy_scalars_keep_their_kind():
     assert repr(result.params) == "{'a': 3, 'b': True}"
 
 
+def test_a_fits_own_trials_and_progress_are_converted_for_storage():
+    trial = Trial(params={"rank": np.int64(3)}, score=np.float32(0.5), passes=np.int32(7))
+    step = Progress(passes=np.int64(1), seconds=0, objective=np.float32(2))
+    result = Result(dataset="d", method="m", seed=0, status="finished", trials=[trial], history=[step])
+    restored = from_json(Result, to_json(result))
+    assert repr(restored.trials) == "(Trial(params={'rank': 3.0}, score=0.5, passes=7),)"
+    assert repr(restored.history) == "(Progress(passes=1, seconds=0.0, objective=2.0, gap=nan),)"
+
+
+def test_a_report_of_the_first_release_opens_unchanged():
+    text = Path(__file__).with_name("format-1.json").read_text(encoding="utf-8")
+    stored, again = (json.loads(each, parse_constant=str) for each in (text, to_json(from_json(Report, text))))
+    assert stored["record"]["results"][-1]["trials"]
+    assert stored["record"]["results"][-1]["history"]
+    for part in ("datasets", "results", "provenance"):
+        for before, after in zip(stored["record"][part], again["record"][part], strict=True):
+            assert {name: after[name] for name in before} == before
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -39,10 +61,11 @@ def test_numpy_scalars_keep_their_kind():
         (lambda text: "[]", "not a stored Report"),
         (lambda text: text.replace('"version":1', '"version":2'), "format version 2"),
         (lambda text: text.replace('"seed":0', '"seed":"x"'), "damaged at 'results.0.seed'"),
+        (lambda text: text.replace('"score":', '"scor":'), "damaged at 'results.2.trials.0.scor"),
     ],
 )
 def test_damaged_json_gets_one_line_that_names_the_cause(full_report, damage, message):
-    with pytest.raises(ValueError, match=message) as caught:
+    with pytest.raises(InputError, match=message) as caught:
         from_json(Report, damage(to_json(full_report)))
     assert "\n" not in str(caught.value)
 

@@ -13,16 +13,17 @@ import threading
 from contextlib import suppress
 
 from .store import Entry
-from .units import Failure, Order
+from .units import Failure, WorkItem
 
 
-class Child:
-    """Starts at first use, and again after a crash."""
+class Worker:
+    """A child process that runs one item at a time. It starts at first use, and again after a crash."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def run(self, order: Order) -> Entry | Failure:
+    def run(self, item: WorkItem) -> Entry | Failure:
+        """The item's outcome, which is a failure if the process dies."""
         if self._process is None:
             command = [sys.executable, "-m", __name__]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -30,14 +31,14 @@ class Child:
         assert process.stdin is not None
         assert process.stdout is not None
         try:
-            pickle.dump(order, process.stdin)
+            pickle.dump(item, process.stdin)
             process.stdin.flush()
             outcome: Entry | Failure = pickle.load(process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             status = process.wait()
             self.close()
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            return Failure(label=order.label, cause=f"its process died ({how}): a native crash, or out of memory")
+            return Failure(label=item.label, cause=f"its process died ({how}): a native crash, or out of memory")
         return outcome
 
     def close(self) -> None:
@@ -47,23 +48,23 @@ class Child:
                 process.kill()
 
 
-class Children:
-    """Several, for as many threads to share."""
+class WorkerPool:
+    """Several workers, for as many threads to share."""
 
     def __init__(self, count: int) -> None:
-        self._all = [Child() for _ in range(count)]
+        self._all = [Worker() for _ in range(count)]
         self._idle = list(self._all)
 
-    def run(self, order: Order) -> Entry | Failure:
-        child = self._idle.pop()
+    def run(self, item: WorkItem) -> Entry | Failure:
+        worker = self._idle.pop()
         try:
-            return child.run(order)
+            return worker.run(item)
         finally:
-            self._idle.append(child)
+            self._idle.append(worker)
 
     def close(self) -> None:
-        for child in self._all:
-            child.close()
+        for worker in self._all:
+            worker.close()
 
 
 def _serve() -> None:
@@ -71,19 +72,19 @@ def _serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a method prints must not mix with the answers
     sys.stdout = sys.stderr
-    orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(orders,), daemon=True).start()
+    items: queue.SimpleQueue[WorkItem] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(items,), daemon=True).start()
     while True:
-        pickle.dump(orders.get().run_in_worker(), answers)
+        pickle.dump(items.get().run_in_worker(), answers)
         answers.flush()
 
 
-def _listen(orders: queue.SimpleQueue[Order]) -> None:
+def _listen(items: queue.SimpleQueue[WorkItem]) -> None:
     """The pipe closes when the parent ends, even by SIGKILL, and then this process ends too, whatever it is doing."""
     try:
         with open(0, "rb", closefd=False) as pipe:
             while True:
-                orders.put(pickle.load(pipe))
+                items.put(pickle.load(pipe))
     finally:
         os._exit(1)
 

@@ -15,7 +15,10 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2]
+CORE = ("methods", "datasets", "bench/config", "bench/execution", "bench/comparison", "reports/metrics.py")
+"""The parts of mcbench that any result may depend on. They are in every key."""
 
+_SOURCE_SUFFIXES = (".py", ".R", *EXTENSION_SUFFIXES)
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _providers = cache(metadata.packages_distributions)
 
@@ -28,7 +31,7 @@ class Code:
     versions: dict[str, str]
 
 
-def read(root: Path) -> list[tuple[str, str]]:
+def digests(root: Path) -> list[tuple[str, str]]:
     """The name and SHA-256 of each module in a folder, or of a single one."""
     top = root if root.is_dir() else root.parent
     return sorted(
@@ -36,8 +39,8 @@ def read(root: Path) -> list[tuple[str, str]]:
     )
 
 
-def behind(module: str) -> Code:
-    """The code that an imported module may run, apart from mcbench's core, which is in every key.
+def of(module: str) -> Code:
+    """The code that an imported module may run, apart from `CORE`.
 
     A plug-in counts with its whole folder. Of what it imports, a released library counts by its version and those of
     its requirements. Anything else can change under one version, and so counts by its files and what they import.
@@ -65,16 +68,18 @@ def behind(module: str) -> Code:
                     _add_versions(library, versions)
                 waiting += [path for path in paths if not _is_released(top, path)]
     outermost = [root for root in roots if not roots.intersection(root.parents)]
-    return Code(files=sorted(file for root in outermost for file in read(root)), versions=versions)
+    return Code(files=sorted(file for root in outermost for file in digests(root)), versions=versions)
 
 
-def _ours(module: str) -> list[Path]:
-    """The subpackage of `bench`, or the module of `reports`, that a name of ours is in."""
-    parts = module.split(".")[1:3]
-    path = PACKAGE.joinpath(*parts)
-    if len(parts) == 2 and parts[0] == "bench" and path.is_dir():
-        return [path]
-    return [path.with_suffix(".py")] if len(parts) == 2 and parts[0] == "reports" else []
+def _ours(name: str) -> list[Path]:
+    """The module that defines a name of ours, unless it is in `CORE`. A peer or a study counts with its folder."""
+    path = PACKAGE.joinpath(*name.split(".")[1:])
+    while not path.is_dir() and not path.with_suffix(".py").is_file():
+        path = path.parent
+    module = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    if any(module.is_relative_to(PACKAGE / part) for part in CORE):
+        return []
+    return [module.parent if PACKAGE / "bench" in module.parent.parents else module]
 
 
 def _locations(top: str) -> list[Path]:
@@ -108,20 +113,21 @@ def _add_versions(library: str, versions: dict[str, str]) -> None:
 
 
 def _modules(root: Path) -> Iterator[Path]:
-    """The files that can be imported from `root`, leaving out any virtual environment."""
+    """The files of code under `root`, leaving out any virtual environment."""
     if root.is_file():
         yield root
     for folder, inner, names in os.walk(root):
         inner[:] = [name for name in inner if name.isidentifier() and not Path(folder, name, "pyvenv.cfg").exists()]
         for name in names:
             stem, dot, suffix = name.partition(".")
-            if stem.isidentifier() and dot + suffix in (".py", *EXTENSION_SUFFIXES) and Path(folder, name).is_file():
+            if stem.isidentifier() and dot + suffix in _SOURCE_SUFFIXES and Path(folder, name).is_file():
                 yield Path(folder, name)
 
 
 def _imports(file: Path) -> Iterator[str]:
     """The names that a file imports, anywhere in it. Only in our own can a relative import leave what is read."""
-    package = ["mcbench", *file.parent.relative_to(PACKAGE).parts] if file.is_relative_to(PACKAGE / "bench") else []
+    ours = any(file.is_relative_to(PACKAGE / top) for top in ("bench", "reports"))
+    package = ["mcbench", *file.parent.relative_to(PACKAGE).parts] if ours else []
     try:
         tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
     except (SyntaxError, ValueError):
