@@ -2,24 +2,22 @@
 
 import inspect
 import math
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numba.core import event
 
 from ...datasets.dataset import Dataset
 from ...datasets.splits import Split
-from ...methods import Observations, warm_up
+from ...methods import Observations
 from ...methods.data.columns import ColumnScales
-from ...methods.estimators.base import LossMethod
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
 from ...reports.records import Progress, Result, Trial
 from ..config.components import Spec
 from ..execution import display
+from .fitting import recorded, timed
 from .metrics import Scores, score_labels, score_values
 
 _TUNING_METRICS = {"squared": "rmse", "absolute": "mae", "logistic": "log_loss", "probit": "log_loss", "hinge": "hinge"}
@@ -57,7 +55,7 @@ class Evaluation:
         kept = (data for source, data in _loaded if source == self.source and self._is_planned(data))
         dataset = next(kept, None) or load(self.source)
         if not self._is_planned(dataset):
-            raise ValueError(f"the data of {self.source.name} has changed since the run began")
+            raise InputError(f"the data of {self.source.name} has changed since the run began")
         method = self.method.with_defaults(seed=self.seed, threads=threads).build()
         return evaluate(method, self.method.name, dataset, self.seed)
 
@@ -65,22 +63,8 @@ class Evaluation:
         return (dataset.fingerprint, dataset.split_fingerprint) == (self.fingerprint, self.split_fingerprint)
 
 
-@dataclass
-class _Clock:
-    seconds: float = 0.0
-    compiling: float = 0.0
-
-
-@contextmanager
-def _timed() -> Iterator[_Clock]:
-    """Wall time, with what Numba spends on compiling or on reading its cache kept apart."""
-    clock, started = _Clock(), time.perf_counter()
-    with event.install_timer("numba:compiler_lock", lambda seconds: setattr(clock, "compiling", seconds)):
-        yield clock
-    clock.seconds = time.perf_counter() - started - clock.compiling
-
-
 def fit_with_progress(method: Any, train: Observations) -> Any:
+    """Fit, with tuning and the gap shown on the live line if the method takes a monitor."""
     watched = "monitor" in inspect.signature(method.fit).parameters
     return method.fit(train, monitor=_show_progress) if watched else method.fit(train)
 
@@ -94,18 +78,13 @@ def _show_progress(step: Any) -> None:
 
 
 def evaluate(method: Any, name: str, dataset: Dataset, seed: int) -> Result:
+    """Fit the training part of the split that `seed` gives, and score the predictions for its test part."""
     split = dataset.split(seed)
     train, test = split.train, split.test
     # Counted first: a method is free to alter the training set, which is its own copy.
     row_counts, col_counts = train.row_counts[test.row_codes], train.col_counts[test.col_codes]
-    with _timed() as warming:
-        if isinstance(method, LossMethod):
-            warm_up()
-        elif hasattr(method, "warm_up"):
-            method.warm_up()
-    with _timed() as fitting:
-        model = fit_with_progress(method, train)
-    with _timed() as predicting:
+    model, record = recorded(lambda: fit_with_progress(method, train), method)
+    with timed() as predicting:
         predicted = predictions(model.predict, test)
     scores = _score(model, method.binary, dataset, split, predicted)
     factors = getattr(model, "row_factors", None)
@@ -113,18 +92,18 @@ def evaluate(method: Any, name: str, dataset: Dataset, seed: int) -> Result:
         dataset=dataset.name,
         method=name,
         seed=seed,
-        status=str(getattr(model, "status", "finished")),
+        status=record.status,
         n_train=len(train),
         n_test=len(test),
         n_unseen=int(np.count_nonzero((row_counts == 0) | (col_counts == 0))),
         metrics=scores.overall(),
-        fit_seconds=fitting.seconds,
+        fit_seconds=record.seconds,
         predict_seconds=predicting.seconds,
-        compile_seconds=warming.seconds + warming.compiling + fitting.compiling + predicting.compiling,
+        compile_seconds=record.compile_seconds + predicting.compile_seconds,
         params={key: _scalar(value) for key, value in getattr(model, "params", {}).items()},
-        objective=getattr(model, "objective", math.nan),
-        gap=getattr(model, "gap", math.nan),
-        passes=getattr(model, "passes", None),
+        objective=record.objective,
+        gap=record.gap,
+        passes=record.passes,
         rank=None if factors is None else factors.shape[1],
         tuning_metric=_TUNING_METRICS.get(str(getattr(model, "loss", "")), "score"),
         trials=tuple(Trial(params=t.params, score=t.score, passes=t.passes) for t in getattr(model, "trials", ())),

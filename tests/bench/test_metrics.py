@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from mcbench.bench.comparison.evaluation import _timed, evaluate
+from mcbench.bench.comparison.evaluation import evaluate
 from mcbench.bench.comparison.metrics import auc, score_labels, score_values
 from mcbench.datasets.bundled import Bundled
 from mcbench.datasets.dataset import Dataset
@@ -63,17 +63,6 @@ def test_a_result_counts_unseen_entries_and_scores_only_the_test_set():
     result = evaluate(Mean(), "mean", dataset, seed=0)
     assert (result.n_train, result.n_test, result.n_unseen) == (2, 3, 2)
     assert result.metrics["mae"] == pytest.approx((1.5 + 1.5 + 2.5) / 3)
-
-
-def test_compiling_inside_a_fit_is_not_fit_time():
-    import numba
-
-    kernel = numba.njit(lambda x: x + 1)
-    with _timed() as first:
-        kernel(1)
-    with _timed() as second:
-        kernel(1)
-    assert first.compiling > 0 == second.compiling
 
 
 def test_mixed_units_are_scored_and_ranked_in_column_deviations(bench):

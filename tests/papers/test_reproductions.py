@@ -8,8 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from mcbench.bench.cli import run
-from mcbench.bench.studies.papers import blocks, edge, evidence, noise, ratings, signs, simulation
-from mcbench.bench.studies.papers.cost import Cost, metered
+from mcbench.bench.comparison.fitting import recorded_fit
+from mcbench.bench.studies import evidence
+from mcbench.bench.studies.papers import blocks, edge, noise, ratings, signs, simulation
+from mcbench.bench.studies.papers.cost import Cost
 from mcbench.bench.studies.papers.holdout import Holdout
 from mcbench.bench.studies.papers.rating_fits import Candidates, Cell, Lattice, Scored, Stopped, Tuned
 from mcbench.datasets.lowrank import LowRank
@@ -161,8 +163,8 @@ def test_the_lattice_brackets_the_same_penalty_from_either_side(holdout):
 def test_stopped_fits_lie_on_one_descent(holdout):
     method = replace(METHOD, penalty=100.0)
     short, long = (replace(method, tol=0, max_passes=passes) for passes in (30, 200))
-    with metered() as cost:
-        first, second = (cost.count(each.fit(holdout.parts().train)).history for each in (short, long))
+    cost = Cost()
+    first, second = (cost.count(recorded_fit(each, holdout.parts().train)).history for each in (short, long))
     assert cost.capped == 2
     assert len(first) > 3
     assert [step.objective for step in first[:-2]] == [step.objective for step in second[: len(first) - 2]]
@@ -227,7 +229,7 @@ def test_two_blocks_prints_the_published_figures(bench):
 
 def test_the_exact_excess_error_is_what_a_fresh_sample_sees_beyond_the_noise():
     design = blocks.TwoBlocks(size=200, small=30, samples=20_000, rank=4)
-    errors = blocks.Sweep(design=design, method=design.methods()[0], seed=0).run(1)
+    errors = blocks.PenaltyPath(design=design, method=design.methods()[0], seed=0).run(1)
     excess = [errors.excess(step) for step in range(len(design.penalties))]
     assert np.array(errors.validation) - blocks.NOISE**2 == pytest.approx(excess, abs=0.06)
     assert np.ptp(excess) > 0.2

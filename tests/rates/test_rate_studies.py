@@ -5,7 +5,7 @@ import pytest
 from mcbench.bench.cli import run
 from mcbench.bench.studies.rates.designs import Labels, Point, Ratings
 from mcbench.bench.studies.rates.estimators import Absolute, OneBit
-from mcbench.bench.studies.rates.trials import Trial
+from mcbench.bench.studies.rates.sweeps import Repetition
 from mcbench.reports.records import Report
 from mcbench.reports.schema import from_json
 
@@ -36,13 +36,13 @@ def test_excess_error_is_what_fresh_ratings_show(scheme):
 
 def test_an_interpolating_fit_is_marked():
     design, estimator = Ratings(scheme="uniform", noise=0.3), Absolute(norm="gamma = 1")
-    assert [estimator.estimate(draw(design, x), 1)[1].ambiguous for x in (0.2, 8)] == [True, False]
+    assert [estimator.estimate(draw(design, x), 1).ambiguous for x in (0.2, 8)] == [True, False]
 
 
 def test_the_constrained_estimate_is_on_the_boundary_of_the_papers_set():
     estimator = OneBit(equation="(2) trace constrained", gamma=1.25, penalty=0.9)
-    matrix, solve = estimator.estimate(draw(Labels(amplitude=1.0, margin=False), 20), 1)
-    assert solve.status == "optimal"
+    matrix, record, _ = estimator.estimate(draw(Labels(amplitude=1.0, margin=False), 20), 1)
+    assert record.status == "optimal"
     assert np.abs(matrix).max() == pytest.approx(1.25, rel=1e-3)
     assert np.linalg.norm(matrix, "nuc") == pytest.approx(1.25 * np.sqrt(2 * 30 * 20), rel=1e-2)
 
@@ -50,8 +50,10 @@ def test_the_constrained_estimate_is_on_the_boundary_of_the_papers_set():
 def test_neighbouring_seeds_share_no_sample():
     design, line = Labels(amplitude=1.0, margin=False), (Point(rows=20, cols=20, rank=1, x=40),)
     estimators = (OneBit(equation="(4) penalised", gamma=1.25, penalty=0.9),)
-    trials = [Trial(design=design, estimators=estimators, line=line, seed=s, repeat=r) for s in (0, 1) for r in (0, 1)]
-    assert len({trial.run(1)[0][0].errors["squared error"] for trial in trials}) == 4
+    units = [
+        Repetition(design=design, estimators=estimators, line=line, seed=s, repeat=r) for s in (0, 1) for r in (0, 1)
+    ]
+    assert len({unit.run(1)[0][0].errors["squared error"] for unit in units}) == 4
 
 
 def test_all_four_studies_run_and_the_rate_controls_fail(tmp_path):

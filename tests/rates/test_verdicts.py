@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from mcbench.bench.studies.rates.checks import Criteria, Curve, judge_level, judge_rate, judge_worse
-from mcbench.bench.studies.rates.exhibits import Claim, summary
+from mcbench.bench.studies.rates.claims import Claim
+from mcbench.bench.studies.rates.study import summary
+from mcbench.bench.studies.rates.verdicts import Criteria, Curve, judge_level, judge_rate, judge_worse
 
 CRITERIA = Criteria(slack=0.15, overshoot=1.5, spread=3.0, log_power=0.5, worse=1.1, unsolved=0.05)
 X = np.array([20.0, 40, 80, 160, 320])

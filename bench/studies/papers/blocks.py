@@ -14,9 +14,10 @@ from ....methods.support.checks import Checked, at_least
 from ....methods.support.errors import InputError
 from ....reports.statistics import over_splits
 from ....reports.studies import LinePlot, Panel, Study, Table, Verdict
+from ...comparison.fitting import recorded_path
 from ...execution.context import Context
-from .cost import Cost, cost_table, metered
-from .evidence import Repeats, below_zero, curve, signed
+from ..evidence import Repeats, below_zero, curve, signed
+from .cost import Cost, cost_table
 
 RANK, NOISE = 2, 1.0
 PUBLISHED = {"weighted": 0.4301, "trace": 0.4981}
@@ -47,7 +48,7 @@ def block_error(fit: Fit, truth: LowRank, block: slice) -> float:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sweep:
+class PenaltyPath:
     """One draw of the data, and one norm along all the penalties."""
 
     design: "TwoBlocks"
@@ -63,12 +64,11 @@ class Sweep:
         truth = LowRank.draw((design.size, design.size), RANK, rng)
         sampling = Sampling.two_blocks(truth.shape, (design.small, design.small))
         train, held = (observe(truth, sampling, design.samples, rng, noise=NOISE, replace=True) for _ in range(2))
-        rows = []
-        with metered() as cost:
-            for fit in map(cost.count, replace(self.method, threads=threads).path(train, design.penalties)):
-                misses = fit.predict_at(held.row_codes, held.col_codes) - held.values
-                blocks = (block_error(fit, truth, block) for block in (np.s_[: design.small], np.s_[design.small :]))
-                rows.append((float(np.mean(misses**2)), *blocks))
+        rows, cost = [], Cost()
+        for fit in map(cost.count, recorded_path(replace(self.method, threads=threads), train, design.penalties)):
+            misses = fit.predict_at(held.row_codes, held.col_codes) - held.values
+            blocks = (block_error(fit, truth, block) for block in (np.s_[: design.small], np.s_[design.small :]))
+            rows.append((float(np.mean(misses**2)), *blocks))
         validation, small, large = zip(*rows, strict=True)
         return Errors(validation=validation, small=small, large=large, cost=cost)
 
@@ -102,7 +102,7 @@ class TwoBlocks(Checked):
 
     def run(self, context: Context) -> Sequence[Study]:
         seeds = range(context.seed, context.seed + self.trials)
-        units = [Sweep(design=self, method=method, seed=seed) for method in self.methods() for seed in seeds]
+        units = [PenaltyPath(design=self, method=method, seed=seed) for method in self.methods() for seed in seeds]
         results = context.run(units, spread=True)
         runs = {"weighted": results[: self.trials], "trace": results[self.trials :]}
         chosen = {name: np.array([run.excess(run.chosen) for run in trials]) for name, trials in runs.items()}

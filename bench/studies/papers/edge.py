@@ -13,8 +13,8 @@ from ....methods.support.errors import InputError
 from ....reports.statistics import Estimate, over_splits
 from ....reports.studies import LinePlot, Panel, Series, Study, Table, Verdict
 from ...execution.context import Context
+from ..evidence import Repeats, below_zero, signed
 from .cost import cost_table
-from .evidence import Repeats, below_zero, signed
 from .rating_fits import Candidates, Cell, Lattice, Stopped, Tuned
 from .ratings import PAPERS_LOCAL_MAX, PAPERS_SMOOTHED, PUBLISHED_CELLS, PapersRatings
 

@@ -17,9 +17,10 @@ from ....methods.support.checks import Checked, Finite, at_least, interval
 from ....methods.support.errors import InputError
 from ....reports.statistics import over_splits
 from ....reports.studies import LinePlot, Panel, Series, Study, Table, Verdict
+from ...comparison.fitting import recorded_fit
 from ...execution.context import Context
-from .cost import Cost, cost_table, metered
-from .evidence import Repeats, below_zero, curve, jointly
+from ..evidence import Repeats, below_zero, curve, jointly
+from .cost import Cost, cost_table
 
 Estimator = OneBitTraceConstrained | OneBitMaxConstrained
 
@@ -67,8 +68,8 @@ class Recovery:
         rng, shape = np.random.default_rng([self.seed, 2014]), (self.size, self.size)
         truth, cells = LowRank.draw(shape, 1, rng, "uniform").bounded(1.0), round(self.observed * self.size**2)
         train = observe(truth, Sampling.uniform(shape), cells, rng, noise=self.method.noise, link="probit")
-        with metered() as cost:
-            fit = cost.count(replace(self.method, threads=threads).fit(train))
+        cost = Cost()
+        fit = cost.count(recorded_fit(replace(self.method, threads=threads), train))
         signal = truth.dense()
         truncated, whole = (
             float(np.sum((estimate - signal) ** 2) / np.sum(signal**2))

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from ....methods import Fit, LocalMax
 from ....reports.records import Blocks
 from ....reports.statistics import Estimate, leave_one_out, over_rows
+from ...comparison.fitting import recorded_fit, recorded_path
 from ...comparison.metrics import Scores, score_values
-from .cost import Cost, metered
+from .cost import Cost
 from .holdout import Holdout, Parts
 
 _FARTHEST = 64
@@ -91,13 +92,12 @@ class Tuned:
         return f"{self.data.label}: {what}"
 
     def run(self, threads: int) -> Candidates:
-        parts = self.data.parts()
-        with metered() as cost:
-            fits = tuple(self.scored(replace(self.method, threads=threads), parts, cost))
+        parts, cost = self.data.parts(), Cost()
+        fits = tuple(self.scored(replace(self.method, threads=threads), parts, cost))
         return Candidates(fits=fits, cost=cost)
 
     def scored(self, method: LocalMax, parts: Parts, cost: Cost) -> Iterator[Scored]:
-        yield Scored.of(cost.count(method.fit(parts.train, validation=parts.validation)), parts)
+        yield Scored.of(cost.count(recorded_fit(method, parts.train, validation=parts.validation)), parts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,8 +122,8 @@ class Lattice(Tuned):
                     return
                 asked.append(min(wanted, key=lambda step: abs(step - asked[-1])))
 
-        for fit in method.path(parts.train, penalties()):
-            found[asked[-1]] = Scored.of(cost.count(fit), parts)
+        for fit in map(cost.count, recorded_path(method, parts.train, penalties())):
+            found[asked[-1]] = Scored.of(fit, parts)
         return (found[step] for step in sorted(found))
 
 
@@ -135,5 +135,5 @@ class Stopped(Tuned):
 
     def scored(self, method: LocalMax, parts: Parts, cost: Cost) -> Iterator[Scored]:
         for passes in self.passes:
-            yield Scored.of(cost.count(replace(method, tol=0, max_passes=passes).fit(parts.train)), parts)
+            yield Scored.of(cost.count(recorded_fit(replace(method, tol=0, max_passes=passes), parts.train)), parts)
         cost.capped = 0  # stopping early is the point here

@@ -10,8 +10,8 @@ from ....methods.support.checks import Count
 from ....methods.support.errors import InputError
 from ....reports.studies import Grid, HeatMap, Study, Table, Verdict
 from ...execution.context import Context
+from ..evidence import below_zero, signed
 from .cost import cost_table
-from .evidence import below_zero, signed
 from .holdout import OnRatings
 from .rating_fits import Cell, Scored, Tuned
 

@@ -12,10 +12,11 @@ from ....methods.support.checks import Count
 from ....reports.schema import Value
 from ....reports.statistics import over_splits
 from ....reports.studies import Dot, DotPanel, DotPlot, Study, Table, Verdict
+from ...comparison.fitting import recorded_fit
 from ...comparison.metrics import score_labels
 from ...execution.context import Context
-from .cost import Cost, cost_table, metered
-from .evidence import Repeats, below_zero, signed
+from ..evidence import Repeats, below_zero, signed
+from .cost import Cost, cost_table
 from .holdout import Holdout, OnRatings
 
 Classifier = OneBitTraceConstrained | OneBitMaxConstrained | Offsets
@@ -63,11 +64,11 @@ class Classification:
         def labelled(ratings: Observations) -> Observations:
             return ratings.binarized(math.nextafter(mean, math.inf))
 
-        with metered() as cost:
-            if not isinstance(method, Offsets):
-                tuned = cost.count(method.fit(labelled(parts.train), validation=labelled(parts.validation)))
-                method = replace(method, radius=tuned.params["radius"])
-            fit = cost.count(method.fit(labelled(parts.known)))
+        cost = Cost()
+        if not isinstance(method, Offsets):
+            tuned = cost.count(recorded_fit(method, labelled(parts.train), validation=labelled(parts.validation)))
+            method = replace(method, radius=tuned.params["radius"])
+        fit = cost.count(recorded_fit(method, labelled(parts.known)))
         margins = fit.predict_at(test.row_codes, test.col_codes)
         right = 100 * score_labels(test.values > mean, margins, None).losses["accuracy"]
         return Accuracy(

@@ -13,9 +13,10 @@ from ....methods.support.checks import Checked, Count, Positive
 from ....methods.support.errors import InputError
 from ....reports.statistics import over_splits
 from ....reports.studies import Grid, HeatMap, LinePlot, Panel, Study, Table, Verdict
+from ...comparison.fitting import recorded_path
 from ...execution.context import Context
-from .cost import Cost, cost_table, metered
-from .evidence import Repeats, below_zero, curve, jointly
+from ..evidence import Repeats, below_zero, curve, jointly
+from .cost import Cost, cost_table
 
 NOISE, CELLS_PER_PARAMETER, WIDTH = 0.3, 3, 8
 
@@ -72,13 +73,13 @@ class Draw:
         train = Observations.from_codes(*np.divmod(seen, self.size), noisy[seen], ids, ids)
         penalties = [value / 2 for value in sorted(self.lambdas, reverse=True)]  # the paper's loss is not halved
         validation, test = np.empty((2, len(self.grid), len(self.grid)))
-        with metered() as cost:
-            for (i, zeta), (j, tau) in product(enumerate(self.grid), repeat=2):
-                fits = map(cost.count, replace(self.method, zeta=zeta, tau=tau).path(train, penalties))
-                matrices = ((fit.row_factors @ fit.col_factors.T).ravel() for fit in fits)
-                scored = ((np.mean((matrix[held] - answers) ** 2), matrix) for matrix in matrices)
-                validation[i, j], best = min(scored, key=lambda pair: pair[0])
-                test[i, j] = np.mean((best - signal)[unseen] ** 2)
+        cost = Cost()
+        for (i, zeta), (j, tau) in product(enumerate(self.grid), repeat=2):
+            fits = map(cost.count, recorded_path(replace(self.method, zeta=zeta, tau=tau), train, penalties))
+            matrices = ((fit.row_factors @ fit.col_factors.T).ravel() for fit in fits)
+            scored = ((np.mean((matrix[held] - answers) ** 2), matrix) for matrix in matrices)
+            validation[i, j], best = min(scored, key=lambda pair: pair[0])
+            test[i, j] = np.mean((best - signal)[unseen] ** 2)
         return Surface(validation=validation.tolist(), test=test.tolist(), cost=cost)
 
 

@@ -1,15 +1,15 @@
 """The papers' estimators with the parameters that their theorems give them, and the negative controls."""
 
 import math
-import warnings
-from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from .... import methods
 from ....methods.estimators.norm_method import NormMethod
 from ....methods.kernels.arrays import Array
+from ...comparison.fitting import FitRecord, recorded_fit
 from .designs import Sample
 
 Equation: TypeAlias = Literal["(2) trace constrained", "(3) max constrained", "(4) penalised"]
@@ -19,21 +19,21 @@ _BINDING = 0.99
 """A norm above this share of the radius counts as on the boundary."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Solve:
-    """How a fit ended."""
+class Estimated(NamedTuple):
+    """An estimate and the record of its fit. It is `ambiguous` if other matrices in the ball fit the sample as well."""
 
-    status: str
-    passes: int
+    matrix: Array
+    record: FitRecord
     ambiguous: bool
-    """Whether other matrices in the ball fit the sample as well."""
 
 
 class Estimator(Protocol):
+    """One of the papers' estimators, or a control."""
+
     @property
     def label(self) -> str: ...
 
-    def estimate(self, sample: Sample, threads: int) -> tuple[Array, Solve]: ...
+    def estimate(self, sample: Sample, threads: int) -> Estimated: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,20 +50,16 @@ class OneBit:
     def label(self) -> str:
         return self.equation if self.linear_from is None else f"{self.equation}, penalty linear in s"
 
-    def estimate(self, sample: Sample, threads: int) -> tuple[Array, Solve]:
+    def estimate(self, sample: Sample, threads: int) -> Estimated:
         point = sample.point
         if self.equation == "(4) penalised":
             growth = point.x / (self.linear_from or point.x)
             penalty = self.penalty * math.sqrt(growth * point.samples * point.dimension / 2)
-            method = methods.OneBitPenalized(
-                penalty=penalty, gamma=self.gamma, offsets="none", rank="auto", threads=threads
-            )
-            return _fit(method, sample)
-        kind = (
-            methods.OneBitMaxConstrained if self.equation == "(3) max constrained" else methods.OneBitTraceConstrained
-        )
+            return _estimate(methods.OneBitPenalized(penalty=penalty, gamma=self.gamma, rank="auto"), sample, threads)
+        is_max = self.equation == "(3) max constrained"
+        kind = methods.OneBitMaxConstrained if is_max else methods.OneBitTraceConstrained
         radius = self.gamma * math.sqrt(point.rank)
-        return _fit(kind(radius=radius, gamma=self.gamma, offsets="none", rank="auto", threads=threads), sample)
+        return _estimate(kind(radius=radius, gamma=self.gamma, rank="auto"), sample, threads)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,18 +77,16 @@ class Absolute:
         """For a matrix whose longer side is `side`. The uniform trace norm is gamma = 1 with zeta = 1."""
         return {"gamma = log² n": math.log(side) ** 2, "gamma = ∞": math.inf}.get(self.norm, 1.0)
 
-    def estimate(self, sample: Sample, threads: int) -> tuple[Array, Solve]:
+    def estimate(self, sample: Sample, threads: int) -> Estimated:
         method = methods.MultiplicativeCaps(
             loss="absolute",
             radius=math.sqrt(sample.point.rank),
             zeta=1.0 if self.norm == "uniform trace norm" else 0.5,
             factor=self.gamma(max(sample.truth.shape)),
             marginals=(sample.sampling.row_marginals, sample.sampling.col_marginals),
-            offsets="none",
             rank=self.width,
-            threads=threads,
         )
-        return _fit(method, sample)
+        return _estimate(method, sample, threads)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,8 +95,8 @@ class Constant:
 
     label = "constant predictor"
 
-    def estimate(self, sample: Sample, threads: int) -> tuple[Array, Solve]:
-        return np.ones_like(sample.truth), Solve(status=methods.Status.OPTIMAL, passes=0, ambiguous=False)
+    def estimate(self, sample: Sample, threads: int) -> Estimated:
+        return Estimated(np.ones_like(sample.truth), FitRecord(status=methods.Status.OPTIMAL), ambiguous=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +110,7 @@ class FixedSubsample:
     def label(self) -> str:
         return f"{self.of.label}, fixed subsample"
 
-    def estimate(self, sample: Sample, threads: int) -> tuple[Array, Solve]:
+    def estimate(self, sample: Sample, threads: int) -> Estimated:
         return self.of.estimate(sample.thinned(self.x), threads)
 
 
@@ -131,16 +125,15 @@ class LogSubsample:
     def label(self) -> str:
         return f"{self.of.label}, s / log d samples"
 
-    def estimate(self, sample: Sample, threads: int) -> tuple[Array, Solve]:
+    def estimate(self, sample: Sample, threads: int) -> Estimated:
         share = math.log(self.dimension) / math.log(sample.point.dimension)
         return self.of.estimate(sample.thinned(share * sample.point.x), threads)
 
 
-def _fit(method: NormMethod, sample: Sample) -> tuple[Array, Solve]:
-    with warnings.catch_warnings(action="ignore", category=methods.ConvergenceWarning):  # the status is reported
-        fit = method.fit(sample.train)
-    solve = Solve(status=fit.status, passes=fit.passes, ambiguous=_ambiguous(method, fit, sample.train))
-    return fit.row_factors @ fit.col_factors.T, solve
+def _estimate(method: NormMethod, sample: Sample, threads: int) -> Estimated:
+    """The theorems' estimators have no offsets."""
+    fit, record = recorded_fit(replace(method, offsets="none", threads=threads), sample.train)
+    return Estimated(fit.row_factors @ fit.col_factors.T, record, _ambiguous(method, fit, sample.train))
 
 
 def _ambiguous(method: NormMethod, fit: methods.Fit, train: methods.Observations) -> bool:

@@ -7,14 +7,14 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ....methods.support.checks import Checked, Count, Positive
-from ....reports.studies import LinePlot, Panel, Study
-from ...execution.context import Context
-from . import exhibits
-from .checks import Criteria, Curve, Seeds, judge_level, judge_rate, judge_worse
+from ....methods.support.checks import Count, Positive
+from ....reports.studies import Panel, Study
+from .claims import POINTS, Claim, RateClaim, level_claim, log_plot, rate_plots, series
 from .designs import Ratings, Scheme
 from .estimators import Absolute, Estimator, FixedSubsample, Norm
-from .trials import Matrix, Measured, Rank, Regime, Side, Sweep, measure, sample_lines, size_line
+from .study import RateStudy, summary
+from .sweeps import Line, Matrix, Measured, Rank, Regime, Side, Sweep, sample_lines, size_line
+from .verdicts import Curve, judge_rate, judge_worse
 
 _COLOURS: dict[Norm, str] = {
     "gamma = 1": "smoothed",
@@ -25,19 +25,14 @@ _COLOURS: dict[Norm, str] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class _LocalMaxStudy(Checked):
-    criteria: Criteria
-    seeds: Seeds
+class _LocalMaxStudy(RateStudy):
     noise: Positive
     width: Count | Literal["auto"] = "auto"
     """The methods' `rank`. One that binds shows as fits that are not optimal."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._sweeps()
-
-    def _sweeps(self) -> list[Sweep]:
-        raise NotImplementedError
+    def _under_each_scheme(self, estimators: tuple[Estimator, ...], lines: tuple[Line, ...]) -> list[Sweep]:
+        designs = (Ratings(scheme=scheme, noise=self.noise) for scheme in get_args(Scheme))
+        return [Sweep(design=design, estimators=estimators, lines=lines) for design in designs]
 
     @property
     def _estimators(self) -> tuple[Absolute, ...]:
@@ -58,44 +53,33 @@ class _LocalMaxStudy(Checked):
 class LocalMaxRates(_LocalMaxStudy):
     """The bound as the sample grows. `matrices` are (rows, columns, rank)."""
 
+    title = "Theorem 3"
+
     matrices: tuple[Matrix, ...]
     regime: Regime
 
-    def run(self, context: Context) -> Sequence[Study]:
-        title, measured = "Theorem 3", measure(context, self._sweeps(), self.seeds)
+    def sweeps(self) -> list[Sweep]:
+        own = self._estimators[:3]
+        control = FixedSubsample(of=own[1], x=self.regime.start)
+        return self._under_each_scheme((*own, control), sample_lines(self.matrices, self.regime))
+
+    def judge(self, measured: Sequence[Measured]) -> Study:
         claims = [claim for each in measured for claim in self._claims(each)]
-        study = Study(
-            title=title,
-            finding=f"The local max paper's bound on excess error, as the sample grows. {exhibits.summary(claims)}",
-            protocol=self._protocol,
-            verdicts=tuple(claim.verdict for claim in sorted(claims, key=lambda claim: claim.control)),
-            tables=(exhibits.claim_table(title, claims), exhibits.solver_table(title, measured)),
-            figures=exhibits.rate_plots(title, claims),
-        )
-        return [study]
+        finding = f"The local max paper's bound on excess error, as the sample grows. {summary(claims)}"
+        return self._report(claims, measured, *rate_plots(self.title, claims), finding=finding, protocol=self._protocol)
 
-    def _sweeps(self) -> list[Sweep]:
-        lines, own = sample_lines(self.matrices, self.regime), self._estimators[:3]
-        estimators: tuple[Estimator, ...] = *own, FixedSubsample(of=own[1], x=self.regime.start)
-        return [
-            Sweep(design=Ratings(scheme=scheme, noise=self.noise), estimators=estimators, lines=lines)
-            for scheme in get_args(Scheme)
-        ]
-
-    def _claims(self, measured: Measured) -> Iterator[exhibits.RateClaim]:
-        design = measured.sweep.design
+    def _claims(self, measured: Measured) -> Iterator[RateClaim]:
+        design, start = measured.sweep.design, self.regime.start
         for estimator in measured.sweep.estimators:
             curves = measured.curves(estimator, "excess error")
-            yield exhibits.RateClaim(
+            yield RateClaim(
                 subject=estimator.label,
-                statement=f"excess error at most x^-1/2, {design.label}, x >= {self.regime.start:g}",
-                judgement=judge_rate(
-                    [curve.where(curve.x >= self.regime.start) for curve in curves], 0.5, self.criteria
-                ),
+                statement=f"excess error at most x^-1/2, {design.label}, x >= {start:g}",
+                judgement=judge_rate([curve.where(curve.x >= start) for curve in curves], 0.5, self.criteria),
                 control=isinstance(estimator, FixedSubsample),
                 curves=curves,
                 exponent=0.5,
-                start=self.regime.start,
+                start=start,
                 title=f"{estimator.label}, {design.label}",
                 metric="excess error",
             )
@@ -109,72 +93,57 @@ class LocalMaxSizes(_LocalMaxStudy):
     order of n^(4/3) samples (Salakhutdinov and Srebro 2010), and at a fixed x it falls ever further behind.
     """
 
+    title = "Theorem 3 and the uniform trace norm"
+
     sizes: tuple[Side, ...]
     rank: Rank
     x: Positive
 
-    def run(self, context: Context) -> Sequence[Study]:
-        title, measured = "Theorem 3 and the uniform trace norm", measure(context, self._sweeps(), self.seeds)
+    def sweeps(self) -> list[Sweep]:
+        return self._under_each_scheme(self._estimators, (size_line(self.sizes, self.rank, self.x),))
+
+    def judge(self, measured: Sequence[Measured]) -> Study:
         claims = [claim for each in measured for claim in self._claims(each)]
         panels = [
             Panel(
                 title=each.sweep.design.label,
-                series=tuple(exhibits.series(_curve(each, one), _COLOURS[one.norm]) for one in self._estimators),
+                series=tuple(series(_curve(each, one), _COLOURS[one.norm]) for one in self._estimators),
             )
             for each in measured
         ]
-        plot = LinePlot(
-            title=title,
-            x_label="d = n + m",
-            y_label=f"excess error at x = {self.x:g}",
-            log_x=True,
-            log_y=True,
-            panels=tuple(panels),
-            caption=f"{exhibits.POINTS} Under uniform sampling, gamma = 1 is the uniform trace norm. "
-            "Where the caps of gamma = log² n hardly bind, its curve hides that of gamma = ∞.",
+        caption = (
+            f"{POINTS} Under uniform sampling, gamma = 1 is the uniform trace norm. "
+            "Where the caps of gamma = log² n hardly bind, its curve hides that of gamma = ∞."
         )
         ratios = [claim.judgement.estimate.value for claim in claims if claim.statistic == "ratio"]
         behind = ", ".join(
             f"{ratio:.2f} under {each.sweep.design.label}" for ratio, each in zip(ratios, measured, strict=True)
         )
-        study = Study(
-            title=title,
-            finding=f"The local max paper's bound, as the matrix grows. {exhibits.summary(claims)} At n = "
+        return self._report(
+            claims,
+            measured,
+            log_plot(self.title, panels, caption, y=f"excess error at x = {self.x:g}"),
+            finding=f"The local max paper's bound, as the matrix grows. {summary(claims)} At n = "
             f"{self.sizes[-1]}, the uniform trace norm's excess error over that of gamma = 1 is {behind}.",
             protocol=f"{self._protocol} Square matrices of rank {self.rank}. The bound is x^-1/2 (1 + sqrt(log n / "
             "gamma)) where s >= n log n at every size, and otherwise x^-1/2 (1 + log n / sqrt(gamma)). The uniform "
             "trace norm is held to that of gamma = 1.",
-            verdicts=tuple(claim.verdict for claim in sorted(claims, key=lambda claim: claim.control)),
-            tables=(exhibits.claim_table(title, claims), exhibits.solver_table(title, measured)),
-            figures=(plot,),
         )
-        return [study]
-
-    def _sweeps(self) -> list[Sweep]:
-        lines = (size_line(self.sizes, self.rank, self.x),)
-        return [
-            Sweep(design=Ratings(scheme=scheme, noise=self.noise), estimators=self._estimators, lines=lines)
-            for scheme in get_args(Scheme)
-        ]
 
     def _bound(self, estimator: Absolute) -> np.ndarray:
         logs, gammas = np.log(self.sizes), np.array([estimator.gamma(size) for size in self.sizes])
         improved = 2 * self.rank * self.x >= logs[-1]  # s >= n log n
         return np.asarray((1 + (np.sqrt(logs) if improved else logs) / np.sqrt(gammas)) / math.sqrt(self.x))
 
-    def _claims(self, measured: Measured) -> Iterator[exhibits.Claim]:
+    def _claims(self, measured: Measured) -> Iterator[Claim]:
         design, (*own, trace) = measured.sweep.design, self._estimators
         assert isinstance(design, Ratings)
         # Under skewed product sampling the uniform trace norm has no guarantee, but neither is it known to fail this.
         for estimator in [*own, trace] if design.scheme == "two-block" else own:
-            yield exhibits.Claim(
-                subject=estimator.label,
-                statement=f"excess error / bound is level in d, {design.label}",
-                statistic="power of log d",
-                judgement=judge_level(_curve(measured, estimator).over(self._bound(estimator)), self.criteria),
-                control=estimator == trace,
-            )
-        yield exhibits.Claim(
+            ratio = _curve(measured, estimator).over(self._bound(estimator))
+            statement = f"excess error / bound is level in d, {design.label}"
+            yield level_claim(ratio, statement, self.criteria, control=estimator == trace)
+        yield Claim(
             subject=trace.label,
             statement=f"worse than gamma = 1 at n = {self.sizes[-1]}, {design.label}",
             statistic="ratio",

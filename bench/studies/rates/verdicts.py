@@ -3,21 +3,18 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated
 
 import numpy as np
 
 from ....methods.kernels.arrays import Array
-from ....methods.support.checks import Checked, at_least, interval
+from ....methods.support.checks import Checked, interval
 from ....reports.statistics import Estimate
-
-Outcome: TypeAlias = Literal["consistent", "violated", "inconclusive"]
+from ..evidence import Outcome
 
 FEWEST_POINTS = 3
 """Two points cannot show that a curve is straight."""
 
-Seeds = Annotated[int, at_least(3)]
-"""A number of repeats that is enough for a jackknife."""
 _Fraction = Annotated[float, interval(0, 1)]
 _Ratio = Annotated[float, interval(1)]
 
@@ -86,7 +83,14 @@ class Judgement:
     def interval(self) -> tuple[float, float]:
         return self.estimate.value - self.estimate.margin, self.estimate.value + self.estimate.margin
 
-    def doubted(self, reason: str) -> "Judgement":
+    @property
+    def allowed(self) -> str:
+        """The range from `low` to `high`, in words."""
+        if math.isinf(self.low):
+            return f"up to {self.high:g}"
+        return f"from {self.low:g}" + (f" to {self.high:g}" if math.isfinite(self.high) else "")
+
+    def inconclusive(self, reason: str) -> "Judgement":
         return replace(self, outcome="inconclusive", reason=self.reason or reason)
 
 
@@ -114,9 +118,9 @@ def judge_rate(curves: Sequence[Curve], exponent: float, criteria: Criteria, *, 
     )
     # A mean slope can hide one curve that levels off, or a constant that depends on the size or the rank.
     if judged.outcome == "consistent" and judged.overshoot > criteria.overshoot:
-        return judged.doubted("a curve rises above its envelope")
+        return judged.inconclusive("a curve rises above its envelope")
     if judged.outcome == "consistent" and judged.spread > criteria.spread:
-        return judged.doubted("the curves do not fall together")
+        return judged.inconclusive("the curves do not fall together")
     return judged
 
 
@@ -134,7 +138,7 @@ def judge_worse(curve: Curve, rival: Curve, criteria: Criteria) -> Judgement:
     judged = _compare(
         _jackknife(last, lambda means: means[0][0] / means[1][0]), criteria.worse, math.inf, last, criteria
     )
-    return judged if all(len(each.usable().x) for each in last) else judged.doubted("a minimiser is not unique")
+    return judged if all(len(each.usable().x) for each in last) else judged.inconclusive("a minimiser is not unique")
 
 
 def _compare(estimate: Estimate, low: float, high: float, curves: Sequence[Curve], criteria: Criteria) -> Judgement:
@@ -143,10 +147,10 @@ def _compare(estimate: Estimate, low: float, high: float, curves: Sequence[Curve
     least, most = judged.interval
     unsolved = 1 - np.concatenate([curve.solved.ravel() for curve in curves]).mean()
     if unsolved > criteria.unsolved:
-        return judged.doubted(f"{unsolved:.0%} of the fits are not certified optimal")
+        return judged.inconclusive(f"{unsolved:.0%} of the fits are not certified optimal")
     if most < low or least > high:
         return replace(judged, outcome="violated")
-    return judged if low <= least and most <= high else judged.doubted("the interval includes the limit")
+    return judged if low <= least and most <= high else judged.inconclusive("the interval includes the limit")
 
 
 def _slope(curves: Sequence[Curve], axis: Callable[[Array], Array]) -> Estimate:

@@ -10,10 +10,11 @@ import numpy as np
 from ....methods import Status
 from ....methods.support.checks import Checked, Positive, at_least
 from ....methods.support.errors import InputError
+from ...comparison.fitting import FitRecord
 from ...execution.context import Context
-from .checks import FEWEST_POINTS, Curve
 from .designs import Design, Metric, Point
-from .estimators import Estimator, Solve
+from .estimators import Estimator
+from .verdicts import FEWEST_POINTS, Curve
 
 MOST_CELLS = 50_000_000
 """Exact errors need the whole matrix in memory, several times over. Samples have the same limit."""
@@ -41,12 +42,15 @@ class Regime(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
+    """What is kept of one `Estimated`: its errors in place of the matrix."""
+
     errors: dict[Metric, float]
-    solve: Solve
+    record: FitRecord
+    ambiguous: bool
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class Repetition:
     """One seed of one line: the estimators all get the same sample at each point."""
 
     design: Design
@@ -68,7 +72,10 @@ class Trial:
         entropy = np.random.SeedSequence([self.seed, self.repeat, point.rows, point.cols, point.rank])
         sample = self.design.draw(point, int(entropy.generate_state(1)[0]))
         fits = (estimator.estimate(sample, threads) for estimator in self.estimators)
-        return [Measurement(errors=self.design.errors(sample, matrix), solve=solve) for matrix, solve in fits]
+        return [
+            Measurement(errors=self.design.errors(sample, matrix), record=record, ambiguous=ambiguous)
+            for matrix, record, ambiguous in fits
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,35 +89,39 @@ class Sweep:
 
 @dataclass(frozen=True, kw_only=True)
 class Measured:
+    """A sweep with its results, which are by line, seed, point and estimator."""
+
     sweep: Sweep
     results: list[list[list[list[Measurement]]]]
-    """By line, seed, point and estimator."""
 
     def of(self, estimator: Estimator) -> list[list[list[Measurement]]]:
+        """One estimator's results, by line, seed and point."""
         position = self.sweep.estimators.index(estimator)
         return [[[point[position] for point in seed] for seed in line] for line in self.results]
 
     def curves(self, estimator: Estimator, metric: Metric, along: Literal["x", "dimension"] = "x") -> list[Curve]:
+        """One estimator's errors along each line."""
         return [
             Curve(
                 label=line[0].matrix if along == "x" else estimator.label,
                 x=np.array([getattr(point, along) for point in line], dtype=float),
                 errors=np.array([[each.errors[metric] for each in seed] for seed in seeds]),
-                solved=np.array([[each.solve.status == Status.OPTIMAL for each in seed] for seed in seeds]),
-                ambiguous=np.array([[each.solve.ambiguous for each in seed] for seed in seeds]),
+                solved=np.array([[each.record.status == Status.OPTIMAL for each in seed] for seed in seeds]),
+                ambiguous=np.array([[each.ambiguous for each in seed] for seed in seeds]),
             )
             for line, seeds in zip(self.sweep.lines, self.of(estimator), strict=True)
         ]
 
 
 def measure(context: Context, sweeps: Sequence[Sweep], seeds: int) -> list[Measured]:
-    trials = [
-        Trial(design=sweep.design, estimators=sweep.estimators, line=line, seed=context.seed, repeat=repeat)
+    """Run every line of every sweep on `seeds` samples."""
+    units = [
+        Repetition(design=sweep.design, estimators=sweep.estimators, line=line, seed=context.seed, repeat=repeat)
         for sweep in sweeps
         for line in sweep.lines
         for repeat in range(seeds)
     ]
-    results = iter(context.run(trials, spread=True))
+    results = iter(context.run(units, spread=True))
     return [
         Measured(sweep=sweep, results=[[next(results) for _ in range(seeds)] for _ in sweep.lines]) for sweep in sweeps
     ]

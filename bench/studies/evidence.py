@@ -1,11 +1,11 @@
-"""Estimates as evidence on a published claim: verdicts, phrases and curves."""
+"""Estimates as evidence on a claim: verdicts, phrases and curves."""
 
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal
 
-from ....methods.support.checks import at_least
-from ....reports.statistics import ALPHA, Estimate, holm
-from ....reports.studies import Series
+from ...methods.support.checks import at_least
+from ...reports.statistics import ALPHA, Estimate, holm
+from ...reports.studies import Series
 
 Outcome = Literal["consistent", "violated", "inconclusive"]
 Repeats = Annotated[int, at_least(2)]
