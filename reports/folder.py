@@ -21,6 +21,8 @@ def write_report(report: Report, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with replacing(folder / "report.json") as stream:
         stream.write(to_json(report).encode())
+    for named in (table for study in report.studies for table in study.tables if table.file):
+        write_csv(folder / named.file, named.columns, named.rows)
     table = results_table(report.results)
     write_csv(folder / "results.csv", table.columns, table.rows)
 

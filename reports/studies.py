@@ -1,20 +1,26 @@
 """Tables, figures and verdicts as plain data, so that an experiment needs no plotting code."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from .schema import Value, record
 
 
 @record
 class Table:
-    """Rows under named columns. Floats are shown to `digits` significant digits (one number, or one a column)."""
+    """Rows under named columns. Floats are shown to `digits` significant digits (one number, or one a column).
+
+    A study's table that names a CSV `file` is also written there, beside results.csv.
+    """
 
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[Value, ...], ...]
     note: str = ""
     digits: int | tuple[int, ...] = 4
+    file: Annotated[str, Field(pattern=r"^([a-z_]+\.csv)?$")] = ""
 
     def __post_init__(self) -> None:
         if any(len(row) != len(self.columns) for row in self.rows):

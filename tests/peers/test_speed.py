@@ -2,22 +2,29 @@
 
 import csv
 import math
+import os
+import runpy
+import subprocess
+import sys
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 import pytest
+from mcbench.bench.cli import run
+from mcbench.bench.execution.child import Child
 from mcbench.bench.execution.store import Store
+from mcbench.bench.execution.units import Failure
 from mcbench.bench.peers import cmfrec, softimpute
 from mcbench.bench.peers.factors import Factors
-from mcbench.bench.studies.speed import __main__ as command
-from mcbench.bench.studies.speed import accuracy, catalog, convergence, objective, problems
-from mcbench.bench.studies.speed.findings import Figure, Finding
+from mcbench.bench.studies.speed import accuracy, convergence, objective, problems, study
 from mcbench.bench.studies.speed.objective import Objective
 from mcbench.bench.studies.speed.race import Conditions, Entrant, Point, follow, least_steps, race
+from mcbench.bench.studies.speed.results import Measurement, RaceResult
 from mcbench.methods import LocalMax, MaxNorm, Observations, TraceNorm
 from mcbench.methods.solver import solver
+from mcbench.reports import page
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -151,24 +158,87 @@ def test_every_installed_peer_reaches_our_trace_norm_optimum(data, conditions, m
     assert [outcome.typical.error <= 1e-4 for outcome in finding.outcomes] == [True] * (3 - len(missing))
 
 
-def test_a_failed_race_is_reported_and_the_others_are_kept(tmp_path, monkeypatch):
+@pytest.fixture
+def speed(tmp_path, monkeypatch):
+    """Runs made-up races in this process, and gives the status and the rows of speed.csv."""
+    monkeypatch.setattr(Child, "run", lambda self, order: order.run())
+
+    def speed(races, *arguments):
+        monkeypatch.setattr(study, "RACES", races)
+        status = run(["+experiment=speed", "studies.speed.repeats=1", f"output={tmp_path}", *arguments])
+        with (tmp_path / "speed.csv").open() as file:
+            return status, list(csv.DictReader(file))
+
+    return speed
+
+
+def test_a_failed_race_is_reported_and_the_others_are_kept(speed, tmp_path):
     def broken(_):
         raise OSError("no data")
 
     def toy(conditions):
         outcomes = tuple(race([geometric("a", [], [0.5])], 1e-4, conditions))
-        return Finding(figures=(Figure(what="ratio", value=2.0, at_least=3),), outcomes=outcomes)
+        return RaceResult(measurements=(Measurement(what="ratio", value=2.0, at_least=3),), outcomes=outcomes)
 
-    monkeypatch.setattr(catalog, "RACES", {"broken": broken, "toy": toy})
-    monkeypatch.setattr(command, "_in_new_process", lambda work, *arguments: work(*arguments))
-    assert command.main(["--output", str(tmp_path / "out"), "--store", str(tmp_path), "--repeats", "1"]) == 1
-    with (tmp_path / "out" / "speed.csv").open() as file:
-        verdicts = {row["race"]: row["verdict"] for row in csv.DictReader(file)}
-    assert verdicts == {"toy": "missed", "broken": "failed"}
-    assert "no data" in (tmp_path / "out" / "report.html").read_text()
+    status, rows = speed({"broken": broken, "toy": toy})
+    assert status == 1
+    assert {row["race"]: row["verdict"] for row in rows} == {"toy": "missed", "broken": "failed"}
+    assert "no data" in (tmp_path / "report.html").read_text()
+    assert "race broken: Traceback" in (tmp_path / "errors.log").read_text()
+
+
+def test_an_optimum_is_taken_from_the_store_and_a_time_never_is(speed, monkeypatch):
+    monkeypatch.setattr(page, "render", lambda report, folder: "<p>not drawn</p>")
+    runs = iter([1, 2, 3])
+
+    def toy(conditions):
+        number = next(runs)
+        values = {"time": number, "optimum": conditions.remembered("optimum", lambda: number)}
+        return RaceResult(measurements=tuple(Measurement(what=k, value=v, at_most=0) for k, v in values.items()))
+
+    for arguments, expected in (([], [1, 1]), ([], [2, 1]), (["fresh=true"], [3, 3])):
+        status, rows = speed({"toy": toy}, *arguments)
+        assert (status, [float(row["measured"]) for row in rows]) == (0, expected)
+
+
+def test_each_race_has_a_process_of_its_own_after_the_compilers(tmp_path, monkeypatch):
+    children = {}
+
+    def note(child, order):
+        children[order.label.split()[1]] = child
+        return Failure(label=order.label, cause="not run")
+
+    monkeypatch.setattr(Child, "run", note)
+    monkeypatch.setattr(page, "render", lambda report, folder: "<p>not drawn</p>")
+    run(["+experiment=speed", "studies.speed.races=[netflix,max-120]", f"output={tmp_path}"])
+    assert list(children) == ["kernels,", "netflix", "max-120"]
+    assert len(set(children.values())) == 3
 
 
 def test_an_unknown_race_gets_the_choices(capsys):
-    with pytest.raises(SystemExit):
-        command.main(["trace-100"])
+    assert run(["+experiment=speed", "studies.speed.races=[trace-100]"]) == 2
     assert "trace-100k" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("typed", "passed", "cpu"),
+    [
+        ("", "", None),
+        ("max-120 --fresh threads=1 netflix", "threads=1 studies.speed.races=[max-120,netflix] fresh=true", None),
+        ("trace-100k --no-avx512", "studies.speed.races=[trace-100k]", "haswell"),
+    ],
+)
+def test_the_launcher_starts_the_experiment(monkeypatch, typed, passed, cpu):
+    started = []
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(sys, "argv", ["speed", *typed.split()])
+    monkeypatch.setattr("mcbench.bench.cli.main", lambda: started.append((sys.argv[1:], os.getenv("NUMBA_CPU_NAME"))))
+    runpy.run_module("mcbench.bench.speed", run_name="__main__")
+    assert started == [(["+experiment=speed", *passed.split()], cpu)]
+
+
+def test_the_launcher_has_not_loaded_numba_when_it_reads_its_arguments():
+    command = [sys.executable, "-X", "importtime", "-m", "mcbench.bench.speed", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "argparse" in imported
+    assert "numba" not in imported

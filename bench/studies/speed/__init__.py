@@ -1,1 +1,1 @@
-"""Timed races against the peers, and the solver's own costs: `python -m mcbench.bench.speed`."""
+"""Timed races against the peers, and the solver's own costs: `python -m bench +experiment=speed`."""

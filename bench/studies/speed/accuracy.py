@@ -11,9 +11,9 @@ from ....methods.objective.losses import LOSSES
 from ...peers.base import Entries, PeerFit
 from ...peers.libmf import LibMF, OneBitLibMF
 from .convergence import speed_up
-from .findings import Figure, Finding
 from .problems import by_passes, load, raw
 from .race import Conditions, Entrant, Settings, race
+from .results import Measurement, RaceResult
 
 MARGIN = 1e-4
 """LIBMF varies from run to run. The goal is its median error plus this, or it would often miss its own mark."""
@@ -45,10 +45,10 @@ def _against_libmf(
     ridges: Sequence[float],
     our_ridges: Sequence[float],
     mark_on_test: float | None,
-) -> Finding:
+) -> RaceResult:
     """`peer` sets the goal, tuned if need be. A ridge is a penalty for each observation, as LIBMF states it."""
     if reason := peer.unavailable():
-        return Finding(skipped=(reason,))
+        return RaceResult(skipped=(reason,))
     train, validation, test = parts
     triples, error, test_error = raw(train), _judge(train, validation), _judge(train, test)
 
@@ -86,11 +86,11 @@ def _against_libmf(
     ours = min(contenders, key=lambda outcome: (not outcome.reached, outcome.typical.seconds))
     metric = "log loss" if peer.binary else "RMSE"
     note = f"{ours.test_error:.4f} against LIBMF's {theirs.test_error:.4f}"
-    figures = (
+    measurements = (
         speed_up(ours, theirs, 2),
-        Figure(what=f"test {metric} of {ours.name}", value=ours.test_error, at_most=mark_on_test, note=note),
+        Measurement(what=f"test {metric} of {ours.name}", value=ours.test_error, at_most=mark_on_test, note=note),
     )
-    return Finding(figures=figures, outcomes=(*contenders, theirs), error=f"validation {metric}")
+    return RaceResult(measurements=measurements, outcomes=(*contenders, theirs), error=f"validation {metric}")
 
 
 def _parts(data: Observations, validation: float, test: float) -> tuple[Observations, Observations, Observations]:
@@ -98,14 +98,14 @@ def _parts(data: Observations, validation: float, test: float) -> tuple[Observat
     return (*rest.split(validation / (1 - test), 1), tested)
 
 
-def rmse(conditions: Conditions, *, dataset: str) -> Finding:
+def rmse(conditions: Conditions, *, dataset: str) -> RaceResult:
     """The local max paper's split sizes. The goal is LIBMF's error with the settings that give it .7823 on 10M."""
     peer = LibMF(rank=32, regularization=0.04, epochs=20, residuals=False, threads=conditions.threads)
     parts = _parts(load(dataset), 0.01, 0.1)
     return _against_libmf(conditions, parts, peer, (0.025, 0.032, 0.04), (0.05, 0.043, 0.058), 0.7823)
 
 
-def log_loss(conditions: Conditions, *, dataset: str) -> Finding:
+def log_loss(conditions: Conditions, *, dataset: str) -> RaceResult:
     """Labels are ratings of 4 and up, split 80/10/10. The goal is the best that tuning finds for LIBMF."""
     peer = OneBitLibMF(rank=32, step=None, budget=30, threads=conditions.threads)
     parts = _parts(load(dataset, threshold=4), 0.1, 0.1)

@@ -15,19 +15,19 @@ from ....datasets.synthetic import Synthetic
 from ....methods import LocalMax, MaxNorm, Observations, TraceNorm
 from ...peers import cmfrec, softimpute
 from ...peers.factors import Factors, Triples
-from .findings import Figure, Finding
 from .objective import Objective
 from .problems import by_passes, certified, compact, load, raw, suboptimality
 from .race import Conditions, Entrant, Outcome, Point, Settings, follow, race
+from .results import Measurement, RaceResult
 
 GOAL = 1e-4
 
 
-def speed_up(ours: Outcome, peer: Outcome, target: float) -> Figure:
+def speed_up(ours: Outcome, peer: Outcome, target: float) -> Measurement:
     """If the peer stopped short of the goal, the time that it had taken by then gives a lower bound."""
     note = f"{ours.typical.seconds:.3g} s against {peer.typical.seconds:.3g} s"
     note += "" if peer.reached else ", when it was stopped short of the goal"
-    return Figure(
+    return Measurement(
         what=f"times faster than {peer.name}", value=peer.typical.seconds / ours.seconds, at_least=target, note=note
     )
 
@@ -49,7 +49,7 @@ def _in_r(train: Triples, ridge: float, rank: int, threads: int, error: Callable
 
 def trace(
     conditions: Conditions, *, dataset: str, ridge: float, rank: int, target: float, in_r: bool, cg_steps: int = 3
-) -> Finding:
+) -> RaceResult:
     """On the training part of an 80/20 split. `ridge` is the peers' lambda, and `cg_steps` cmfrec's fastest setting."""
     data = compact(load(dataset).split(0.2)[0])
     train, threads = raw(data), conditions.threads
@@ -77,9 +77,9 @@ def trace(
         points = _in_r(train, ridge, rank, threads, error)
         outcomes.append(follow(softimpute.SoftImpute().build(), points, GOAL, limit=300))
         targets.append(50)
-    figures = [speed_up(outcomes[0], *pair) for pair in zip(outcomes[1:], targets, strict=True)]
-    figures += certified(method, train, GOAL, conditions)
-    return Finding(figures=tuple(figures), outcomes=tuple(outcomes), skipped=tuple(skipped))
+    measurements = [speed_up(outcomes[0], *pair) for pair in zip(outcomes[1:], targets, strict=True)]
+    measurements += certified(method, train, GOAL, conditions)
+    return RaceResult(measurements=tuple(measurements), outcomes=tuple(outcomes), skipped=tuple(skipped))
 
 
 def _tuned(method: Any, data: Observations, conditions: Conditions) -> Any:
@@ -106,7 +106,7 @@ def semidefinite(train: Triples, penalty: float, iterations: int) -> Factors:
     return Factors(left=both[:n], right=both[n:], mean=mean)
 
 
-def max_norm(conditions: Conditions, *, size: int, target: float) -> Finding:
+def max_norm(conditions: Conditions, *, size: int, target: float) -> RaceResult:
     """The local max paper's simulation, against a general convex solver."""
     design = Synthetic(rows=size, cols=size, rank=4, size=3 * 4 * size, factors="sphere", noise=0.3)
     data = compact(design.read().observations)
@@ -127,11 +127,11 @@ def max_norm(conditions: Conditions, *, size: int, target: float) -> Finding:
             )
         )
     ours, *peers = race(entrants, GOAL, conditions)
-    figures = (*(speed_up(ours, peer, target) for peer in peers), *certified(method, train, GOAL, conditions))
-    return Finding(figures=figures, outcomes=(ours, *peers), skipped=skipped)
+    measurements = (*(speed_up(ours, peer, target) for peer in peers), *certified(method, train, GOAL, conditions))
+    return RaceResult(measurements=measurements, outcomes=(ours, *peers), skipped=skipped)
 
 
-def norms(conditions: Conditions, *, dataset: str, rank: int) -> Finding:
+def norms(conditions: Conditions, *, dataset: str, rank: int) -> RaceResult:
     """What the weights cost: local max, with the paper's best zeta and tau, and max, against our own trace norm."""
     data = load(dataset)
     train = raw(data)
@@ -148,8 +148,8 @@ def norms(conditions: Conditions, *, dataset: str, rank: int) -> Finding:
         penalty = [{"penalty": method.penalty}]
         entrants.append(Entrant(name=name, solve=by_passes(method, train), error=error, limit=2000, candidates=penalty))
     base, *others = race(entrants, GOAL, conditions)
-    figures = tuple(
-        Figure(
+    measurements = tuple(
+        Measurement(
             what=f"time of {other.name} over that of trace",
             value=other.seconds / base.seconds,
             at_most=target,
@@ -157,4 +157,4 @@ def norms(conditions: Conditions, *, dataset: str, rank: int) -> Finding:
         )
         for other, target in zip(others, (2, 4), strict=True)
     )
-    return Finding(figures=figures, outcomes=(base, *others))
+    return RaceResult(measurements=measurements, outcomes=(base, *others))

@@ -19,15 +19,16 @@ from ....methods import (
     TraceNorm,
 )
 from ....methods.support.threads import ThreadPool
-from .findings import Figure, Finding
-from .problems import load
-from .race import Conditions, medians, timed
+from ...comparison.fitting import recorded_fit
+from .problems import fit_time, load
+from .race import Conditions, medians
+from .results import Measurement, RaceResult
 
 
-def _peak(target: float) -> Figure:
+def _peak(target: float) -> Measurement:
     unit = 1 if sys.platform == "darwin" else 1024
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-    return Figure(what="peak GB of the process", value=gigabytes, at_most=target, note="loading the data included")
+    return Measurement(what="peak GB of the process", value=gigabytes, at_most=target, note="loading the data included")
 
 
 def _one_pass(method: TraceNorm, data: Observations) -> Callable[[], None]:
@@ -37,53 +38,58 @@ def _one_pass(method: TraceNorm, data: Observations) -> Callable[[], None]:
     return solver.point.evaluate
 
 
-def passes(conditions: Conditions, *, dataset: str) -> Finding:
+def passes(conditions: Conditions, *, dataset: str) -> RaceResult:
     """A pass at rank 32, alone and with the solver's work around it (a long fit less a short one)."""
     ratings = load(dataset)
     penalty, per_entry = 15 * math.sqrt(math.prod(ratings.shape)), 1e9 / len(ratings)
     method = TraceNorm(penalty=penalty, rank=32, offsets="mean", tol=0, threads=conditions.threads)
     on_labels = replace(method, loss="logistic", penalty=penalty / 2)
     alone = [_one_pass(method, ratings), _one_pass(on_labels, ratings.binarized(4))]
-    (squared, _), (logistic, _) = medians(alone, conditions)
-    (short, _), (long, _) = medians([partial(replace(method, max_passes=n).fit, ratings) for n in (10, 40)], conditions)
-    return Finding(
-        figures=(
-            Figure(what="ns an entry of a pass at rank 32", value=squared * per_entry, at_most=2.5),
-            Figure(what="logistic pass over squared", value=logistic / squared, at_most=2),
-            Figure(what="ns an entry of a whole step", value=(long - short) / 30 * per_entry, note="40 passes less 10"),
+    squared, logistic = (record.seconds for _, record in medians(alone, conditions))
+    fits = [partial(replace(method, max_passes=passes).fit, ratings) for passes in (10, 40)]
+    short, long = (record.seconds for _, record in medians(fits, conditions))
+    return RaceResult(
+        measurements=(
+            Measurement(what="ns an entry of a pass at rank 32", value=squared * per_entry, at_most=2.5),
+            Measurement(what="logistic pass over squared", value=logistic / squared, at_most=2),
+            Measurement(
+                what="ns an entry of a whole step", value=(long - short) / 30 * per_entry, note="40 passes less 10"
+            ),
         )
     )
 
 
-def _whole_fit(data: Observations, conditions: Conditions) -> tuple[float, int, Figure]:
+def _whole_fit(data: Observations, conditions: Conditions) -> tuple[float, int, Measurement]:
     """Nanoseconds an entry and passes of a fit at the default tolerance, with its certificate."""
     method = SmoothedTraceNorm(zeta=0.3, penalty=0.04 * len(data), rank=32, offsets="mean", threads=conditions.threads)
-    seconds, fit = timed(partial(method.fit, data))
+    fit, record = recorded_fit(method, data)
+    seconds = record.seconds
     note = f"{fit.status}, {fit.passes} passes, {fit.certificate_seconds / seconds:.0%} in the certificate"
-    figure = Figure(what=f"seconds for {len(data):,} ratings at rank 32", value=seconds, note=note)
-    return 1e9 * seconds / len(data), fit.passes, figure
+    measurement = Measurement(what=f"seconds for {len(data):,} ratings at rank 32", value=seconds, note=note)
+    return 1e9 * seconds / len(data), fit.passes, measurement
 
 
-def memory(conditions: Conditions, *, dataset: str) -> Finding:
+def memory(conditions: Conditions, *, dataset: str) -> RaceResult:
+    """The time and the peak memory of a whole fit."""
     *_, seconds = _whole_fit(load(dataset), conditions)
-    return Finding(figures=(seconds, _peak(1)))
+    return RaceResult(measurements=(seconds, _peak(1)))
 
 
-def netflix(conditions: Conditions) -> Finding:
+def netflix(conditions: Conditions) -> RaceResult:
     """Synthetic ratings of the Netflix Prize's shape and number, against MovieLens-10M."""
     small, small_passes, small_seconds = _whole_fit(load("ml10m"), conditions)
     design = Synthetic(
         rows=480_189, cols=17_770, size=NETFLIX_RATINGS, rank=10, scale=0.5, noise=0.8, sampling="skewed", skew=0.5
     )
     large, large_passes, large_seconds = _whole_fit(design.read().observations, conditions)
-    figures = (
-        Figure(what="time an entry over that at 10M", value=large / small, at_most=2),
-        Figure(what="the same for one pass", value=large / large_passes / (small / small_passes)),
+    measurements = (
+        Measurement(what="time an entry over that at 10M", value=large / small, at_most=2),
+        Measurement(what="the same for one pass", value=large / large_passes / (small / small_passes)),
     )
-    return Finding(figures=(small_seconds, large_seconds, *figures, _peak(6)))
+    return RaceResult(measurements=(small_seconds, large_seconds, *measurements, _peak(6)))
 
 
-def one_bit(conditions: Conditions, *, dataset: str, seconds: float | None) -> Finding:
+def one_bit(conditions: Conditions, *, dataset: str, seconds: float | None) -> RaceResult:
     """The three estimators as their paper defines them, with an entry bound low enough to be active."""
     data = load(dataset, threshold=4)
     shared: dict[str, Any] = {"gamma": 2.0, "offsets": "none", "threads": conditions.threads}
@@ -94,13 +100,6 @@ def one_bit(conditions: Conditions, *, dataset: str, seconds: float | None) -> F
     )
     if seconds is None:  # only the memory has a target
         conditions = replace(conditions, repeats=1)
-    figures = [
-        Figure(
-            what=f"seconds for {fit.method}",
-            value=taken,
-            at_most=seconds,
-            note=f"{fit.status}, gap {fit.gap:.1e}, {fit.passes} passes",
-        )
-        for taken, fit in medians([partial(method.fit, data) for method in methods], conditions)
-    ]
-    return Finding(figures=(*figures, _peak(1)))
+    fits = medians([partial(method.fit, data) for method in methods], conditions)
+    times = (fit_time(f"for {fit.method}", record, seconds) for fit, record in fits)
+    return RaceResult(measurements=(*times, _peak(1)))

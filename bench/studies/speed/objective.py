@@ -21,6 +21,7 @@ def factors_of(result: Fit | Factors, shape: tuple[int, int]) -> Factors:
 
 
 def nuclear_norm(factors: Factors) -> float:
+    """The sum of the singular values of the factors' product."""
     left, right = (np.asarray(np.linalg.qr(side.astype(np.float64), "r")) for side in (factors.left, factors.right))
     return float(np.linalg.svd(left @ right.T, compute_uv=False).sum())
 

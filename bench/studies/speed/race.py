@@ -1,4 +1,4 @@
-"""The one way that fits are timed: find the least work that reaches a goal, then time that work in turns."""
+"""A race: find the least work that reaches a goal, then time that work in turns."""
 
 import json
 import math
@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from statistics import median
 from typing import Any, TypeVar
 
+from ...comparison.fitting import FitRecord, recorded, timed
 from ...execution.keys import Keys
 from ...execution.provenance import environment
 from ...execution.store import Entry, Store
@@ -29,8 +30,8 @@ class Conditions:
     """What all races share. Beyond `least_repeats`, an entrant stops once its runs have taken `patience` seconds."""
 
     store: Store
-    threads: int = 2
-    repeats: int = 9
+    threads: int
+    repeats: int
     least_repeats: int = 3
     patience: float = 5.0
     fresh: bool = False
@@ -45,11 +46,11 @@ class Conditions:
         It is found again after any change to `key`, our code or the numerical libraries. Put the method or peer itself
         in `key`, so that its options, its code and its library count too.
         """
-        label = repr(key)
         name = self._keys.of(_RaceUnit(key), self.threads)
         if self.fresh or (entry := self.store.get(name)) is None:
-            seconds, value = timed(compute)
-            entry = Entry(label=label, origin=environment(), seconds=seconds, value=json.dumps(value))
+            with timed() as timing:
+                value = json.dumps(compute())
+            entry = Entry(label=repr(key), origin=environment(), seconds=timing.seconds, value=value)
             self.store.put(name, entry)
         found: T = json.loads(entry.value)
         return found
@@ -64,19 +65,20 @@ class Point:
     error: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Outcome:
     """`runs` are the timed repeats at the goal, or at the limit if it was not `reached`; `curve` has shorter fits."""
 
     name: str
     settings: Settings
     reached: bool
-    runs: tuple[Point, ...]
-    curve: tuple[Point, ...]
+    runs: list[Point]
+    curve: list[Point]
     test_error: float = math.nan
 
     @property
     def typical(self) -> Point:
+        """The median time and the median error of the runs."""
         seconds, error = median(run.seconds for run in self.runs), median(run.error for run in self.runs)
         return Point(steps=self.runs[0].steps, seconds=seconds, error=error)
 
@@ -101,12 +103,6 @@ class Entrant:
     candidates: Sequence[Settings] = ({},)
     key: object = None
     test_error: Callable[[Any], float] = lambda _: math.nan
-
-
-def timed(work: Callable[[], T]) -> tuple[float, T]:
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
 
 
 def least_steps(error: Callable[[int], float], goal: float, first: int, limit: int) -> int | None:
@@ -147,60 +143,46 @@ def choose(entrant: Entrant, goal: float) -> tuple[int, int | None]:
     return best
 
 
-def in_turns(works: Sequence[Callable[[], T]], conditions: Conditions) -> Iterator[tuple[int, float, T]]:
-    """Position, seconds and result of each run. Taking turns spreads a machine's slow spells over all of them."""
+def in_turns(works: Sequence[Callable[[], T]], conditions: Conditions) -> Iterator[tuple[int, T, FitRecord]]:
+    """Position, result and record of each run. Taking turns spreads a machine's slow spells over all of them."""
     spent = [0.0] * len(works)
     for repeat in range(conditions.repeats):
         for position, work in enumerate(works):
             if repeat < conditions.least_repeats or spent[position] < conditions.patience:
                 time.sleep(0.05)  # OpenMP's and BLAS's threads spin on for a while after their work is done
-                seconds, result = timed(work)
-                spent[position] += seconds
-                yield position, seconds, result
+                result, record = recorded(work)
+                spent[position] += record.seconds
+                yield position, result, record
 
 
-def medians(works: Sequence[Callable[[], T]], conditions: Conditions) -> list[tuple[float, T]]:
-    """The median seconds of each work, and its last result."""
+def medians(works: Sequence[Callable[[], T]], conditions: Conditions) -> list[tuple[T, FitRecord]]:
+    """The last result of each work, and its record with the median seconds of all its runs."""
     times: list[list[float]] = [[] for _ in works]
-    results = {}
-    for position, seconds, result in in_turns(works, conditions):
-        times[position].append(seconds)
-        results[position] = result
-    return [(median(seconds), results[position]) for position, seconds in enumerate(times)]
+    last = {}
+    for position, result, record in in_turns(works, conditions):
+        times[position].append(record.seconds)
+        last[position] = result, replace(record, seconds=median(times[position]))
+    return list(last.values())
 
 
 def race(entrants: Sequence[Entrant], goal: float, conditions: Conditions) -> list[Outcome]:
-    choices = [_choice(entrant, goal, conditions) for entrant in entrants]
-    plans = [
-        (entrant, entrant.candidates[position], steps or entrant.limit)
-        for entrant, (position, steps) in zip(entrants, choices, strict=True)
-    ]
-    curves = [tuple(_curve(*plan, conditions)) for plan in plans]
-    runs: list[list[Point]] = [[] for _ in plans]
-    test_errors = {}
-    works = [partial(entrant.solve, settings, steps) for entrant, settings, steps in plans]
-    for position, seconds, result in in_turns(works, conditions):
-        entrant, _, steps = plans[position]
-        runs[position].append(Point(steps=steps, seconds=seconds, error=entrant.error(result)))
-        test_errors[position] = entrant.test_error(result)
-    return [
-        Outcome(
-            name=entrant.name,
-            settings=settings,
-            reached=choices[position][1] is not None,
-            runs=tuple(runs[position]),
-            curve=curves[position],
-            test_error=test_errors[position],
-        )
-        for position, (entrant, settings, _) in enumerate(plans)
-    ]
+    """Find each entrant's quickest way to the goal, and then time them in turns."""
+    outcomes, steps = zip(*(_prepare(entrant, goal, conditions) for entrant in entrants), strict=True)
+    works = [partial(entrant.solve, outcomes[at].settings, steps[at]) for at, entrant in enumerate(entrants)]
+    for at, result, record in in_turns(works, conditions):
+        outcomes[at].runs.append(Point(steps=steps[at], seconds=record.seconds, error=entrants[at].error(result)))
+        outcomes[at].test_error = entrants[at].test_error(result)
+    return list(outcomes)
 
 
-def _choice(entrant: Entrant, goal: float, conditions: Conditions) -> tuple[int, int | None]:
-    if entrant.key is None:
-        return choose(entrant, goal)
+def _prepare(entrant: Entrant, goal: float, conditions: Conditions) -> tuple[Outcome, int]:
+    """The entrant's outcome but for its timed runs, and the steps that those are to take."""
+    search = partial(choose, entrant, goal)
     key = (entrant.key, entrant.name, entrant.candidates, entrant.limit, goal)
-    return conditions.remembered(key, lambda: choose(entrant, goal))
+    position, needed = search() if entrant.key is None else conditions.remembered(key, search)
+    settings, steps = entrant.candidates[position], needed or entrant.limit
+    curve = list(_curve(entrant, settings, steps, conditions))
+    return Outcome(name=entrant.name, settings=settings, reached=needed is not None, runs=[], curve=curve), steps
 
 
 def _curve(entrant: Entrant, settings: Settings, most: int, conditions: Conditions) -> Iterator[Point]:
@@ -209,8 +191,8 @@ def _curve(entrant: Entrant, settings: Settings, most: int, conditions: Conditio
     counts = sorted({max(most // share, 1) for share in (12, 5, 2)})
     works = [partial(entrant.solve, settings, steps) for steps in counts]
     brief = replace(conditions, repeats=min(conditions.repeats, 3), least_repeats=1, patience=0.5)
-    for steps, (seconds, result) in zip(counts, medians(works, brief), strict=True):
-        yield Point(steps=steps, seconds=seconds, error=entrant.error(result))
+    for steps, (result, record) in zip(counts, medians(works, brief), strict=True):
+        yield Point(steps=steps, seconds=record.seconds, error=entrant.error(result))
 
 
 def follow(name: str, points: Iterator[Point], goal: float, limit: int) -> Outcome:
@@ -225,4 +207,4 @@ def follow(name: str, points: Iterator[Point], goal: float, limit: int) -> Outco
         share = math.log(last.error / goal) / math.log(last.error / point.error)
         steps = math.ceil(last.steps + share * (point.steps - last.steps))
         point = Point(steps=steps, seconds=last.seconds + share * (point.seconds - last.seconds), error=goal)
-    return Outcome(name=name, settings={}, reached=point.error <= goal, runs=(point,), curve=tuple(curve))
+    return Outcome(name=name, settings={}, reached=point.error <= goal, runs=[point], curve=curve)

@@ -7,10 +7,16 @@ from dataclasses import dataclass
 from ....reports.studies import LinePlot, Panel, Series, Study, Table
 from .race import Outcome
 
+_PROTOCOL = (
+    "Each time runs from triples in random order to factors, with compiling left out, and is the median of repeats "
+    "taken in turns. Every solver does the least work that reaches the goal. Errors are computed from the factors in "
+    "float64, off the clock. softImpute runs once, on R's own clock."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
-class Figure:
-    """A measurement, with its target if it has one. NaN, for a goal that was never reached, misses any target."""
+class Measurement:
+    """A value, with its target if it has one. NaN, for a goal that was never reached, misses any target."""
 
     what: str
     value: float
@@ -32,25 +38,28 @@ class Figure:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
+class RaceResult:
     """`error` names what the outcomes' errors measure. `skipped` gives the reason for each peer that did not run."""
 
-    figures: tuple[Figure, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
     outcomes: tuple[Outcome, ...] = ()
     error: str = "relative objective error"
     skipped: tuple[str, ...] = ()
     failure: str = ""
 
 
-def figures_table(findings: Mapping[str, Finding]) -> Table:
-    rows = [(name, f.what, f.value, f.target, f.verdict, f.note) for name, one in findings.items() for f in one.figures]
-    rows += [(name, reason, math.nan, "", "skipped", "") for name, one in findings.items() for reason in one.skipped]
-    rows += [(name, one.failure, math.nan, "", "failed", "") for name, one in findings.items() if one.failure]
+def _targets_table(results: Mapping[str, RaceResult]) -> Table:
+    rows = []
+    for name, result in results.items():
+        rows += [(name, each.what, each.value, each.target, each.verdict, each.note) for each in result.measurements]
+        rows += [(name, reason, math.nan, "", "skipped", "") for reason in result.skipped]
+        if result.failure:
+            rows.append((name, result.failure, math.nan, "", "failed", ""))
     columns = ("race", "figure", "measured", "target", "verdict", "note")
-    return Table(title="Targets", columns=columns, rows=tuple(rows))
+    return Table(title="Targets", columns=columns, rows=tuple(rows), file="speed.csv")
 
 
-def timings_table(findings: Mapping[str, Finding]) -> Table:
+def _timings_table(results: Mapping[str, RaceResult]) -> Table:
     rows = tuple(
         (
             name,
@@ -65,24 +74,25 @@ def timings_table(findings: Mapping[str, Finding]) -> Table:
             outcome.test_error,
             outcome.reached,
         )
-        for name, finding in findings.items()
-        for outcome in finding.outcomes
+        for name, result in results.items()
+        for outcome in result.outcomes
     )
     columns = "race,entrant,settings,steps,median s,fastest s,slowest s,runs,error,test error,reached goal"
     return Table(title="Timings", columns=tuple(columns.split(",")), rows=rows)
 
 
-def study(findings: Mapping[str, Finding], protocol: str) -> Study:
-    verdicts = [(name, figure.verdict) for name, one in findings.items() for figure in one.figures if figure.verdict]
+def report(results: Mapping[str, RaceResult]) -> Study:
+    """The targets, the timings and the plots of all the races. A missed target is a result, and no failure."""
+    verdicts = [(name, each.verdict) for name, one in results.items() for each in one.measurements if each.verdict]
     missed = [name for name, verdict in verdicts if verdict == "missed"]
     finding = f"{len(verdicts) - len(missed)} of {len(verdicts)} targets were met."
     if missed:
         finding += f" Missed in: {', '.join(dict.fromkeys(missed))}."
-    if skipped := dict.fromkeys(reason for one in findings.values() for reason in one.skipped):
+    if skipped := dict.fromkeys(reason for one in results.values() for reason in one.skipped):
         finding += f" Skipped: {'; '.join(skipped)}."
-    if failed := [name for name, one in findings.items() if one.failure]:
+    if failed := [name for name, one in results.items() if one.failure]:
         finding += f" Could not be run: {', '.join(failed)}."
-    raced = {name: one for name, one in findings.items() if one.outcomes}
+    raced = {name: one for name, one in results.items() if one.outcomes}
     plots = tuple(
         LinePlot(
             title=f"{error[0].upper()}{error[1:]} against time",
@@ -94,13 +104,13 @@ def study(findings: Mapping[str, Finding], protocol: str) -> Study:
                 if one.error == error
             ),
             log_x=True,
-            log_y=error == Finding.error,
+            log_y=error == RaceResult.error,
             caption="Each point is a whole fit from raw triples. The last one is the median time to the goal.",
         )
         for error in dict.fromkeys(one.error for one in raced.values())
     )
-    tables = (figures_table(findings), *([timings_table(raced)] if raced else []))
-    return Study(title="Speed", finding=finding, protocol=protocol, tables=tables, figures=plots)
+    tables = (_targets_table(results), *([_timings_table(raced)] if raced else []))
+    return Study(title="Speed", finding=finding, protocol=_PROTOCOL, tables=tables, figures=plots)
 
 
 def _series(outcome: Outcome) -> Series:
