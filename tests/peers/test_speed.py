@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from mcbench.bench.cli import run
-from mcbench.bench.execution.child import Child
 from mcbench.bench.execution.store import Store
 from mcbench.bench.execution.units import Failure
+from mcbench.bench.execution.workers import Worker
 from mcbench.bench.peers import cmfrec, softimpute
 from mcbench.bench.peers.factors import Factors
-from mcbench.bench.studies.speed import accuracy, convergence, objective, problems, study
+from mcbench.bench.studies.speed import accuracy, convergence, costs, objective, problems, study
 from mcbench.bench.studies.speed.objective import Objective
 from mcbench.bench.studies.speed.race import Conditions, Entrant, Point, follow, least_steps, race
 from mcbench.bench.studies.speed.results import Measurement, RaceResult
@@ -158,10 +158,18 @@ def test_every_installed_peer_reaches_our_trace_norm_optimum(data, conditions, m
     assert [outcome.typical.error <= 1e-4 for outcome in finding.outcomes] == [True] * (3 - len(missing))
 
 
+@pytest.mark.parametrize(("name", "count"), [("pass-10m", 3), ("memory-10m", 2), ("onebit-1m", 4), ("norms-100k", 2)])
+def test_the_races_with_no_peer_measure_all_that_they_should(data, conditions, monkeypatch, name, count):
+    for module in (costs, convergence):
+        monkeypatch.setattr(module, "load", lambda _, threshold=None: data.binarized(threshold) if threshold else data)
+    result = study.Race(name=name, conditions=replace(conditions, repeats=1)).run(1)
+    assert [math.isfinite(each.value) for each in result.measurements] == [True] * count
+
+
 @pytest.fixture
 def speed(tmp_path, monkeypatch):
     """Runs made-up races in this process, and gives the status and the rows of speed.csv."""
-    monkeypatch.setattr(Child, "run", lambda self, order: order.run())
+    monkeypatch.setattr(Worker, "run", lambda self, item: item.run())
 
     def speed(races, *arguments):
         monkeypatch.setattr(study, "RACES", races)
@@ -202,17 +210,17 @@ def test_an_optimum_is_taken_from_the_store_and_a_time_never_is(speed, monkeypat
 
 
 def test_each_race_has_a_process_of_its_own_after_the_compilers(tmp_path, monkeypatch):
-    children = {}
+    workers = {}
 
-    def note(child, order):
-        children[order.label.split()[1]] = child
-        return Failure(label=order.label, cause="not run")
+    def note(worker, item):
+        workers[item.label.split()[1]] = worker
+        return Failure(label=item.label, cause="not run")
 
-    monkeypatch.setattr(Child, "run", note)
+    monkeypatch.setattr(Worker, "run", note)
     monkeypatch.setattr(page, "render", lambda report, folder: "<p>not drawn</p>")
     run(["+experiment=speed", "studies.speed.races=[netflix,max-120]", f"output={tmp_path}"])
-    assert list(children) == ["kernels,", "netflix", "max-120"]
-    assert len(set(children.values())) == 3
+    assert list(workers) == ["kernels,", "netflix", "max-120"]
+    assert len(set(workers.values())) == 3
 
 
 def test_an_unknown_race_gets_the_choices(capsys):

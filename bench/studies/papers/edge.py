@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -18,10 +18,10 @@ from .cost import cost_table
 from .rating_fits import Candidates, Cell, Lattice, Stopped, Tuned
 from .ratings import PAPERS_LOCAL_MAX, PAPERS_SMOOTHED, PUBLISHED_CELLS, PapersRatings
 
-OFFSETS = {"mean": "mean only", "both": "with offsets"}
+OFFSETS: dict[Literal["mean", "both"], str] = {"mean": "mean only", "both": "with offsets"}
 PAPERS_PAIR = (PAPERS_LOCAL_MAX, PAPERS_SMOOTHED)
 
-Curves = dict[tuple[str, Cell], list[Candidates]]
+Curves = dict[tuple[Literal["mean", "both"], Cell], list[Candidates]]
 """For each choice of offsets and each cell, the penalties tried on each split."""
 Descents = dict[tuple[Cell, float], Candidates]
 """For each cell and each multiple of its tuned penalty, the fits after more and more passes."""
