@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Protocol
+from typing import Annotated, Literal
 
 import numpy as np
 
-from ..methods.data.ids import locate
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
+from ..methods.support.checks import Checked, Finite, ProperShare, Seed, at_least, checked
 from ..methods.support.errors import InputError
 from .ordering import chronological
 from .splits import BlockSplit, GivenSplit, KFold, RandomSplit, Split, Splitter, by_time, fingerprint
@@ -20,12 +20,13 @@ UNTIMED_SPLITS = ("random", "kfold", "block")
 SPLITS = (*UNTIMED_SPLITS, "time")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class About:
     """What is known of data beside its values. `value_range` is the scale to clip predictions to, if it has one."""
 
     value_range: tuple[float, float] | None = None
     labels: tuple[str, str] | None = None
+    """The words for the negative and the positive class, if the data spelled them."""
     terms: str = ""
     citation: str = ""
     one_unit: bool = False
@@ -33,6 +34,7 @@ class About:
     independent_repeats: bool = False
     """Whether the observations of one cell are independent draws, which a split may then part."""
     numbered_rows: bool = False
+    """Whether the rows have no ids of their own, and are known only by their number."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,24 +53,15 @@ class Contents:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Dataset:
+class Dataset(About):
     """Observations with their description and their way of being split."""
 
     name: str
     observations: Observations
     binary: bool
-    value_range: tuple[float, float] | None
-    labels: tuple[str, str] | None = None
-    """The words for the negative and the positive class, if the data spelled them."""
     fingerprint: str
     notes: tuple[str, ...]
-    terms: str
-    citation: str
     splitter: Splitter
-    one_unit: bool = False
-    """Whether all columns are known to be in the same unit."""
-    numbered_rows: bool = False
-    """Whether the rows have no ids of their own, and are known only by their number."""
     from_test_file: Array | None = None
     """The mask of the observations that came from a `test_path`, if there is one."""
 
@@ -90,52 +83,34 @@ class Dataset:
 
     def split(self, seed: int = 0) -> Split:
         """A random or block split is drawn from the seed. For k-fold and official splits the seed picks the fold."""
-        require_count("seed", seed, 0)
-        return self.splitter(self.observations, seed)
+        return self.splitter(self.observations, checked("seed", seed, Seed))
 
     @property
     def folds(self) -> int | None:
         """How many disjoint test sets there are: 1 for a split by time or a test file, None for random splits."""
         return self.splitter.count
 
-    @property
-    def splits_overlap(self) -> bool:
-        """Whether the test sets of two seeds may share observations. Their training sets always do."""
-        return self.folds in (None, 1)
-
-
-class Columns(Protocol):
-    """The columns of a wide table."""
-
-    @property
-    def col_ids(self) -> Array:
-        """Their ids, in the table's own order."""
-
 
 @dataclass(frozen=True, kw_only=True)
-class Source(ABC):
+class Source(Checked, ABC):
     """Where data comes from and how to split it: the options under `dataset.` on the command line.
 
     `threshold` turns values into labels: 1 at or above it, 0 below.
     """
 
     name: str
-    threshold: float | None = None
+    threshold: Finite | None = None
     split: str = "random"
-    test_fraction: float = 0.2
-    folds: int = 5
+    test_fraction: ProperShare = 0.2
+    folds: Annotated[int, at_least(2)] = 5
 
     def splits(self) -> tuple[str, ...]:
         """The values that `split` may have."""
         return SPLITS
 
     def __post_init__(self) -> None:
-        require_choice("split", self.split, self.splits())
-        require_count("folds", self.folds, 2)
-        if not isinstance(self.test_fraction, Real) or not 0 < self.test_fraction < 1:
-            raise InputError(f"test_fraction must be between 0 and 1, not {self.test_fraction!r}")
-        if self.threshold is not None:
-            require_number("threshold", self.threshold)
+        super().__post_init__()
+        checked("split", self.split, Literal[self.splits()])
 
     @abstractmethod
     def read(self) -> Contents:
@@ -143,8 +118,6 @@ class Source(ABC):
 
     def unused_options(self) -> dict[str, str]:
         """The options that have no effect, given the values of the others, each with the reason."""
-        if getattr(self, "test_path", None) is not None:
-            return dict.fromkeys(("split", "test_fraction", "folds"), "dataset.test_path gives the test set")
         unused = {}
         if self.split != "kfold":
             unused["folds"] = f"it is for dataset.split=kfold, and the split is {self.split}"
@@ -156,17 +129,20 @@ class Source(ABC):
         """For data that is drawn afresh for each repeat, its own `seed` in the repeat with this one. Otherwise None."""
         return None
 
-    def grid(self) -> Columns | None:
-        """The columns in their own order, if the source is a wide table."""
-        return None
+    def columns_in_order(self, col_ids: Array) -> Array:
+        """The positions of these columns from early to late, for a block split."""
+        return chronological(col_ids)
 
     def load(self) -> Dataset:
         """Read the data, apply any threshold, and prepare the split."""
         contents = self.read()
-        observations, notes, fingerprint = contents.observations, contents.notes, contents.fingerprint
+        observations, notes = contents.observations, contents.notes
+        about = {field.name: getattr(contents.about, field.name) for field in fields(About)}
         if self.threshold is not None:
-            observations, fingerprint = _labelled(observations, self.threshold), None
+            observations, about["value_range"] = _labelled(observations, self.threshold), (0.0, 1.0)
             notes += (f"Labels: 1 where the value is at least {self.threshold:g}, else 0",)
+        if self.threshold is not None or not observations.is_binary:
+            about["labels"] = None
         splitter, given = self._splitter(contents), contents.test_sets.get("given")
         if isinstance(splitter, BlockSplit):
             first, last = observations.col_ids[splitter.order[[0, -1]]]
@@ -175,16 +151,11 @@ class Source(ABC):
             name=self.name,
             observations=observations,
             binary=observations.is_binary,
-            value_range=contents.about.value_range if self.threshold is None else (0.0, 1.0),
-            labels=contents.about.labels if self.threshold is None and observations.is_binary else None,
-            fingerprint=fingerprint or observations.fingerprint(),
+            fingerprint=(self.threshold is None and contents.fingerprint) or observations.fingerprint(),
             notes=notes,
-            terms=contents.about.terms,
-            citation=contents.about.citation,
             splitter=splitter,
-            one_unit=contents.about.one_unit,
-            numbered_rows=contents.about.numbered_rows,
             from_test_file=None if given is None else given[0],
+            **about,
         )
 
     def _splitter(self, contents: Contents) -> Splitter:
@@ -196,16 +167,12 @@ class Source(ABC):
             case "kfold":
                 return KFold(count=self.folds, independent=contents.about.independent_repeats)
             case "block":
-                return BlockSplit(test_fraction=self.test_fraction, order=self._order(contents.observations.col_ids))
+                order = self.columns_in_order(contents.observations.col_ids)
+                return BlockSplit(test_fraction=self.test_fraction, order=order)
             case "time":
                 return by_time(contents.times, self.test_fraction)
             case official:
                 return GivenSplit(masks=tuple(contents.test_sets[official]))
-
-    def _order(self, col_ids: Array) -> Array:
-        """The columns' positions from early to late."""
-        grid = self.grid()
-        return chronological(col_ids) if grid is None else np.argsort(locate(grid.col_ids, col_ids, "columns"))
 
 
 def _labelled(observations: Observations, threshold: float) -> Observations:
@@ -213,11 +180,6 @@ def _labelled(observations: Observations, threshold: float) -> Observations:
     if not lowest < threshold <= highest:
         raise InputError(f"threshold={threshold:g} leaves one class only: values run from {lowest:g} to {highest:g}")
     return observations.binarized(threshold)
-
-
-def require_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}")
 
 
 def require_count(option: str, value: object, least: int) -> None:
@@ -231,10 +193,10 @@ def require_number(option: str, value: object, least: float = -np.inf) -> None:
         raise InputError(f"{option} must be a finite number{bound}, not {value!r}")
 
 
-def require_fingerprint(observations: Observations, expected: str, origin: str) -> str:
-    """Refuse a copy that is not the data set it stands for, since its results would compare with nobody's."""
+def require_fingerprint(observations: Observations, expected: str | None, origin: str) -> str:
+    """The fingerprint of a copy. One that is not as `expected` is refused, since no results compare with its own."""
     found = observations.fingerprint()
-    if found != expected:
+    if expected is not None and found != expected:
         raise InputError(
             f"{origin} does not hold the expected data: {observations} has fingerprint {found[:12]}, "
             f"not {expected[:12]}. Replace it, or read it with dataset=file"

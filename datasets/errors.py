@@ -1,9 +1,14 @@
 """Turning a library's complaint about the user's file into a refusal."""
 
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..methods.support.errors import InputError
+
+DAMAGED_ARCHIVE = (EOFError, zipfile.BadZipFile, zlib.error)
+"""What `zipfile` raises for damaged bytes. Our own code raises none of these."""
 
 
 @contextmanager
@@ -12,9 +17,10 @@ def refusing(what: str, *kinds: type[Exception]) -> Iterator[None]:
 
     It goes around a library's call alone, since a `ValueError` from our own code is a bug.
     """
+    kinds = (ValueError, *kinds)
     try:
         yield
-    except (ValueError, *kinds) as error:
+    except kinds as error:
         raise InputError(f"{what}: {first_line(error)}") from None
 
 

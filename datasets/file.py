@@ -4,25 +4,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
+from ..methods.data.ids import locate
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
+from ..methods.support.checks import Finite
 from ..methods.support.errors import InputError
-from .dataset import About, Contents, Source, require_number
-from .reading.body import read_ids
+from .dataset import Contents, Source
 from .reading.cells import id_aliases
-from .reading.formats import blaming, open_table, read_triples
-from .reading.head import Head, find_head
+from .reading.formats import naming_errors, read_head, read_triples
+from .reading.head import Head
 from .reading.held_out import with_test_file
-from .reading.layout import long_layout
+from .reading.long import long_layout
 from .reading.options import Format
-from .reading.strays import find_strays, in_different_units, is_scale
-from .triples import Grid, settle
+from .reading.outliers import find_outliers, in_different_units, is_scale
+from .triples import Grid, deduplicate
 
 __all__ = ["FileSource", "Grid", "Pairs", "read_pairs"]
+
+_Range = Annotated[Sequence[Finite], Field(min_length=2, max_length=2, description="[lowest,highest]")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,32 +36,35 @@ class FileSource(Source, Format):
     path: str | PathLike[str] = ""
     name: str = ""
     test_path: str | PathLike[str] | None = None
-    value_range: Sequence[float] | None = None
+    value_range: _Range | None = None
 
     def __post_init__(self) -> None:
-        Source.__post_init__(self)
-        Format.__post_init__(self)
-        if not self.path or not isinstance(self.path, str | PathLike):
+        if not self.path:
             raise InputError("dataset=file needs dataset.path, the file to read")
-        if self.test_path is not None and self.split != "random":
-            raise InputError(f"test_path gives the test set, so split={self.split} cannot be used with it")
-        if self.test_path is not None and self.test_fraction != Source.test_fraction:
-            raise InputError(
-                f"test_path gives the test set, so test_fraction={self.test_fraction} would have no effect"
-            )
-        if (scale := self.value_range) is not None:
-            if isinstance(scale, str | int | float) or len(scale) != 2:
-                raise InputError(f"value_range must be [lowest,highest], not {scale!r}")
-            require_number("the lower end of value_range", scale[0])
-            require_number("the upper end of value_range", scale[1], scale[0])
-        object.__setattr__(self, "name", str(self.name or Path(self.path).name))
+        object.__setattr__(self, "name", self.name or Path(str(self.path)).name)
+        super().__post_init__()
+        for option, reason in self.unused_options().items() if self.test_path is not None else ():
+            if (value := getattr(self, option)) != getattr(Source, option):
+                raise InputError(f"{option}={value} would have no effect: {reason}")
+        if self.value_range is not None and self.value_range[0] > self.value_range[1]:
+            raise InputError(f"value_range must be [lowest,highest], not {self.value_range!r}")
+
+    def unused_options(self) -> dict[str, str]:
+        if self.test_path is None:
+            return super().unused_options()
+        return dict.fromkeys(("split", "test_fraction", "folds"), "dataset.test_path gives the test set")
+
+    def columns_in_order(self, col_ids: Array) -> Array:
+        if (grid := self.grid()) is None:
+            return super().columns_in_order(col_ids)
+        return np.argsort(locate(grid.col_ids, col_ids, "columns"))
 
     def read(self) -> Contents:
-        contents, used, height = self._settled(self.path)
+        contents, used, height = self._read_file(self.path)
         if self.test_path is not None:
-            test, test_used, test_height = self._settled(self.test_path)
+            test, test_used, test_height = self._read_file(self.test_path)
             used |= test_used
-        with blaming(self.path):
+        with naming_errors(self.path):
             self.require_effect(used)
             cells = contents.observations
             mixed_units = in_different_units(cells.col_codes, cells.values)
@@ -65,11 +72,11 @@ class FileSource(Source, Format):
         contents = replace(
             contents,
             about=replace(contents.about, value_range=self._scale(cells.values, mixed_units)),
-            notes=(*contents.notes, *_lookalikes(cells)),
+            notes=(*contents.notes, *_case_collisions(cells)),
         )
         if self.test_path is None:
             return contents
-        with blaming(self.test_path):
+        with naming_errors(self.test_path):
             if height and test_height and height != test_height:
                 raise InputError(
                     f"it has {test_height:,} rows and the training file {height:,}, and neither has row ids to match "
@@ -83,22 +90,21 @@ class FileSource(Source, Format):
 
     def grid(self) -> Grid | None:
         """A matrix as its file lays it out, or None for a long table."""
-        with blaming(self.path) as path:
+        with naming_errors(self.path) as path:
             triples = read_triples(path, self)
             return triples.grid() if triples.grid else None
 
-    def _settled(self, given: str | PathLike[str]) -> tuple[Contents, frozenset[str], int | None]:
+    def _read_file(self, given: str | PathLike[str]) -> tuple[Contents, frozenset[str], int | None]:
         """A file's contents, the options that had a say, and its number of lines if it is a table with no row ids."""
-        with blaming(given) as path:
+        with naming_errors(given) as path:
             triples = read_triples(path, self)
             if self.split == "time" and triples.times is None:
                 raise InputError("split=time needs timestamps; name their column with dataset.time")
-            contents = settle(triples, self.repeats, timed=self.split == "time")
+            contents = deduplicate(triples, self.repeats, timed=self.split == "time")
         used = triples.options_used
         if triples.times and (self.split == "time" or self.repeats == "last"):
             used |= {"time", "time_format"}
-        about = About(labels=triples.labels, numbered_rows=triples.numbered_rows)
-        return replace(contents, about=about), used, triples.numbered_lines
+        return contents, used, triples.numbered_lines
 
     def _scale(self, values: Array, mixed_units: bool) -> tuple[float, float] | None:
         """A few distinct values, each used again and again, are a scale. Anything else is not clipped."""
@@ -115,18 +121,18 @@ class FileSource(Source, Format):
                     f"values run from {lowest:g} to {highest:g}, outside dataset.value_range; "
                     "list any that stand for no value in dataset.missing"
                 )
-        elif strays := find_strays(cells.col_codes, cells.values, mixed_units):
-            rest = strays.among[~np.isin(strays.among, strays.values)]
-            listed = ",".join(f"{value:.15g}" for value in strays.values)
-            which = "the values" if strays.col is None else f"the values of column {cells.col_ids[strays.col]!r}"
+        elif outliers := find_outliers(cells.col_codes, cells.values, mixed_units):
+            rest = outliers.among[~np.isin(outliers.among, outliers.values)]
+            listed = ",".join(f"{value:.15g}" for value in outliers.values)
+            which = "the values" if outliers.col is None else f"the values of column {cells.col_ids[outliers.col]!r}"
             raise InputError(
                 f"{which} run from {rest.min():g} to {rest.max():g}, but for {listed}; set dataset.missing=[{listed}] "
-                f"to leave those out{' of every column' * (strays.col is not None)}, "
+                f"to leave those out{' of every column' * (outliers.col is not None)}, "
                 f"or dataset.value_range=[{float(lowest)!r},{float(highest)!r}] to keep them"
             )
 
 
-def _lookalikes(observations: Observations) -> Iterator[str]:
+def _case_collisions(observations: Observations) -> Iterator[str]:
     """Ids are exact, but two that differ in letter case alone are often one that was mistyped."""
     for side, ids in (("Row", observations.row_ids), ("Column", observations.col_ids)):
         seen: dict[str, str] = {}
@@ -147,10 +153,12 @@ class Pairs:
 
     @property
     def rows(self) -> Array:
+        """The row id of each pair."""
         return np.asarray(self.row_ids[self.row_codes])
 
     @property
     def cols(self) -> Array:
+        """The column id of each pair."""
         return np.asarray(self.col_ids[self.col_codes])
 
 
@@ -164,15 +172,13 @@ def read_pairs(
     """
     settings = Format(**options)
     known = [_spellings(ids) for ids in (row_ids, col_ids)]
-    with blaming(path) as file:
-        table = open_table(file, settings, 2)
+    with naming_errors(path) as file:
+        head = read_head(file, settings, 2)
         about_values = {"value", "time", "time_format", "decimal", *(["layout"] if settings.layout == "long" else [])}
-        settings.require_effect(table.options_used | about_values | {"row", "col", "ignore"})
-        head = find_head(table, settings, 2)
+        settings.require_effect(head.table.options_used | about_values | {"row", "col", "ignore"})
         if settings.header is None and not head.is_named and any(known):
             settings = replace(settings, header=_has_header(head, *known))
-        layout = long_layout(head, settings, ("row", "col"))
-        row_texts, rows, col_texts, cols = read_ids(table, head, layout)
+        (row_texts, rows), (col_texts, cols) = long_layout(head, settings, ("row", "col")).read_ids()
     row_found, col_found = _found(row_texts.tolist(), known[0]), _found(col_texts.tolist(), known[1])
     return Pairs(row_ids=row_found, row_codes=rows, col_ids=col_found, col_codes=cols)
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from ..methods.kernels.arrays import Array
+from ..methods.support.checks import Count, checked
 from ..methods.support.errors import InputError
-from .dataset import require_choice, require_count
 
-FACTORS = ("gaussian", "sphere", "uniform", "signs")
-LINKS = ("logistic", "probit")
+Factors = Literal["gaussian", "sphere", "uniform", "signs"]
+Link = Literal["logistic", "probit"]
 
 _BLOCK = 1 << 18
 
@@ -33,8 +34,7 @@ class LowRank:
         uniform: factors uniform on [-1/2, 1/2].
         signs: each row is one of `rank` patterns of -1 and +1, so every entry is a margin of 1 away from zero.
         """
-        require_choice("factors", factors, FACTORS)
-        require_count("rank", rank, 1)
+        factors, rank = checked("factors", factors, Factors), checked("rank", rank, Count)
         if rank > min(shape):
             raise InputError(f"a {shape[0]} x {shape[1]} matrix cannot have rank {rank}")
         sides: list[Array]
@@ -67,9 +67,11 @@ class LowRank:
             yield part, self.row_factors[part] @ self.col_factors.T
 
     def dense(self) -> Array:
+        """The whole matrix."""
         return np.asarray(self.row_factors @ self.col_factors.T)
 
     def scaled(self, factor: float) -> LowRank:
+        """With every entry multiplied by `factor`."""
         return LowRank(row_factors=self.row_factors * factor, col_factors=self.col_factors)
 
     def bounded(self, gamma: float) -> LowRank:
@@ -78,6 +80,7 @@ class LowRank:
 
 
 def chunks(length: int, step: int = _BLOCK) -> Iterator[slice]:
+    """Slices that cover `length` entries, so that temporary arrays stay small."""
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
 
 
@@ -90,8 +93,7 @@ def add_noise(entries: Array, noise: float, rng: np.random.Generator) -> Array:
 
 def to_labels(entries: Array, link: str, noise: float, rng: np.random.Generator) -> Array:
     """Replace each entry x, in place, by +1 with probability `positive_probability(x, link, noise)`, else by -1."""
-    require_choice("link", link, LINKS)
-    draw = rng.logistic if link == "logistic" else rng.normal
+    draw = rng.logistic if checked("link", link, Link) == "logistic" else rng.normal
     for part in chunks(len(entries)):
         entries[part] = np.where(entries[part] + draw(0, noise, part.stop - part.start) >= 0, 1.0, -1.0)
     return entries
@@ -101,7 +103,5 @@ def positive_probability(entries: Array, link: str, noise: float = 1.0) -> Array
     """f(x / noise), where f is the logistic function or the normal distribution function."""
     from scipy.special import expit, ndtr
 
-    require_choice("link", link, LINKS)
-    if noise == 0:
-        return np.asarray(entries >= 0, float)
-    return np.asarray((expit if link == "logistic" else ndtr)(entries / noise))
+    function = expit if checked("link", link, Link) == "logistic" else ndtr
+    return np.asarray(entries >= 0 if noise == 0 else function(entries / noise), float)

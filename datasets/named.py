@@ -1,79 +1,79 @@
 """The public data sets, by name."""
 
-import re
-import zipfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
+from pydantic import Field
+
+from ..methods.support.checks import checked
 from ..methods.support.errors import InputError
 from ..methods.support.memory import TooLargeError
 from . import store
 from .bundled import MOVIELENS_CITATION
-from .dataset import SPLITS, UNTIMED_SPLITS, About, Contents, Source, require_choice, require_fingerprint
-
-_GROUPLENS = "https://files.grouplens.org/datasets/movielens/"
-_GROUPLENS_TERMS = "GroupLens: research use with acknowledgement; no commercial use without permission; "
+from .dataset import SPLITS, UNTIMED_SPLITS, About, Contents, Source, require_fingerprint
+from .errors import DAMAGED_ARCHIVE
 
 
-@dataclass(frozen=True, kw_only=True)
-class Edition:
-    """`copies` are the names that a copy may have, the download's first, and `members` the files read in a folder.
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Edition(About):
+    """A named set's description, and how to find, check and read a copy of it.
 
+    `copies` are the names that a copy may have, the download's first, and `members` the files read in a folder.
     `parser` names a function in `parsers`, which is imported only when the cache cannot answer.
     """
 
     copies: tuple[str, ...]
     members: tuple[str, ...]
     parser: str
-    about: About
     url: str | None = None
     known_hash: str | None = None
     fingerprint: str | None = None
     splits: tuple[str, ...] = SPLITS
 
 
-def _movielens(lowest: float, sharing: str = "no redistribution.") -> About:
-    return About(value_range=(lowest, 5.0), terms=_GROUPLENS_TERMS + sharing, citation=MOVIELENS_CITATION)
+def _movielens(copies: tuple[str, ...], lowest: float, sharing: str = "no redistribution.", **details: Any) -> Edition:
+    terms = f"GroupLens: research use with acknowledgement; no commercial use without permission; {sharing}"
+    url = f"https://files.grouplens.org/datasets/movielens/{copies[0]}"
+    return Edition(
+        copies=copies, url=url, value_range=(lowest, 5.0), terms=terms, citation=MOVIELENS_CITATION, **details
+    )
 
 
 EDITIONS = {
-    "ml100k": Edition(
+    "ml100k": _movielens(
         copies=("ml-100k.zip", "ml-100k"),
         members=("u.data", "u?.test"),
         parser="movielens_100k",
-        about=_movielens(1.0),
-        url=_GROUPLENS + "ml-100k.zip",
+        lowest=1.0,
         known_hash="sha256:50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229",
         fingerprint="3c725782912edeaf02a684f48ff66a5410760c3bdaf9a75feeca9ff7712ee050",
         splits=(*SPLITS, "official", "ua", "ub"),
     ),
-    "ml1m": Edition(
+    "ml1m": _movielens(
         copies=("ml-1m.zip", "ml-1m"),
         members=("ratings.dat",),
         parser="movielens_dat",
-        about=_movielens(1.0),
-        url=_GROUPLENS + "ml-1m.zip",
+        lowest=1.0,
         known_hash="sha256:a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
         fingerprint="162a031b9781b14c9345473dd1bf8162641cc89e5f72b6c95be35df47007cedc",
     ),
-    "ml10m": Edition(
+    "ml10m": _movielens(
         copies=("ml-10m.zip", "ml-10M100K", "ml-10m"),
         members=("ratings.dat",),
         parser="movielens_dat",
-        about=_movielens(0.5),
-        url=_GROUPLENS + "ml-10m.zip",
+        lowest=0.5,
         known_hash="md5:ce571fd55effeba0271552578f2648bd",
         fingerprint="7201c6bce0d4c5750b692b019d24295270991556c3c6286e36eb26202667ec80",
     ),
-    "ml_latest_small": Edition(
+    "ml_latest_small": _movielens(
         copies=("ml-latest-small.zip", "ml-latest-small"),
         members=("ratings.csv",),
         parser="movielens_csv",
-        about=_movielens(0.5, "redistribution on the same terms. A development set: this is its 2018 edition."),
-        url=_GROUPLENS + "ml-latest-small.zip",
+        lowest=0.5,
+        sharing="redistribution on the same terms. A development set: this is its 2018 edition.",
         known_hash="sha256:696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436",
         fingerprint="bff4e47423b94380656e7ac78328688eea674a4c2bd0aaa9ced42f2793bc298b",
     ),
@@ -81,12 +81,10 @@ EDITIONS = {
         copies=("coat.zip", "coat"),
         members=("train.ascii", "test.ascii"),
         parser="coat",
-        about=About(
-            value_range=(1.0, 5.0),
-            terms="CC BY-NC 4.0, as third parties state it.",
-            citation="Schnabel, Swaminathan, Singh, Chandak and Joachims (2016). "
-            "Recommendations as Treatments: Debiasing Learning and Evaluation. ICML.",
-        ),
+        value_range=(1.0, 5.0),
+        terms="CC BY-NC 4.0, as third parties state it.",
+        citation="Schnabel, Swaminathan, Singh, Chandak and Joachims (2016). "
+        "Recommendations as Treatments: Debiasing Learning and Evaluation. ICML.",
         url="https://www.cs.cornell.edu/~schnabts/mnar/coat.zip",
         known_hash="sha256:6073d0b515ed1f6e830e4fead66dc76ad7991a7553eaa58e228b234a9d19daed",
         fingerprint="0084a0fbcf988e76b2ff73975c21cf0616229d3e643cd2f420b282e226f2702c",
@@ -96,12 +94,10 @@ EDITIONS = {
         copies=("jester-data-1.zip", "jester-data-1.xls", "jester-data-1.csv", "jester-data-1"),
         members=("jester-data-1.xls", "jester-data-1.csv"),
         parser="jester",
-        about=About(
-            value_range=(-10.0, 10.0),
-            terms="Free for research use, with the citation.",
-            citation="Goldberg, Roeder, Gupta and Perkins (2001). "
-            "Eigentaste: A Constant Time Collaborative Filtering Algorithm. Information Retrieval 4(2).",
-        ),
+        value_range=(-10.0, 10.0),
+        terms="Free for research use, with the citation.",
+        citation="Goldberg, Roeder, Gupta and Perkins (2001). "
+        "Eigentaste: A Constant Time Collaborative Filtering Algorithm. Information Retrieval 4(2).",
         url="https://goldberg.berkeley.edu/jester-data/jester-data-1.zip",
         fingerprint="9c03648f7106f44e0da8fea203d841a6937a3d1bb34a9fcc80bd06a84da1bb90",
         splits=UNTIMED_SPLITS,
@@ -110,15 +106,15 @@ EDITIONS = {
         copies=("netflix", "netflix.zip"),
         members=("mv_*.txt", "combined_data_*.txt"),
         parser="netflix",
-        about=About(
-            value_range=(1.0, 5.0),
-            terms="Netflix Prize data: the terms that came with your copy apply.",
-            citation="Bennett and Lanning (2007). The Netflix Prize. KDD Cup and Workshop.",
-        ),
+        value_range=(1.0, 5.0),
+        terms="Netflix Prize data: the terms that came with your copy apply.",
+        citation="Bennett and Lanning (2007). The Netflix Prize. KDD Cup and Workshop.",
     ),
 }
 
 NETFLIX_RATINGS = 100_480_507
+
+_CONGRESS = Field(pattern="^[SH][0-9]{1,3}$", description="S or H and a number, like S111 or H116")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,8 +125,8 @@ class Named(Source):
     url: str | None = None
 
     def edition(self) -> Edition:
-        require_choice("name", self.name, tuple(EDITIONS))
-        return EDITIONS[self.name]
+        """The set that the options name."""
+        return EDITIONS[checked("name", self.name, Literal[tuple(EDITIONS)])]
 
     def splits(self) -> tuple[str, ...]:
         return self.edition().splits
@@ -147,7 +143,7 @@ class Named(Source):
         notes = contents.notes
         if self.name == "netflix" and len(contents.observations) != NETFLIX_RATINGS:
             notes += (f"This copy is not the whole set, which has {NETFLIX_RATINGS:,} ratings",)
-        return replace(contents, about=edition.about, notes=notes)
+        return replace(contents, about=edition, notes=notes)
 
     def _copy(self, edition: Edition) -> Path:
         if self.path is not None:
@@ -169,22 +165,18 @@ class Voteview(Named):
     """The roll calls of one chamber of one United States Congress: S111 is the 111th Senate, H116 the 116th House."""
 
     name: str = "voteview"
-    congress: str = "S111"
+    congress: Annotated[str, _CONGRESS] = "S111"
 
     def edition(self) -> Edition:
-        if not (match := re.fullmatch(r"([SH])([0-9]{1,3})", str(self.congress))):
-            raise InputError(f"congress must be S or H and a number, like S111 or H116, not {self.congress!r}")
-        file = f"{match[1]}{int(match[2]):03}_votes.csv"
+        file = f"{self.congress[0]}{int(self.congress[1:]):03}_votes.csv"
         return Edition(
             copies=(file,),
             members=(file,),
             parser="voteview",
-            about=About(
-                value_range=(0.0, 1.0),
-                terms="Public records, compiled by Voteview, which asks for the citation. It revises its files.",
-                citation="Lewis, Poole, Rosenthal, Boche, Rudkin and Sonnet. "
-                "Voteview: Congressional Roll-Call Votes Database. https://voteview.com/",
-            ),
+            value_range=(0.0, 1.0),
+            terms="Public records, compiled by Voteview, which asks for the citation. It revises its files.",
+            citation="Lewis, Poole, Rosenthal, Boche, Rudkin and Sonnet. "
+            "Voteview: Congressional Roll-Call Votes Database. https://voteview.com/",
             url=f"https://voteview.com/static/data/out/votes/{file}",
         )
 
@@ -201,8 +193,6 @@ def _parse(edition: Edition, copy: Path, timed: bool) -> Contents:
         contents = parser(copy, timed)
     except TooLargeError:
         raise
-    except (InputError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (InputError, *DAMAGED_ARCHIVE) as error:
         raise InputError(f"{copy} is not a sound copy ({error}); replace or remove it") from None
-    if edition.fingerprint is None:
-        return replace(contents, fingerprint=contents.observations.fingerprint())
     return replace(contents, fingerprint=require_fingerprint(contents.observations, edition.fingerprint, str(copy)))

@@ -11,6 +11,7 @@ from ..methods.kernels.arrays import Array
 from ..methods.support.errors import InputError
 
 _MONTH_FORMATS = ("%b", "%B", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b%Y", "%Y %b", "%Y-%b", "%m/%Y", "%m.%Y", "%m-%Y")
+_SHORT_YEAR_FORMATS = ["%m/%d/%y", "%d/%m/%y", "%m.%d.%y", "%d.%m.%y"]  # which pandas does not guess
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
@@ -29,15 +30,21 @@ def chronological(ids: Array) -> Array:
     return np.array(sorted(range(len(texts)), key=lambda position: _name_key(texts[position])))
 
 
+def guess_date_formats(text: str) -> list[str]:
+    """The formats that a date may have, with the month first and then with the day first."""
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore"):  # pandas remarks on each guess that goes against `dayfirst`
+        guesses = [pd.tseries.api.guess_datetime_format(text, dayfirst=first) for first in (False, True)]
+    # Nobody writes the year, the day and then the month.
+    return [form for form in dict.fromkeys(guesses) if form and not re.match(r"%Y.?%d", form)]
+
+
 def _by_date(texts: Sequence[str]) -> Array | None:
     """None unless all are dates of one format."""
     import pandas as pd
 
-    with warnings.catch_warnings(action="ignore"):  # pandas remarks on each guess that goes against `dayfirst`
-        guesses = [pd.tseries.api.guess_datetime_format(texts[0], dayfirst=first) for first in (False, True)]
-    # Nobody writes the year, the day and then the month. pandas makes no guess at a year of two digits.
-    formats = [form for form in guesses if form and not re.match(r"%Y.?%d", form)]
-    formats += [mark.join(parts) for mark in "/." for parts in (("%m", "%d", "%y"), ("%d", "%m", "%y"))]
+    formats = guess_date_formats(texts[0]) + _SHORT_YEAR_FORMATS
     for candidates in (["ISO8601"], formats, *([form] for form in _MONTH_FORMATS)):
         readings = [pd.to_datetime(pd.Index(texts), format=form, errors="coerce", utc=True) for form in candidates]
         if orders := [np.argsort(reading, kind="stable") for reading in readings if not reading.hasnans]:

@@ -21,7 +21,7 @@ from .dataset import Contents
 from .errors import refusing
 from .memory import require_room
 from .store import files_of
-from .triples import Triples, cell_keys, counted, settle, with_test_set
+from .triples import Ids, Triples, cell_keys, counted, deduplicate, with_test_set
 
 
 def _members(copy: Path, *patterns: str) -> Iterator[IO[bytes]]:
@@ -58,10 +58,9 @@ def _columns(stream: IO[bytes], delimiter: str, types: dict[str, str], names: st
 
 
 def _ratings(rows: Array, cols: Array, values: Array, times: Array | None = None) -> Contents:
-    (row_ids, rows), (col_ids, cols) = encode(rows, "rows"), encode(cols, "cols")
+    triples = Triples(rows=Ids(*encode(rows, "rows")), cols=Ids(*encode(cols, "cols")), values=values)
     pa.default_memory_pool().release_unused()
-    triples = Triples(rows=rows, cols=cols, values=values, row_ids=row_ids, col_ids=col_ids)
-    return settle(triples) if times is None else settle(replace(triples, times=lambda: times), timed=True)
+    return deduplicate(triples) if times is None else deduplicate(replace(triples, times=lambda: times), timed=True)
 
 
 def _movielens(copy: Path, member: str, delimiter: str, names: str, timed: bool) -> Contents:
@@ -71,15 +70,17 @@ def _movielens(copy: Path, member: str, delimiter: str, names: str, timed: bool)
 
 
 def movielens_dat(copy: Path, timed: bool) -> Contents:
-    # `::` is two colons with an empty field between them.
+    """MovieLens 1M and 10M. Their separator, `::`, is read as two colons with an empty field between them."""
     return _movielens(copy, "ratings.dat", ":", "userId _1 movieId _2 rating _3 timestamp", timed)
 
 
 def movielens_csv(copy: Path, timed: bool) -> Contents:
+    """The later MovieLens sets, which have a header."""
     return _movielens(copy, "ratings.csv", ",", "", timed)
 
 
 def movielens_100k(copy: Path, timed: bool) -> Contents:
+    """MovieLens 100K, with its official splits."""
     names = "userId movieId rating timestamp"
     contents = _movielens(copy, "u.data", "\t", names, timed)
     ratings = contents.observations
@@ -103,6 +104,8 @@ def movielens_100k(copy: Path, timed: bool) -> Contents:
 
 
 def coat(copy: Path, timed: bool) -> Contents:
+    """Two dense matrices with 0 for no rating, of which the second is the official test set."""
+
     def ratings(member: str) -> Observations:
         with _member(copy, member) as stream, refusing(member):
             matrix = np.loadtxt(stream)
@@ -113,6 +116,7 @@ def coat(copy: Path, timed: bool) -> Contents:
 
 
 def jester(copy: Path, timed: bool) -> Contents:
+    """A row for each user: a count of their ratings, and then the ratings, with 99 for none."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     with _member(copy, "jester-data-1.xls", "jester-data-1.csv") as stream, refusing("its table", CalamineError):
@@ -121,7 +125,7 @@ def jester(copy: Path, timed: bool) -> Contents:
         else:
             book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
             table = np.array(book.get_sheet_by_index(0, load_merged_cells=False).to_python(), float, ndmin=2)
-    # The first column counts a user's ratings. Ratings have two decimals, which a workbook holds only approximately.
+    # Ratings have two decimals, which a workbook holds only approximately.
     matrix = table[:, 1:].round(2)
     rows, cols = np.nonzero(matrix != 99)
     return _ratings(rows + 1, cols + 1, matrix[rows, cols])

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..methods.kernels.arrays import Array
+from ..methods.support.checks import Count, NonNegative, checked
 from ..methods.support.errors import InputError
-from .dataset import require_count, require_number
 from .lowrank import chunks
 
 _BATCH = 1 << 20
@@ -37,12 +37,13 @@ class Sampling:
 
     @classmethod
     def uniform(cls, shape: tuple[int, int]) -> Sampling:
+        """Every cell is as likely as any other."""
         return cls.skewed(shape, 0)
 
     @classmethod
     def skewed(cls, shape: tuple[int, int], skew: float = 1.0) -> Sampling:
         """The i-th row, and the i-th column, has a weight of i ** -skew."""
-        require_number("skew", skew, 0)
+        checked("skew", skew, NonNegative)
         return cls.product(*(np.arange(1.0, size + 1) ** -skew for size in shape))
 
     @classmethod
@@ -60,10 +61,12 @@ class Sampling:
 
     @property
     def row_marginals(self) -> Array:
+        """The probability of each row."""
         return np.asarray(self.row_shares.sum(axis=0))
 
     @property
     def col_marginals(self) -> Array:
+        """The probability of each column."""
         return np.asarray(self.row_shares.sum(axis=1) @ self.col_shares)
 
     def probabilities(self, rows: slice = slice(None)) -> Array:
@@ -76,7 +79,7 @@ class Sampling:
         Without replacement these are the first `size` distinct cells of an independent stream. Likely cells can then
         come only once, so under heavy skew the sample's marginals are flatter than the true ones.
         """
-        require_count("the sample's size", size, 1)
+        size = checked("the sample's size", size, Count)
         keys = np.empty(size, np.int64)
         if replace:
             self._fill(keys, rng)

@@ -5,7 +5,6 @@ import inspect
 import json
 import logging
 import os
-import tempfile
 import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from ..methods.data.observations import Observations
+from ..methods.support.files import replacing
 from .dataset import Contents
 
 _CODE = (Path(__file__).parent, Path(inspect.getfile(Observations)).parents[1])
@@ -30,14 +30,17 @@ class NoCopyError(OSError):
 
 
 def cache_folder() -> Path:
+    """Where downloads and parsed data go."""
     return Path(os.environ.get("MCBENCH_CACHE") or user_cache_path("mcbench")).expanduser()
 
 
 def data_folder() -> Path:
+    """Where the user keeps copies of named sets."""
     return Path(os.environ.get("MCBENCH_DATA") or cache_folder()).expanduser().absolute()
 
 
 def find(names: Sequence[str]) -> Path | None:
+    """The first copy by one of these names, in the data folder or else in the cache."""
     paths = (folder / name for folder in (data_folder(), cache_folder()) for name in names)
     return next((path for path in paths if path.exists()), None)
 
@@ -68,13 +71,13 @@ def cached(name: str, files: Sequence[Path], timed: bool, parse: Callable[[], Co
     entry = cache_folder() / "parsed" / f"{name}{'.timed' * timed}.npz"
     key = _key(files)
     with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):  # a damaged entry is made again
-        if contents := _recall(entry, key):
+        if contents := _load(entry, key):
             return contents
     contents = parse()
     try:
-        _remember(entry, key, contents)
+        _save(entry, key, contents)
     except OSError as error:
-        log.warning("The parsed data is not cached, since %s cannot be written: %s", entry.parent, error.strerror)
+        log.warning("The parsed data is not cached: %s", error)
     return contents
 
 
@@ -86,7 +89,7 @@ def _key(files: Sequence[Path]) -> str:
     return digest.hexdigest()
 
 
-def _recall(entry: Path, key: str) -> Contents | None:
+def _load(entry: Path, key: str) -> Contents | None:
     with entry.open("rb") as stream, np.load(stream) as stored:
         if stored["key"].item() != key:
             return None
@@ -104,7 +107,7 @@ def _recall(entry: Path, key: str) -> Contents | None:
         )
 
 
-def _remember(entry: Path, key: str, contents: Contents) -> None:
+def _save(entry: Path, key: str, contents: Contents) -> None:
     observations = contents.observations
     narrow = observations.values.astype(np.float16)
     details = {"notes": contents.notes, "fingerprint": contents.fingerprint, "test_sets": list(contents.test_sets)}
@@ -120,6 +123,5 @@ def _remember(entry: Path, key: str, contents: Contents) -> None:
         **{f"test_{name}": masks for name, masks in contents.test_sets.items()},
     }
     entry.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=entry.parent) as folder:
-        np.savez(Path(folder, entry.name), allow_pickle=False, **arrays)
-        Path(folder, entry.name).replace(entry)
+    with replacing(entry) as stream:
+        np.savez(stream, allow_pickle=False, **arrays)

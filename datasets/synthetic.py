@@ -1,17 +1,17 @@
 """Synthetic designs: a true matrix, a way of sampling its cells, and noise."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
 
 from ..methods.data.observations import Observations
+from ..methods.support.checks import Count, NonNegative, Seed, at_least, checked
 from ..methods.support.errors import InputError
-from .dataset import UNTIMED_SPLITS, About, Contents, Source, require_choice, require_count, require_number
-from .lowrank import FACTORS, LINKS, LowRank, add_noise, to_labels
+from .dataset import UNTIMED_SPLITS, About, Contents, Source
+from .lowrank import Factors, Link, LowRank, add_noise, to_labels
 from .memory import require_room
 from .sampling import Sampling
-
-SAMPLINGS = ("uniform", "skewed", "two_blocks")
 
 
 def observe(
@@ -27,7 +27,7 @@ def observe(
     """`size` entries with normal noise or, given a link, as labels -1 and +1. Ids are positions in the true matrix."""
     if truth.shape != sampling.shape:
         raise InputError(f"the matrix is of shape {truth.shape} and the sampling of shape {sampling.shape}")
-    require_number("noise", noise, 0)
+    checked("noise", noise, NonNegative)
     rows, cols = sampling.draw(size, rng, replace)
     entries = truth.at(rows, cols)
     values = add_noise(entries, noise, rng) if link is None else to_labels(entries, link, noise, rng)
@@ -39,37 +39,22 @@ class Synthetic(Source):
     """One draw of a design, fixed by `seed`. With none it is that of seed 0, and a comparison draws for each repeat."""
 
     name: str = "synthetic"
-    rows: int = 500
-    cols: int = 400
-    rank: int = 5
-    size: int = 30_000
-    factors: str = "gaussian"
-    scale: float = 1.0
-    noise: float = 0.5
-    link: str | None = None
-    sampling: str = "uniform"
-    skew: float = 0.8
-    block: float = 0.06
+    rows: Count = 500
+    cols: Count = 400
+    rank: Count = 5
+    size: Annotated[int, at_least(2)] = 30_000
+    factors: Factors = "gaussian"
+    scale: NonNegative = 1.0
+    noise: NonNegative = 0.5
+    link: Link | None = None
+    sampling: Literal["uniform", "skewed", "two_blocks"] = "uniform"
+    skew: NonNegative = 0.8
+    block: NonNegative = 0.06
     replace: bool = False
-    seed: int | None = None
+    seed: Seed | None = None
 
     def splits(self) -> tuple[str, ...]:
         return UNTIMED_SPLITS
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for option, least in (("rows", 1), ("cols", 1), ("rank", 1), ("size", 2)):
-            require_count(option, getattr(self, option), least)
-        if self.seed is not None:
-            require_count("seed", self.seed, 0)
-        for option in ("scale", "noise", "skew", "block"):
-            require_number(option, getattr(self, option), 0)
-        require_choice("factors", self.factors, FACTORS)
-        require_choice("sampling", self.sampling, SAMPLINGS)
-        if self.link is not None:
-            require_choice("link", self.link, LINKS)
-        if not isinstance(self.replace, bool):
-            raise InputError(f"replace must be true or false, not {self.replace!r}")
 
     def unused_options(self) -> dict[str, str]:
         needs = {"skew": "skewed", "block": "two_blocks"}
@@ -86,10 +71,12 @@ class Synthetic(Source):
         return seed // self.folds if self.split == "kfold" else seed
 
     def truth(self) -> LowRank:
+        """The true matrix."""
         rng = np.random.default_rng([self.seed or 0, 1])
         return LowRank.draw((self.rows, self.cols), self.rank, rng, self.factors).scaled(self.scale)
 
     def distribution(self) -> Sampling:
+        """The distribution that the cells are drawn from."""
         shape = (self.rows, self.cols)
         if self.sampling == "two_blocks":
             return Sampling.two_blocks(shape, (round(self.block * self.rows), round(self.block * self.cols)))

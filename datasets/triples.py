@@ -2,15 +2,35 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
 from ..methods.support.errors import InputError
-from .dataset import Contents
+from .dataset import About, Contents
 
-REPEATS = ("refuse", "last", "mean")
+
+class Ids(NamedTuple):
+    """A column of ids, as the `distinct` ones and each entry's position among them."""
+
+    distinct: Array
+    codes: Array
+
+    def entries(self) -> Array:
+        """The id of each entry."""
+        return np.asarray(self.distinct[self.codes])
+
+    def filled(self) -> Array:
+        """Which entries are not blank."""
+        return np.asarray((self.distinct != "")[self.codes])
+
+    def take(self, chosen: Array) -> "Ids":
+        """The chosen entries. Other ids go, so that every layout of the same ratings gives the same matrix."""
+        codes, used = self.codes[chosen], np.zeros(len(self.distinct), bool)
+        used[codes] = True
+        return Ids(self.distinct[used], codes if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[codes])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,40 +49,32 @@ class Grid:
     label_position: int | None = 0
     """Where the column of row ids stands. None if the file has none."""
     has_header: bool = True
-    numbered_rows: bool = False
-    """Whether the file gives rows no ids, so that they are known only by their number."""
-    numbered_cols: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Triples:
-    """`rows` and `cols` are positions in the id tables.
+    """A file's values and their cells, in the file's order.
 
-    `times` reads the timestamps and `grid` a matrix's layout, which few runs need. `numbered_rows` and `numbered_cols`
-    say that the ids are mere positions, which the file does not spell. `options_used` names the reader's options that
-    had a say, other than those for times.
+    `times` reads the timestamps and `grid` a matrix's layout, which few runs need. `options_used` names the reader's
+    options that had a say, other than those for times.
     """
 
-    rows: Array
-    cols: Array
+    rows: Ids
+    cols: Ids
     values: Array
-    row_ids: Array
-    col_ids: Array
     times: Callable[[], Array] | None = None
     grid: Callable[[], Grid] | None = None
-    numbered_rows: bool = False
-    numbered_cols: bool = False
     numbered_lines: int | None = None
     """How many lines there are, if this is a wide table with no column of row ids."""
     options_used: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
-    labels: tuple[str, str] | None = None
+    about: About = About()
 
     def observations(self, chosen: Array | slice = slice(None), values: Array | None = None) -> Observations:
+        """The `chosen` cells, with their own values or the given ones."""
+        (row_ids, rows), (col_ids, cols) = self.rows, self.cols
         values = self.values[chosen] if values is None else values
-        return Observations.from_codes(
-            self.rows[chosen], self.cols[chosen], values, self.row_ids, self.col_ids, copy=False
-        )
+        return Observations.from_codes(rows[chosen], cols[chosen], values, row_ids, col_ids, copy=False)
 
     def order(self) -> Array:
         """The stable order by cell. Positions stand in as values, since observations are sorted in linear time."""
@@ -70,22 +82,28 @@ class Triples:
 
 
 def counted(count: int, noun: str) -> str:
+    """Like "1 cell" or "2,000 cells"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def blanks_note(count: int) -> tuple[str, ...]:
+    """The note on so many blank values, if there are any."""
+    return (f"Missing: {counted(count, 'blank value')}",) if count else ()
 
 
 def _follows_same_cell(rows: Array, cols: Array) -> Array:
     return np.asarray(np.r_[False, (rows[1:] == rows[:-1]) & (cols[1:] == cols[:-1])])
 
 
-def settle(triples: Triples, repeats: str = "refuse", timed: bool = False) -> Contents:
+def deduplicate(triples: Triples, repeats: str = "refuse", timed: bool = False) -> Contents:
     """One observation a cell, with its latest time if `timed`. `last` goes by time if there is one, else by line."""
     if not timed:
         observations = triples.observations()
         if not _follows_same_cell(observations.row_codes, observations.col_codes).any():
-            return Contents(observations=observations, notes=triples.notes)
+            return Contents(observations=observations, notes=triples.notes, about=triples.about)
         del observations
     order = triples.order()
-    repeated = _follows_same_cell(triples.rows[order], triples.cols[order])
+    repeated = _follows_same_cell(triples.rows.codes[order], triples.cols.codes[order])
     times = triples.times() if triples.times and (timed or repeats == "last") else None
     kept = order[~repeated]
     values, notes = triples.values[kept], triples.notes
@@ -101,19 +119,10 @@ def settle(triples: Triples, repeats: str = "refuse", timed: bool = False) -> Co
         conflicts = lowest != highest
         if conflicts.any() and repeats == "refuse":
             example = int(conflicts.argmax())
-            row, col = (triples.rows[kept[distinct[example]]], triples.cols[kept[distinct[example]]])
-            # Repeats all over the file come from a wrong choice of columns, which merging them would hide.
-            wrong = triples.notes and conflicts.sum() > 10 + len(kept) / 4
-            check = f"check how it was read ({triples.notes[0]}), and only if that is right " if wrong else ""
-            apart = (
-                ", or dataset.row_labels=false to number the lines"
-                if triples.grid and not triples.numbered_rows
-                else ""
-            )
+            row, col = (ids.distinct[ids.codes[kept[distinct[example]]]] for ids in (triples.rows, triples.cols))
             raise InputError(
-                f"conflicting values in {counted(conflicts.sum(), 'repeated cell')}: row {triples.row_ids[row]!r}, "
-                f"column {triples.col_ids[col]!r} has both {lowest[example]:.15g} and {highest[example]:.15g}; "
-                f"{check}set dataset.repeats=last or dataset.repeats=mean{apart}"
+                f"conflicting values in {counted(conflicts.sum(), 'repeated cell')}: row {row!r}, column {col!r} has "
+                f"both {lowest[example]:.15g} and {highest[example]:.15g}; {_remedy(triples, conflicts.sum(), len(kept))}"
             )
         merged = np.add.reduceat(ranked, starts) / sizes if repeats == "mean" else triples.values[kept[distinct]]
         values[distinct] = np.where(conflicts, merged, lowest)
@@ -122,7 +131,17 @@ def settle(triples: Triples, repeats: str = "refuse", timed: bool = False) -> Co
         if conflicts.any():
             notes += (f"Took the {repeats} value in {counted(conflicts.sum(), 'cell')} with conflicting repeats",)
     kept_times = times[kept] if timed and times is not None else None
-    return Contents(observations=triples.observations(kept, values), times=kept_times, notes=notes)
+    return Contents(observations=triples.observations(kept, values), times=kept_times, notes=notes, about=triples.about)
+
+
+def _remedy(triples: Triples, conflicts: int, cells: int) -> str:
+    remedy = "set dataset.repeats=last or dataset.repeats=mean"
+    if triples.grid and not triples.about.numbered_rows:
+        remedy += ", or dataset.row_labels=false to number the lines"
+    # Repeats all over the file come from a wrong choice of columns, which merging them would hide.
+    if triples.notes and conflicts > 10 + cells / 4:
+        return f"check how it was read ({triples.notes[0]}), and only if that is right {remedy}"
+    return remedy
 
 
 def cell_keys(observations: Observations) -> Array:
@@ -144,11 +163,9 @@ def with_test_set(
     if not fresh.any():
         raise InputError("every cell of the test set is also in the training set, so nothing is left to test on")
     both = Triples(
-        rows=np.r_[train.row_codes, test.row_codes[fresh]],
-        cols=np.r_[train.col_codes, test.col_codes[fresh]],
+        rows=Ids(train.row_ids, np.r_[train.row_codes, test.row_codes[fresh]]),
+        cols=Ids(train.col_ids, np.r_[train.col_codes, test.col_codes[fresh]]),
         values=np.r_[train.values, test.values[fresh]],
-        row_ids=train.row_ids,
-        col_ids=train.col_ids,
     )
     order, shared = both.order(), int((~fresh).sum())
     notes = (f"Left out of the test set: {counted(shared, 'cell')} also in the training set",) if shared else ()

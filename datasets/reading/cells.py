@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
@@ -15,6 +14,8 @@ from ...methods.data.labels import WORDS
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
 from ..errors import refusing
+from ..ordering import guess_date_formats
+from ..triples import Ids
 from .options import Format
 
 Locator = Callable[[int], str]
@@ -77,7 +78,7 @@ def natural_order(ids: Iterable[str]) -> list[str]:
     return sorted(sorted(ids), key=lambda text: len(text) if text.isascii() and text.isdigit() else np.inf)
 
 
-def id_table(texts: list[str]) -> tuple[Array, Array]:
+def id_table(texts: list[str]) -> Ids:
     """The distinct ids, and the position of each text among them.
 
     If all are whole numbers and one is spelled in two ways, as when two exports were joined, all lose their `.0`.
@@ -88,15 +89,16 @@ def id_table(texts: list[str]) -> tuple[Array, Array]:
         if None not in digits.values() and len(set(digits.values())) < len(digits):
             cleaned = [str(digits[text]) for text in cleaned]
     positions = {text: position for position, text in enumerate(natural_order(set(cleaned)))}
-    return np.array(list(positions), object), np.fromiter(map(positions.get, cleaned), np.int32, len(cleaned))
+    return Ids(np.array(list(positions), object), np.fromiter(map(positions.get, cleaned), np.int32, len(cleaned)))
 
 
-def gather_ids(chunks: list[pa.DictionaryArray]) -> tuple[Array, Array]:
-    """The distinct ids of a column that was read in batches, and each cell's position among them."""
+def gather_ids(chunks: list[pa.DictionaryArray]) -> Ids:
+    """The ids of a column that was read in batches."""
     merged = pc.dictionary_encode(pa.chunked_array([chunk.dictionary for chunk in chunks])).combine_chunks()
     ids, positions = id_table(merged.dictionary.to_pylist())
     tables = np.split(positions[merged.indices.to_numpy()], np.cumsum([len(chunk.dictionary) for chunk in chunks]))
-    return ids, np.concatenate([table[chunk.indices.to_numpy()] for table, chunk in zip(tables, chunks, strict=False)])
+    codes = [table[chunk.indices.to_numpy()] for table, chunk in zip(tables, chunks, strict=False)]
+    return Ids(ids, np.concatenate(codes))
 
 
 def peek_value(text: str) -> float | None:
@@ -122,9 +124,10 @@ class ValueReader:
         self._blank_numbers = [number for number in map(peek_value, options.blanks) if number is not None]
         self._has_decimal_commas = self._has_text = False
         self._spellings: dict[float, set[str]] = {0.0: set(), 1.0: set()}
-        self._doubts: dict[str, tuple[Locator, int, str]] = {}
+        self._ambiguous: dict[str, tuple[Locator, int, str]] = {}
 
     def read(self, cells: pa.Array, where: Locator) -> Array:
+        """The values of one batch."""
         self._has_text |= not _is_typed(cells)
         values = self._plain(cells)
         if values is None:
@@ -147,8 +150,9 @@ class ValueReader:
         return frozenset({"decimal"} if self._has_text else ())
 
     def finish(self) -> None:
-        if doubt := self._doubts.get("." if self._has_decimal_commas else ","):
-            where, position, text = doubt
+        """Refuse a number whose mark is still ambiguous after the last batch."""
+        if ambiguous := self._ambiguous.get("." if self._has_decimal_commas else ","):
+            where, position, text = ambiguous
             raise InputError(
                 f"{where(position)}: {text!r} may be a decimal or have a thousands separator; "
                 "name the decimal mark with dataset.decimal=comma or dataset.decimal=point"
@@ -183,8 +187,8 @@ class ValueReader:
             numeric, doubtful, commas = matching(_NUMBER), matching(_MAYBE_GROUPED), matching(",")
             self._has_decimal_commas |= bool((numeric & commas & ~doubtful).any())
             for mark, chosen in ((",", doubtful & commas), (".", doubtful & ~commas)):
-                if mark not in self._doubts and chosen.any():
-                    self._doubts[mark] = first(chosen)
+                if mark not in self._ambiguous and chosen.any():
+                    self._ambiguous[mark] = first(chosen)
         numbers = pc.if_else(numeric, pc.replace_substring(texts, ",", "."), None).cast(pa.float64())
         words = pa.array(WORDS.values()).take(pc.index_in(texts, pa.array(WORDS)))
         for text, value in zip(distinct.filter(words.is_valid()), words.drop_null(), strict=True):
@@ -210,11 +214,8 @@ def read_times(cells: pa.ChunkedArray, time_format: str | None, where: Locator) 
 
     encoded = coded(cells.combine_chunks())
     texts, codes = pd.Index(pc.utf8_trim_whitespace(encoded.dictionary).to_pylist()), encoded.indices.to_numpy()
-    with warnings.catch_warnings(action="ignore"):  # pandas remarks on each guess that goes against `dayfirst`
-        guesses = [pd.tseries.api.guess_datetime_format(texts[0], dayfirst=first) for first in (False, True)]
     year_first = re.match(r"\d{4}-\d\d-\d\d", texts[0])
-    formats = [time_format] if time_format else ["ISO8601"] if year_first else guesses
-    formats = [form for form in dict.fromkeys(formats) if form and (time_format or not re.match(r"%Y.?%d", form))]
+    formats = [time_format] if time_format else ["ISO8601"] if year_first else guess_date_formats(texts[0])
     with refusing("dataset.time_format cannot be used", re.error):
         readings = [pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in formats]
     readings = readings or [pd.to_numeric(texts, errors="coerce")]

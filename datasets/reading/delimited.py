@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...methods.support.errors import InputError
+from ..errors import first_line
 from .options import Format
 from .streams import BLOCK, find_encoding, open_text, unpacked_size
 from .tables import HEAD_ROWS, batch_rows
@@ -30,13 +31,17 @@ _UNIT = "\x1f"
 _END = "\x04end"
 """Fills a last line of our own. DuckDB silently drops all that follows an unclosed quotation mark, and so this too."""
 
+_UNCLOSED = "line {} has a quotation mark that is not closed"
+
 
 class Delimited:
+    """The `Table` in a file of text."""
+
     has_names = False
     options_used = frozenset({"separator", "encoding", "header"})
 
     def __init__(self, path: Path, options: Format) -> None:
-        self._path, self._encoding = path, str(options.encoding or find_encoding(path))
+        self._path, self._encoding = path, options.encoding or find_encoding(path)
         with open_text(path, self._encoding) as text:
             sample = text.read(BLOCK) + text.readline(8 * BLOCK)
         if "\0" in sample[:64]:
@@ -44,7 +49,7 @@ class Delimited:
                 "this is not a table of text; if it is UTF-16 with no mark, set dataset.encoding=utf-16-le"
             )
         lines = [f"{line}\n" for line in sample.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
-        given = str(options.separator or "").replace("\\t", "\t")
+        given = (options.separator or "").replace("\\t", "\t")
         self._separator = SEPARATORS.get(given, given) or _find_separator(lines)
         # Writers of tabs and `::` seldom quote, so there a field may merely begin with a quotation mark.
         self._quoted = self._separator not in ("\t", "::") or not any(
@@ -92,13 +97,12 @@ class Delimited:
                         return
             except (duckdb.Error, OSError, pa.ArrowException) as error:
                 if not (line := re.search(r"CSV Error on Line: (\d+)", str(error))):
-                    raise InputError(str(error).splitlines()[0]) from None
+                    raise InputError(first_line(error)) from None
                 if "Expected Number of Columns" in str(error):
                     raise self._too_long(skipped + int(line[1]), width) from None
-                raise InputError(f"line {skipped + int(line[1])} has a quotation mark that is not closed") from None
+                raise InputError(_UNCLOSED.format(skipped + int(line[1]))) from None
         with open_text(self._path, self._encoding) as text:
-            unclosed = max(number for number, _ in _records(text, self._separator))
-        raise InputError(f"line {unclosed} has a quotation mark that is not closed")
+            raise InputError(_UNCLOSED.format(max(number for number, _ in _records(text, self._separator))))
 
     def where(self, record: int) -> str:
         return f"line {self._line(record)}"

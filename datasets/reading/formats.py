@@ -1,28 +1,25 @@
 """Telling a file's format from its first bytes, since its name may be wrong, and reading it."""
 
-import lzma
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from ...methods.support.errors import InputError
-from ..errors import first_line
+from ..errors import DAMAGED_ARCHIVE, first_line, refusing
 from ..triples import Triples
-from .body import read_long, read_wide
 from .delimited import Delimited
-from .head import find_head
-from .layout import Long, find_layout
+from .head import Head, find_head
+from .layout import find_layout
 from .options import Format
-from .streams import open_bytes
+from .streams import ZIP, open_bytes
 from .tables import Parquet, Table, Workbook
 
 
 @contextmanager
-def blaming(given: str | PathLike[str]) -> Iterator[Path]:
+def naming_errors(given: str | PathLike[str]) -> Iterator[Path]:
     """The file's path. Whatever is wrong with the file comes out as one line that starts with it."""
     path = Path(given).expanduser()
     if not path.is_file():
@@ -31,15 +28,15 @@ def blaming(given: str | PathLike[str]) -> Iterator[Path]:
         yield path
     except InputError as error:
         raise type(error)(f"{path}: {' '.join(str(error).splitlines())}") from None
-    except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, *DAMAGED_ARCHIVE) as error:
         raise OSError(f"{path} cannot be read, or is damaged or cut short: {first_line(error)}") from None
 
 
 def _format(path: Path) -> str:
     with path.open("rb") as raw:
         start = raw.read(8)
-    if start.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(path) as archive:
+    if start.startswith(ZIP):
+        with refusing("the archive cannot be read", NotImplementedError), zipfile.ZipFile(path) as archive:
             names = archive.namelist()
         if "[Content_Types].xml" in names or "mimetype" in names:
             return "workbook"
@@ -56,36 +53,30 @@ def _format(path: Path) -> str:
     return "matrix market" if start[:14].lower() == b"%%matrixmarket" else "text"
 
 
-def open_table(path: Path, options: Format, least_width: int) -> Table:
+def read_head(path: Path, options: Format, least_width: int) -> Head:
+    """The top of the table in a file, which must have at least `least_width` columns."""
+    table: Table
     match _format(path):
         case "text":
-            return Delimited(path, options)
+            table = Delimited(path, options)
         case "workbook":
-            return Workbook(path, options, least_width)
+            table = Workbook(path, options, least_width)
         case "parquet":
-            return Parquet(path, options)
+            table = Parquet(path, options)
         case other:
             raise InputError(f"a table is needed here (text, Parquet or a workbook), and this is a {other} file")
+    return find_head(table, options, least_width)
 
 
 def read_triples(path: Path, options: Format) -> Triples:
     """A file's values and their cells, in the file's order."""
-    triples = _read(path, options)
-    if not len(triples.values):
-        raise InputError("there are no values: every one is blank")
-    return triples
-
-
-def _read(path: Path, options: Format) -> Triples:
     if (kind := _format(path)) in ("numpy", "matrix market"):
         from .matrices import read_numpy
         from .matrix_market import read_matrix_market
 
-        return (read_numpy if kind == "numpy" else read_matrix_market)(path, options)
-    least_width = 2 if options.layout == "wide" else 3
-    table = open_table(path, options, least_width)
-    head = find_head(table, options, least_width)
-    layout = find_layout(head, options)
-    if isinstance(layout, Long):
-        return read_long(table, head, layout, options)
-    return read_wide(table, head, layout, options)
+        triples = (read_numpy if kind == "numpy" else read_matrix_market)(path, options)
+    else:
+        triples = find_layout(read_head(path, options, 2 if options.layout == "wide" else 3), options).read(options)
+    if not len(triples.values):
+        raise InputError("there are no values: every one is blank")
+    return triples

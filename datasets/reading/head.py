@@ -13,10 +13,16 @@ from .tables import Table
 TITLE_ROWS = 40
 """How far down a header is looked for."""
 
+_EARLIEST_TIMESTAMP = 1e8
+"""Seconds since 1970: the spring of 1973."""
+
 
 @dataclass(frozen=True)
 class Column:
-    """The cells of a column below the table's first row, with blanks and missing-value words as ""."""
+    """The cells of a column below the table's first row, with blanks and missing-value words as "".
+
+    `filled` are the cells that are not blank, and `values` the numbers among those.
+    """
 
     cells: list[str]
 
@@ -47,11 +53,23 @@ class Column:
         answers = all(cell.isalpha() for cell in self.filled)
         return not self.is_text and (answers or any(value % 1 or value < 0 for value in self.values))
 
+    @property
+    def may_be_times(self) -> bool:
+        """Whether it holds text that starts with a digit, as dates do, very large numbers, or only zeros."""
+        if self.is_text:
+            return all(cell[0].isdigit() for cell in self.filled)
+        return bool(self.values) and (min(self.values) > _EARLIEST_TIMESTAMP or not any(self.values))
+
+    @property
+    def may_be_values(self) -> bool:
+        return bool(self.values) and not (self.is_text or self.may_be_times)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Head:
     """`first` is the table's first row, which may be a header. It is record `start`, and `below` are the next ones."""
 
+    table: Table
     start: int
     first: list[str]
     below: list[list[str]]
@@ -59,22 +77,32 @@ class Head:
     blanks: frozenset[str]
     is_named: bool
     """Whether `first` is known to be a header, from the format, the options or usual names."""
-    is_whole: bool
-    """Whether the table ends with `below`."""
 
     def column(self, index: int, rows: int | None = None) -> Column:
+        """The column at `index`, or only its first `rows` cells."""
         cells = (row[index] if index < len(row) else "" for row in self.below[:rows])
         return Column(["" if cell.lower() in self.blanks else cell for cell in cells])
 
+    def chosen(self, option: str, choice: str | int, has_header: bool) -> int:
+        """The position of a column that the user gave as this `option`."""
+        return chosen_column(option, choice, self.first if has_header else None, self.width)
+
     def ignored(self, options: Format, has_header: bool) -> set[int]:
         """The positions of the columns that the user leaves out."""
-        return {chosen_column("ignore", at, self.first if has_header else None, self.width) for at in options.ignored}
+        return {self.chosen("ignore", choice, has_header) for choice in options.ignored}
+
+    def numbers_lines(self, index: int) -> bool:
+        """Whether a column below a header holds the line numbers that R and pandas write."""
+        is_unnamed = simplified(self.first[index]) in ("", "id", "index", "unnamed0", "rownames")
+        return is_unnamed and self.column(index).is_unique
 
     def is_word(self, cell: str) -> bool:
+        """Whether a cell is neither a blank nor a value."""
         return cell.lower() not in self.blanks and peek_value(cell) is None
 
 
 def find_head(table: Table, options: Format, least_width: int) -> Head:
+    """The top of a table that has at least `least_width` columns."""
     rows = [(record, [cell.strip() for cell in row]) for record, row in enumerate(table.head)]
     rows = [(record, row) for record, row in rows if any(row)]
     if not rows:
@@ -100,13 +128,13 @@ def find_head(table: Table, options: Format, least_width: int) -> Head:
             "If they are there, set dataset.separator"
         )
     return Head(
+        table=table,
         start=start,
         first=[*first, *[""] * width][:width],
         below=below,
         width=width,
         blanks=frozenset(options.blanks),
         is_named=named is not None or options.header is True,
-        is_whole=table.records <= len(table.head) + 1,
     )
 
 

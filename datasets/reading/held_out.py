@@ -10,7 +10,7 @@ from ...methods.support.errors import InputError
 from ..dataset import Contents
 from ..triples import cell_keys, with_test_set
 from .cells import id_aliases, id_table
-from .strays import FAR, is_scale
+from .outliers import FAR, is_scale
 
 
 def with_test_file(train: Contents, test: Contents, *, has_range: bool, has_sides: bool) -> Contents:

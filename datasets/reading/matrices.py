@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import scipy.sparse
 
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
+from ..dataset import About
 from ..errors import refusing
 from ..memory import require_room
-from ..triples import Grid, Triples, counted
-from .cells import id_table
+from ..triples import Grid, Ids, Triples, blanks_note
+from .cells import ValueReader, id_table
 from .names import chosen_column, usual_columns
 from .options import Format
 
@@ -34,7 +37,7 @@ def read_numpy(path: Path, options: Format) -> Triples:
         names = arrays.files
         if "format" in names and "shape" in names:
             with refusing(_BAD_NUMPY, KeyError):
-                matrix = scipy.sparse.load_npz(path).tocoo()
+                matrix = scipy.sparse.coo_array(scipy.sparse.load_npz(path))
             return from_matrix(matrix, 0, options)
         if len(names) == 1:
             return from_matrix(_array(arrays, names[0]), 0, options)
@@ -71,53 +74,32 @@ def from_matrix(matrix: Any, base: int, options: Format) -> Triples:
     # An option that says what is so anyway is let through.
     facts = {"layout": "wide", "header": False, "row_labels": False}
     used = frozenset(option for option, fact in facts.items() if getattr(options, option) == fact)
-    return replace(triples, grid=grid, numbered_rows=True, numbered_cols=True, options_used=used)
+    return replace(triples, grid=grid, about=About(numbered_rows=True), options_used=used)
 
 
 def _numbered_grid(shape: tuple[int, int], base: int) -> Grid:
     row_ids, col_ids = (np.arange(base, size + base).astype(str).astype(object) for size in shape)
-    return Grid(
-        corner="",
-        row_ids=row_ids,
-        col_ids=col_ids,
-        label_position=None,
-        has_header=False,
-        numbered_rows=True,
-        numbered_cols=True,
-    )
+    return Grid(corner="", row_ids=row_ids, col_ids=col_ids, label_position=None, has_header=False)
 
 
-def is_blank(values: Array, options: Format) -> Array:
-    """Which of these numbers stand for no value."""
-    import pandas as pd
-
-    return np.asarray(np.isnan(values) | np.isin(values, pd.to_numeric(options.blanks, errors="coerce")))
+def read_values(rows: Array, cols: Array, values: Array, options: Format) -> Array:
+    """The values of these cells as a table's would be read, with NaN for those that stand for no value."""
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"values must be real numbers, not {values.dtype}")
+    cells = pa.array(values.astype(float, copy=False))
+    return ValueReader(options).read(cells, lambda at: f"row {rows[at]}, column {cols[at]}")
 
 
 def _from_cells(rows: Array, cols: Array, values: Array, options: Format, blanks: int = 0) -> Triples:
-    import pandas as pd
+    values = read_values(rows, cols, values, options)
+    rated = ~np.isnan(values)
+    notes = blanks_note(blanks + int((~rated).sum()))
+    return Triples(rows=_as_ids(rows[rated]), cols=_as_ids(cols[rated]), values=values[rated], notes=notes)
 
-    if values.dtype.kind not in "biuf":
-        raise InputError(f"values must be real numbers, not {values.dtype}")
-    if np.isinf(values).any():
-        at = np.isinf(values).argmax()
-        raise InputError(f"row {rows[at]}, column {cols[at]}: the value {values[at]} is not finite")
-    rated = ~is_blank(values, options)
-    blanks += int((~rated).sum())
-    sides = []
-    for raw in (rows, cols):
-        codes, distinct = pd.factorize(raw[rated], use_na_sentinel=False)
-        with refusing("the ids cannot be read as text"):
-            texts = np.asarray(distinct).astype(str)
-        ids, positions = id_table(texts.tolist())
-        sides.append((ids, positions[codes]))
-    (row_ids, row_codes), (col_ids, col_codes) = sides
-    notes = (f"Missing: {counted(blanks, 'blank value')}",) if blanks else ()
-    return Triples(
-        rows=row_codes,
-        cols=col_codes,
-        values=values[rated].astype(float),
-        row_ids=row_ids,
-        col_ids=col_ids,
-        notes=notes,
-    )
+
+def _as_ids(entries: Array) -> Ids:
+    with refusing("the ids cannot be read as text"):
+        codes, distinct = pd.factorize(entries, use_na_sentinel=False)
+        texts = np.asarray(distinct).astype(str)
+    ids = id_table(texts.tolist())
+    return Ids(ids.distinct, ids.codes[codes])

@@ -20,7 +20,7 @@ from ..errors import refusing
 from ..memory import require_room
 from ..triples import Triples
 from .cells import ValueReader
-from .matrices import from_matrix, is_blank
+from .matrices import from_matrix, read_values
 from .options import Format
 from .streams import BLOCK, open_bytes
 
@@ -104,7 +104,7 @@ def _mirrored(triangle: Any, sign: int, options: Format) -> Any:
         values: Array = triangle[rows, cols]
     else:
         rows, cols, values = triangle.row, triangle.col, triangle.data
-    values = np.where(is_blank(values, options), np.nan, values)
+    values = read_values(rows + 1, cols + 1, values, options)
     if sign < 0 and (wrong := (rows == cols) & (np.abs(values) > 0)).any():
         raise InputError(f"a skew-symmetric matrix has zeros on its diagonal, but row {rows[wrong][0] + 1} does not")
     kept = np.c_[np.ones(len(rows), bool), rows != cols]

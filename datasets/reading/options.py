@@ -1,12 +1,17 @@
 """The options that settle what a file leaves open."""
 
-import codecs
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
+from pydantic import Field
+
+from ...methods.support.checks import Checked
 from ...methods.support.errors import InputError
-from ..dataset import require_choice
-from ..triples import REPEATS
+from ..errors import refusing
+
+_ColumnChoice = Annotated[str | int, Field(description="a column's name, or its number from 1")]
+_Cell = str | bool | int | float | None
 
 _USES = {
     "layout": "the file's format fixes its layout",
@@ -27,39 +32,31 @@ _USES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Format:
+class Format(Checked):
     """None means: work it out from the file. A column is given by its name, or by its number from 1."""
 
-    layout: str | None = None
-    row: str | int | None = None
-    col: str | int | None = None
-    value: str | int | None = None
-    time: str | int | None = None
-    ignore: Sequence[str | int] | str | int = ()
+    layout: Literal["long", "wide"] | None = None
+    row: _ColumnChoice | None = None
+    col: _ColumnChoice | None = None
+    value: _ColumnChoice | None = None
+    time: _ColumnChoice | None = None
+    ignore: Sequence[str | int] | str | int | None = ()
     header: bool | None = None
     row_labels: bool | None = None
     separator: str | None = None
-    decimal: str | None = None
+    decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
     sheet: str | int | None = None
     time_format: str | None = None
-    missing: Sequence[str | float] | str | float = ()
-    repeats: str = "refuse"
+    missing: Sequence[_Cell] | _Cell = ()
+    repeats: Literal["refuse", "last", "mean"] = "refuse"
 
     def __post_init__(self) -> None:
-        require_choice("repeats", self.repeats, REPEATS)
-        if self.layout is not None:
-            require_choice("layout", self.layout, ("long", "wide"))
-        if self.decimal is not None:
-            require_choice("decimal", self.decimal, ("point", "comma"))
-        for option, flag in (("header", self.header), ("row_labels", self.row_labels)):
-            if not isinstance(flag, bool | None):
-                raise InputError(f"{option} must be true or false, not {flag!r}")
-        if self.encoding is not None:
-            try:
-                codecs.lookup(str(self.encoding))
-            except LookupError:
-                raise InputError(f"encoding={self.encoding} is not known; try utf-8, utf-16 or cp1252") from None
+        super().__post_init__()
+        if self.separator in ('"', "\n", "\r"):
+            raise InputError(f"separator cannot be {self.separator!r}; try comma, semicolon, tab, pipe or space")
+        with refusing(f"encoding={self.encoding} is not known; try utf-8, utf-16 or cp1252", LookupError):
+            "".encode(self.encoding or "utf-8")
 
     def require_effect(self, used: Collection[str]) -> None:
         """Refuse an option that was given, but is not among those that reading `used`."""
@@ -70,6 +67,7 @@ class Format:
 
     @property
     def ignored(self) -> Sequence[str | int]:
+        """The columns to leave out, however they were given."""
         return [self.ignore] if isinstance(self.ignore, str | int) else self.ignore or ()
 
     @property

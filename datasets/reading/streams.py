@@ -1,29 +1,45 @@
 """A file's bytes without their compression, and its text."""
 
-import bz2
-import gzip
 import io
-import lzma
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
-import pyarrow as pa
+from xopen import xopen
 
 from ...methods.support.errors import InputError
 from ..errors import refusing
 
 BLOCK = 1 << 20
+ZIP = b"PK\x03\x04"
 
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 """In order of preference: bytes are hardly ever valid UTF-8 by chance, while nearly any are valid Windows-1252."""
 
 
-def _only_member(raw: IO[bytes]) -> IO[bytes]:
-    archive = zipfile.ZipFile(raw)
+class _Unpacked(io.RawIOBase):
+    """The bytes in a file. Each decompressor has errors of its own for damaged ones, and here all are an `OSError`."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        file.raw.name = ""  # type: ignore[misc]  # xopen would go by the name, which may be wrong
+        self._stream: Any = _only_member(file) if file.peek(4).startswith(ZIP) else xopen(file, "rb", threads=0)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return int(self._stream.readinto(buffer))
+        except Exception as error:
+            raise OSError(str(error)) from error
+
+
+def _only_member(file: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
     names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
     if len(names) != 1:
         raise InputError(f"the archive holds {len(names)} files ({', '.join(names[:5])}); unpack the one to read")
@@ -31,43 +47,32 @@ def _only_member(raw: IO[bytes]) -> IO[bytes]:
         return archive.open(names[0])
 
 
-_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda raw: io.BufferedReader(pa.CompressedInputStream(raw, "zstd")),
-    b"PK\x03\x04": _only_member,
-    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 9)},
-}
-
-
-def _unpacked(raw: io.BufferedReader) -> IO[bytes]:
-    start = raw.peek(8)
-    return next((unpack(raw) for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), raw)
-
-
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    with path.open("rb") as raw:
-        yield _unpacked(raw)
+    """A file's bytes, unpacked if need be."""
+    with path.open("rb") as file:
+        yield io.BufferedReader(_Unpacked(file))
 
 
 def unpacked_size(path: Path) -> float:
     """Bytes after decompression, estimated from how much of the file its first megabytes take."""
-    with path.open("rb") as raw:
-        stream = _unpacked(raw)
-        sampled = len(stream.read(4 * BLOCK))
-        return sampled if sampled < 4 * BLOCK else sampled * path.stat().st_size / raw.tell()
+    with path.open("rb") as file:
+        stream, size, consumed = _Unpacked(file), 0, 0
+        while block := stream.read(BLOCK // 16):
+            # Decompressors read ahead, so what they have taken is known to be used up only when they take more.
+            if size >= 4 * BLOCK and file.tell() > consumed:
+                return size * path.stat().st_size / consumed
+            size, consumed = size + len(block), file.tell()
+        return size
 
 
 def find_encoding(path: Path) -> str:
+    """The name of the codec for a file of text."""
     with open_bytes(path) as stream:
-        sample = stream.read(BLOCK)
         # Plain ASCII says nothing about the rest of the file, so the library gets the first block that is not.
-        while sample.isascii() and b"\0" not in sample and (following := stream.read(BLOCK)):
-            sample = following
+        sample = next((block for block in iter(partial(stream.read, BLOCK), b"") if not block.isascii()), b"")
         if b"\0" not in sample:
-            sample += stream.readline(BLOCK)
+            sample += stream.readline(BLOCK)  # so as not to end inside a character
     # Among all code pages a few accented ids cannot decide, and a wrong guess would respell them.
     matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=9)
     if not matches:

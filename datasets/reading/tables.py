@@ -41,10 +41,13 @@ class Table(Protocol):
 
 
 def batch_rows(columns: Sequence[int]) -> int:
+    """How many lines of these columns to read at a time."""
     return max(BATCH_CELLS // len(columns), 1)
 
 
 class Workbook:
+    """The `Table` on one sheet of a workbook."""
+
     has_names = short_header = False
     options_used = frozenset({"sheet", "header"})
 
@@ -86,6 +89,8 @@ def _cell_text(cell: object) -> str:
 
 
 class Parquet:
+    """The `Table` in a Parquet file, without any nested columns."""
+
     has_names, short_header = True, False
     notes: tuple[str, ...] = ()
 

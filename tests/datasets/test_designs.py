@@ -1,11 +1,12 @@
 """Synthetic designs against the distributions that they claim."""
 
 import tracemalloc
+from typing import get_args
 
 import numpy as np
 import pytest
 from mcbench.datasets import sampling as sampling_module
-from mcbench.datasets.lowrank import FACTORS, LINKS, LowRank, positive_probability, to_labels
+from mcbench.datasets.lowrank import Factors, Link, LowRank, positive_probability, to_labels
 from mcbench.datasets.sampling import Sampling
 from mcbench.datasets.synthetic import Synthetic
 from mcbench.methods.support.errors import InputError
@@ -17,7 +18,7 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.mark.parametrize("factors", FACTORS)
+@pytest.mark.parametrize("factors", get_args(Factors))
 def test_a_true_matrix_has_its_rank_entries_and_bound(factors, rng):
     truth = LowRank.draw((30, 20), 3, rng, factors).bounded(2)
     dense = truth.dense()
@@ -27,7 +28,7 @@ def test_a_true_matrix_has_its_rank_entries_and_bound(factors, rng):
     np.testing.assert_allclose(truth.at(*np.indices(dense.shape).reshape(2, -1)), dense.ravel())
 
 
-@pytest.mark.parametrize("link", LINKS)
+@pytest.mark.parametrize("link", get_args(Link))
 def test_labels_follow_their_link(link, rng):
     labels = to_labels(np.full(100_000, 0.5), link, 2.0, rng)
     expected = (stats.logistic if link == "logistic" else stats.norm).cdf(0.25)

@@ -136,7 +136,7 @@ def test_a_copy_in_another_layout_is_refused(name, copy, members, data):
 
 
 def test_a_bug_in_a_parser_is_not_blamed_on_the_copy(data, monkeypatch):
-    monkeypatch.setattr(parsers, "settle", lambda _: int("a bug"))
+    monkeypatch.setattr(parsers, "deduplicate", lambda _: int("a bug"))
     (data / "ml-1m.zip").write_bytes(ARCHIVE)
     with pytest.raises(ValueError, match=r"^invalid literal") as caught:
         Named(name="ml1m").load()

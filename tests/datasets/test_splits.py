@@ -49,7 +49,7 @@ def test_folds_test_on_each_observation_once():
     tests = [cell_keys(dataset.split(seed).test) for seed in range(8)]
     assert sorted(np.concatenate(tests[:7])) == list(cell_keys(dataset.observations))
     assert not np.array_equal(tests[0], tests[7])
-    assert not dataset.splits_overlap
+    assert dataset.folds == 7
 
 
 def test_a_split_by_time_trains_on_the_past():

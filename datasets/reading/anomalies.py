@@ -8,7 +8,7 @@ import numpy as np
 
 from ...methods.kernels.arrays import Array
 from .names import names_a_time, names_an_id, suggests_an_id
-from .strays import ENOUGH, FAR, in_different_units
+from .outliers import FAR, MIN_VALUES, in_different_units
 
 _TOTALS = ("total", "totals", "grand total")
 _SUMMARIES = (*_TOTALS, "sum", "mean", "average")
@@ -16,9 +16,9 @@ _TIMESTAMPS = ((19000101, 21000101), *((6e8 * unit, 2.2e9 * unit) for unit in (1
 """Dates written like 20240131, and the years 1989 to 2039 as Unix times, from seconds to nanoseconds."""
 
 
-def are_timestamps(values: Array) -> bool:
+def are_timestamps(values: Array | list[float]) -> bool:
     """Whether these numbers all lie where dates or Unix times do."""
-    return len(values) > 0 and any(first <= values.min() and values.max() <= last for first, last in _TIMESTAMPS)
+    return len(values) > 0 and any(first <= np.min(values) and np.max(values) <= last for first, last in _TIMESTAMPS)
 
 
 def are_serial_numbers(values: Array) -> bool:
@@ -34,8 +34,8 @@ def have_one_length(values: Array) -> bool:
     return bool(len(values) and values.min() >= 1e5 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}"))
 
 
-def matrix_doubts(labels: list[str], names: list[str], rows: Array, cols: Array, values: Array) -> Iterator[str]:
-    """Each doubt with its remedy. `rows` are the values' positions in `labels`, and `cols` those in `names`."""
+def matrix_anomalies(labels: list[str], names: list[str], rows: Array, cols: Array, values: Array) -> Iterator[str]:
+    """Each anomaly with its remedy. `rows` are the values' positions in `labels`, and `cols` those in `names`."""
     row_ids, named = list(dict.fromkeys(filter(None, labels))), list(filter(None, names))
     if row_ids and row_ids[-1].lower() in _SUMMARIES:
         yield f"the last row, {row_ids[-1]!r}, looks like a summary of the others; remove it"
@@ -47,7 +47,7 @@ def matrix_doubts(labels: list[str], names: list[str], rows: Array, cols: Array,
         yield f"the column {name!r} looks like a summary of the others; list it in dataset.ignore"
     elif (total := _total(cols, rows, values)) is not None:
         yield f"the column {names[total]!r} is the sum of the others; list it in dataset.ignore"
-    if len(values) < ENOUGH:
+    if len(values) < MIN_VALUES:
         return
     yield from _ids_and_times(names, int(np.count_nonzero(np.bincount(rows))), cols, values)
     is_full = len(values) == len(row_ids) * len(named)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from mcbench.datasets.file import FileSource
-from mcbench.datasets.reading.strays import find_strays, in_different_units
+from mcbench.datasets.reading.outliers import find_outliers, in_different_units
 from mcbench.methods.support.errors import InputError
 
 RNG = np.random.default_rng(0)
@@ -101,7 +101,7 @@ def test_a_heavy_tail_is_no_slip(draw, size):
     cols = np.arange(size) % 5
     for seed in range(40):
         values = draw(np.random.default_rng(seed), size)
-        assert find_strays(cols, values, in_different_units(cols, values)) is None
+        assert find_outliers(cols, values, in_different_units(cols, values)) is None
 
 
 def test_repeats_all_over_point_to_the_choice_of_columns(load):

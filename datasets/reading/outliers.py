@@ -8,7 +8,7 @@ import numpy as np
 
 from ...methods.kernels.arrays import Array
 
-ENOUGH = 50
+MIN_VALUES = 50
 """Fewer values than this can show any pattern by chance."""
 FAR = 2
 """Values that lie this many times the others' range beyond it are taken to be of another kind."""
@@ -17,7 +17,7 @@ _SCALE_STEPS = 21
 """The most distinct values that are taken for a rating scale: 0 to 10 in halves."""
 _SAMPLE = 100_000
 """The most values that are sorted to see what the rest are like."""
-_TELLING = 10
+_MIN_PER_COLUMN = 10
 """A column with fewer values does not show its unit."""
 _UNLIKE = 5
 """Columns whose spreads differ by this factor are taken to be in different units."""
@@ -43,7 +43,7 @@ def in_different_units(cols: Array, values: Array) -> bool:
     """Whether the columns lie far apart or differ widely in spread. A few stray values do not make them so."""
     cols, values = cols[:_SAMPLE], values[:_SAMPLE]
     counts = np.bincount(cols)
-    starts, lasts = (np.cumsum(counts) - counts)[counts >= _TELLING], counts[counts >= _TELLING] - 1
+    starts, lasts = (np.cumsum(counts) - counts)[counts >= _MIN_PER_COLUMN], counts[counts >= _MIN_PER_COLUMN] - 1
     ranked = values[np.lexsort((values, cols))]
     lows, highs = ranked[starts], ranked[starts + lasts]
     if not (varied := highs > lows).any():
@@ -57,7 +57,7 @@ def in_different_units(cols: Array, values: Array) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Strays:
+class Outliers:
     """Distinct values that do not belong `among` the others: those of the column at position `col`, or all."""
 
     values: Array
@@ -65,28 +65,28 @@ class Strays:
     col: int | None = None
 
 
-def find_strays(cols: Array, values: Array, mixed_units: bool) -> Strays | None:
+def find_outliers(cols: Array, values: Array, mixed_units: bool) -> Outliers | None:
     """The first values that seem not to belong. Columns in `mixed_units` are each judged by their own values."""
-    if len(values) < ENOUGH:
+    if len(values) < MIN_VALUES:
         return None
-    return next((strays for strays in _suspects(cols, values, mixed_units) if len(strays.values)), None)
+    return next((outliers for outliers in _candidates(cols, values, mixed_units) if len(outliers.values)), None)
 
 
-def _suspects(cols: Array, values: Array, mixed_units: bool) -> Iterator[Strays]:
+def _candidates(cols: Array, values: Array, mixed_units: bool) -> Iterator[Outliers]:
     if not mixed_units:
-        yield Strays(_beyond_a_gap(values), values)
-        yield Strays(_code_at_an_end(values), values)
+        yield Outliers(_beyond_a_gap(values), values)
+        yield Outliers(_code_at_an_end(values), values)
     elif len(counts := np.bincount(cols)) <= _MOST_COLUMNS:
         by_column = values[np.argsort(cols.astype(np.int16), kind="stable")]
         for col, column in enumerate(np.split(by_column, np.cumsum(counts)[:-1])):
-            if len(column) >= _TELLING:
+            if len(column) >= _MIN_PER_COLUMN:
                 # Doses of 0, 1, 2 and 50 are a measurement's right, so a gap counts only if codes lie beyond it.
                 if all(map(_is_code, beyond := _beyond_a_gap(column))):
-                    yield Strays(beyond, column, col)
-                yield Strays(_code_at_an_end(column), column, col)
-                yield Strays(_slips(column, _CHANCE / len(counts)), column, col)
+                    yield Outliers(beyond, column, col)
+                yield Outliers(_code_at_an_end(column), column, col)
+                yield Outliers(_beyond_the_tail(column, _CHANCE / len(counts)), column, col)
     if mixed_units or not is_scale(values):
-        yield Strays(_slips(values, _CHANCE), values)
+        yield Outliers(_beyond_the_tail(values, _CHANCE), values)
 
 
 def _is_code(value: float) -> bool:
@@ -102,10 +102,10 @@ def _beyond_a_gap(values: Array) -> Array:
     if len(distinct) < 3:
         return np.empty(0)
     cut = int(np.diff(distinct).argmax()) + 1
-    strays, rest = sorted((distinct[:cut], distinct[cut:]), key=lambda side: (len(side), -abs(side[0])))
-    if len(strays) > 3 or distinct[cut] - distinct[cut - 1] <= FAR * (rest[-1] - rest[0]):
+    outliers, rest = sorted((distinct[:cut], distinct[cut:]), key=lambda side: (len(side), -abs(side[0])))
+    if len(outliers) > 3 or distinct[cut] - distinct[cut - 1] <= FAR * (rest[-1] - rest[0]):
         return np.empty(0)
-    return strays if is_scale(values) or np.isin(values, strays).sum() >= 3 * len(strays) else np.empty(0)
+    return outliers if is_scale(values) or np.isin(values, outliers).sum() >= 3 * len(outliers) else np.empty(0)
 
 
 def _code_at_an_end(values: Array) -> Array:
@@ -123,7 +123,7 @@ def _code_at_an_end(values: Array) -> Array:
     return np.empty(0)
 
 
-def _slips(values: Array, chance: float) -> Array:
+def _beyond_the_tail(values: Array, chance: float) -> Array:
     """Up to three values that lie much farther out than the tail of the others explains.
 
     In a Pareto tail the logarithm of the ratio between successive distances from the centre is exponential. Its mean is
