@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Annotated, Literal
 
 import numpy as np
@@ -180,17 +179,6 @@ def _labelled(observations: Observations, threshold: float) -> Observations:
     if not lowest < threshold <= highest:
         raise InputError(f"threshold={threshold:g} leaves one class only: values run from {lowest:g} to {highest:g}")
     return observations.binarized(threshold)
-
-
-def require_count(option: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}")
-
-
-def require_number(option: str, value: object, least: float = -np.inf) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not np.isfinite(float(value)) or value < least:
-        bound = f" of at least {least:g}" if np.isfinite(least) else ""
-        raise InputError(f"{option} must be a finite number{bound}, not {value!r}")
 
 
 def require_fingerprint(observations: Observations, expected: str | None, origin: str) -> str:

@@ -1,10 +1,8 @@
 """True matrices of low rank, held as factors, and noisy views of their entries."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -26,7 +24,7 @@ class LowRank:
     col_factors: Array
 
     @classmethod
-    def draw(cls, shape: tuple[int, int], rank: int, rng: np.random.Generator, factors: str = "gaussian") -> LowRank:
+    def draw(cls, shape: tuple[int, int], rank: int, rng: np.random.Generator, factors: str = "gaussian") -> Self:
         """A random matrix. `factors` is one of:
 
         gaussian: normal factors, scaled so that entries have variance 1.
@@ -70,11 +68,11 @@ class LowRank:
         """The whole matrix."""
         return np.asarray(self.row_factors @ self.col_factors.T)
 
-    def scaled(self, factor: float) -> LowRank:
+    def scaled(self, factor: float) -> Self:
         """With every entry multiplied by `factor`."""
-        return LowRank(row_factors=self.row_factors * factor, col_factors=self.col_factors)
+        return replace(self, row_factors=self.row_factors * factor)
 
-    def bounded(self, gamma: float) -> LowRank:
+    def bounded(self, gamma: float) -> Self:
         """Scaled so that the largest entry, in absolute value, is `gamma`."""
         return self.scaled(gamma / max(np.abs(block).max() for _, block in self.blocks()))
 

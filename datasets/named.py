@@ -11,7 +11,7 @@ from pydantic import Field
 from ..methods.support.checks import checked
 from ..methods.support.errors import InputError
 from ..methods.support.memory import TooLargeError
-from . import store
+from . import parsers, store
 from .bundled import MOVIELENS_CITATION
 from .dataset import SPLITS, UNTIMED_SPLITS, About, Contents, Source, require_fingerprint
 from .errors import DAMAGED_ARCHIVE
@@ -22,31 +22,28 @@ class Edition(About):
     """A named set's description, and how to find, check and read a copy of it.
 
     `copies` are the names that a copy may have, the download's first, and `members` the files read in a folder.
-    `parser` names a function in `parsers`, which is imported only when the cache cannot answer.
     """
 
     copies: tuple[str, ...]
     members: tuple[str, ...]
-    parser: str
+    parser: Callable[[Path, bool], Contents]
     url: str | None = None
     known_hash: str | None = None
     fingerprint: str | None = None
     splits: tuple[str, ...] = SPLITS
 
 
-def _movielens(copies: tuple[str, ...], lowest: float, sharing: str = "no redistribution.", **details: Any) -> Edition:
+def _movielens(copies: tuple[str, ...], lowest: float, sharing: str = "no redistribution.", **rest: Any) -> Edition:
     terms = f"GroupLens: research use with acknowledgement; no commercial use without permission; {sharing}"
     url = f"https://files.grouplens.org/datasets/movielens/{copies[0]}"
-    return Edition(
-        copies=copies, url=url, value_range=(lowest, 5.0), terms=terms, citation=MOVIELENS_CITATION, **details
-    )
+    return Edition(copies=copies, url=url, value_range=(lowest, 5.0), terms=terms, citation=MOVIELENS_CITATION, **rest)
 
 
 EDITIONS = {
     "ml100k": _movielens(
         copies=("ml-100k.zip", "ml-100k"),
         members=("u.data", "u?.test"),
-        parser="movielens_100k",
+        parser=parsers.movielens_100k,
         lowest=1.0,
         known_hash="sha256:50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229",
         fingerprint="3c725782912edeaf02a684f48ff66a5410760c3bdaf9a75feeca9ff7712ee050",
@@ -55,7 +52,7 @@ EDITIONS = {
     "ml1m": _movielens(
         copies=("ml-1m.zip", "ml-1m"),
         members=("ratings.dat",),
-        parser="movielens_dat",
+        parser=parsers.movielens_dat,
         lowest=1.0,
         known_hash="sha256:a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
         fingerprint="162a031b9781b14c9345473dd1bf8162641cc89e5f72b6c95be35df47007cedc",
@@ -63,7 +60,7 @@ EDITIONS = {
     "ml10m": _movielens(
         copies=("ml-10m.zip", "ml-10M100K", "ml-10m"),
         members=("ratings.dat",),
-        parser="movielens_dat",
+        parser=parsers.movielens_dat,
         lowest=0.5,
         known_hash="md5:ce571fd55effeba0271552578f2648bd",
         fingerprint="7201c6bce0d4c5750b692b019d24295270991556c3c6286e36eb26202667ec80",
@@ -71,7 +68,7 @@ EDITIONS = {
     "ml_latest_small": _movielens(
         copies=("ml-latest-small.zip", "ml-latest-small"),
         members=("ratings.csv",),
-        parser="movielens_csv",
+        parser=parsers.movielens_csv,
         lowest=0.5,
         sharing="redistribution on the same terms. A development set: this is its 2018 edition.",
         known_hash="sha256:696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436",
@@ -80,7 +77,7 @@ EDITIONS = {
     "coat": Edition(
         copies=("coat.zip", "coat"),
         members=("train.ascii", "test.ascii"),
-        parser="coat",
+        parser=parsers.coat,
         value_range=(1.0, 5.0),
         terms="CC BY-NC 4.0, as third parties state it.",
         citation="Schnabel, Swaminathan, Singh, Chandak and Joachims (2016). "
@@ -93,7 +90,7 @@ EDITIONS = {
     "jester": Edition(
         copies=("jester-data-1.zip", "jester-data-1.xls", "jester-data-1.csv", "jester-data-1"),
         members=("jester-data-1.xls", "jester-data-1.csv"),
-        parser="jester",
+        parser=parsers.jester,
         value_range=(-10.0, 10.0),
         terms="Free for research use, with the citation.",
         citation="Goldberg, Roeder, Gupta and Perkins (2001). "
@@ -104,8 +101,8 @@ EDITIONS = {
     ),
     "netflix": Edition(
         copies=("netflix", "netflix.zip"),
-        members=("mv_*.txt", "combined_data_*.txt"),
-        parser="netflix",
+        members=parsers.NETFLIX_FILES,
+        parser=parsers.netflix,
         value_range=(1.0, 5.0),
         terms="Netflix Prize data: the terms that came with your copy apply.",
         citation="Bennett and Lanning (2007). The Netflix Prize. KDD Cup and Workshop.",
@@ -172,7 +169,7 @@ class Voteview(Named):
         return Edition(
             copies=(file,),
             members=(file,),
-            parser="voteview",
+            parser=parsers.voteview,
             value_range=(0.0, 1.0),
             terms="Public records, compiled by Voteview, which asks for the citation. It revises its files.",
             citation="Lewis, Poole, Rosenthal, Boche, Rudkin and Sonnet. "
@@ -186,11 +183,8 @@ class Voteview(Named):
 
 
 def _parse(edition: Edition, copy: Path, timed: bool) -> Contents:
-    from . import parsers
-
-    parser: Callable[[Path, bool], Contents] = getattr(parsers, edition.parser)
     try:
-        contents = parser(copy, timed)
+        contents = edition.parser(copy, timed)
     except TooLargeError:
         raise
     except (InputError, *DAMAGED_ARCHIVE) as error:

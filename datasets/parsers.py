@@ -10,8 +10,6 @@ from pathlib import Path, PurePath
 from typing import IO
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from ..methods.data.ids import encode, locate
 from ..methods.data.observations import Observations
@@ -47,7 +45,9 @@ def _member(copy: Path, *patterns: str) -> Iterator[IO[bytes]]:
 
 def _columns(stream: IO[bytes], delimiter: str, types: dict[str, str], names: str = "") -> list[Array]:
     """Typed columns of a known layout, which need none of the file reader's tolerance."""
-    with refusing("its table", pa.ArrowKeyError):
+    import pyarrow.csv  # a set that comes from the cache does not wait for it
+
+    with refusing("its table", KeyError):
         table = pyarrow.csv.read_csv(
             stream,
             pyarrow.csv.ReadOptions(column_names=names.split()),
@@ -58,8 +58,10 @@ def _columns(stream: IO[bytes], delimiter: str, types: dict[str, str], names: st
 
 
 def _ratings(rows: Array, cols: Array, values: Array, times: Array | None = None) -> Contents:
+    import pyarrow
+
     triples = Triples(rows=Ids(*encode(rows, "rows")), cols=Ids(*encode(cols, "cols")), values=values)
-    pa.default_memory_pool().release_unused()
+    pyarrow.default_memory_pool().release_unused()
     return deduplicate(triples) if times is None else deduplicate(replace(triples, times=lambda: times), timed=True)
 
 

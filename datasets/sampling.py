@@ -1,8 +1,7 @@
 """Distributions over a matrix's cells, and samples from them that never need an array of the matrix's size."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -27,7 +26,7 @@ class Sampling:
     col_shares: Array
 
     @classmethod
-    def product(cls, row_weights: Array, col_weights: Array) -> Sampling:
+    def product(cls, row_weights: Array, col_weights: Array) -> Self:
         """Rows and columns drawn independently, in proportion to these weights."""
         rows, cols = (np.asarray(weights, float) for weights in (row_weights, col_weights))
         for weights in (rows, cols):
@@ -36,18 +35,18 @@ class Sampling:
         return cls(row_shares=rows[None] / rows.sum(), col_shares=cols[None] / cols.sum())
 
     @classmethod
-    def uniform(cls, shape: tuple[int, int]) -> Sampling:
+    def uniform(cls, shape: tuple[int, int]) -> Self:
         """Every cell is as likely as any other."""
         return cls.skewed(shape, 0)
 
     @classmethod
-    def skewed(cls, shape: tuple[int, int], skew: float = 1.0) -> Sampling:
+    def skewed(cls, shape: tuple[int, int], skew: float = 1.0) -> Self:
         """The i-th row, and the i-th column, has a weight of i ** -skew."""
         checked("skew", skew, NonNegative)
         return cls.product(*(np.arange(1.0, size + 1) ** -skew for size in shape))
 
     @classmethod
-    def two_blocks(cls, shape: tuple[int, int], small: tuple[int, int], share: float = 0.5) -> Sampling:
+    def two_blocks(cls, shape: tuple[int, int], small: tuple[int, int], share: float = 0.5) -> Self:
         """`share` of the mass is uniform on the top-left block of shape `small`, the rest on the block opposite."""
         if not all(0 < part < size for part, size in zip(small, shape, strict=True)) or not 0 < share < 1:
             raise InputError(f"the small block {small} must lie inside {shape}, and its share {share} inside (0, 1)")

@@ -1,7 +1,7 @@
 """From triples in a file's order to observations: repeated cells, and test sets that come apart."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +68,7 @@ class Triples:
     """How many lines there are, if this is a wide table with no column of row ids."""
     options_used: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
-    about: About = About()
+    about: About = field(default_factory=About)
 
     def observations(self, chosen: Array | slice = slice(None), values: Array | None = None) -> Observations:
         """The `chosen` cells, with their own values or the given ones."""
@@ -122,7 +122,7 @@ def deduplicate(triples: Triples, repeats: str = "refuse", timed: bool = False) 
             row, col = (ids.distinct[ids.codes[kept[distinct[example]]]] for ids in (triples.rows, triples.cols))
             raise InputError(
                 f"conflicting values in {counted(conflicts.sum(), 'repeated cell')}: row {row!r}, column {col!r} has "
-                f"both {lowest[example]:.15g} and {highest[example]:.15g}; {_remedy(triples, conflicts.sum(), len(kept))}"
+                f"both {lowest[example]:.15g} and {highest[example]:.15g}; {_remedy(triples, conflicts, len(kept))}"
             )
         merged = np.add.reduceat(ranked, starts) / sizes if repeats == "mean" else triples.values[kept[distinct]]
         values[distinct] = np.where(conflicts, merged, lowest)
@@ -134,12 +134,12 @@ def deduplicate(triples: Triples, repeats: str = "refuse", timed: bool = False) 
     return Contents(observations=triples.observations(kept, values), times=kept_times, notes=notes, about=triples.about)
 
 
-def _remedy(triples: Triples, conflicts: int, cells: int) -> str:
+def _remedy(triples: Triples, conflicts: Array, cells: int) -> str:
     remedy = "set dataset.repeats=last or dataset.repeats=mean"
     if triples.grid and not triples.about.numbered_rows:
         remedy += ", or dataset.row_labels=false to number the lines"
     # Repeats all over the file come from a wrong choice of columns, which merging them would hide.
-    if triples.notes and conflicts > 10 + cells / 4:
+    if triples.notes and conflicts.sum() > 10 + cells / 4:
         return f"check how it was read ({triples.notes[0]}), and only if that is right {remedy}"
     return remedy
 

@@ -30,7 +30,8 @@ _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+)?|[1-9](?:\.[0-9]+)?e\+[0-9]{
 def as_text(cells: pa.Array) -> pa.Array:
     """The cells as text, with "" for a null."""
     with refusing("a column cannot be read as text", pa.ArrowNotImplementedError):
-        return cells.cast(pa.string()).fill_null("")
+        (text := cells.cast(pa.string())).validate(full=True)  # Parquet does not check that its text is UTF-8
+    return text.fill_null("")
 
 
 def coded(cells: pa.Array) -> pa.DictionaryArray:

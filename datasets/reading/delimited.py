@@ -20,7 +20,7 @@ from ...methods.support.errors import InputError
 from ..errors import first_line
 from .options import Format
 from .streams import BLOCK, find_encoding, open_text, unpacked_size
-from .tables import HEAD_ROWS, batch_rows
+from .tables import HEAD_ROWS, Table, batch_rows
 
 SEPARATORS = {"::": "::", "tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 """By name, and in order of preference: the later ones are the likelier to occur inside a field."""
@@ -34,10 +34,9 @@ _END = "\x04end"
 _UNCLOSED = "line {} has a quotation mark that is not closed"
 
 
-class Delimited:
+class Delimited(Table):
     """The `Table` in a file of text."""
 
-    has_names = False
     options_used = frozenset({"separator", "encoding", "header"})
 
     def __init__(self, path: Path, options: Format) -> None:
@@ -58,7 +57,7 @@ class Delimited:
         self.head = [fields for _, fields in _records(lines, self._separator, self._quoted)]
         self.records = len(self.head) * max(unpacked_size(path) / len("".join(lines).encode(self._encoding)), 1)
         self.short_header = self._separator != ","
-        self.notes: tuple[str, ...] = () if self._encoding == "utf_8" else (f"Encoding: {self._encoding}",)
+        self.notes = () if self._encoding == "utf_8" else (f"Encoding: {self._encoding}",)
 
     def batches(self, start: int, width: int, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         # One column more than any line of the head has, so that a line that runs over is seen.

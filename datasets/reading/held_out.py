@@ -9,7 +9,7 @@ from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
 from ..dataset import Contents
 from ..triples import cell_keys, with_test_set
-from .cells import id_aliases, id_table
+from .cells import id_aliases, natural_order
 from .outliers import FAR, is_scale
 
 
@@ -27,18 +27,9 @@ def with_test_file(train: Contents, test: Contents, *, has_range: bool, has_side
     rows, cols = [*known.row_ids, *row_ids], [*known.col_ids, *col_ids]
     symmetric = _is_symmetric(known) or _is_symmetric(held)
     # Mirror images are found by their codes, so a symmetric matrix has one table of ids for both sides.
-    row_table, row_codes = id_table(rows + cols if symmetric else rows)
-    col_table, col_codes = id_table(cols + rows if symmetric else cols)
-    known, held = (
-        Observations.from_codes(
-            row_codes[first_row:][part.row_codes],
-            col_codes[first_col:][part.col_codes],
-            part.values,
-            row_table,
-            col_table,
-        )
-        for part, first_row, first_col in ((known, 0, 0), (held, *known.shape))
-    )
+    tables = [np.array(natural_order({*rows, *cols} if symmetric else {*ids}), object) for ids in (rows, cols)]
+    held = Observations.from_codes(held.row_codes, held.col_codes, held.values, row_ids, col_ids)
+    known, held = known.recoded(*tables), held.recoded(*tables)
     if not (symmetric or has_sides):
         _refuse_swapped_cells(known, held)
     observations, mask, overlap = with_test_set(known, held, symmetric)

@@ -25,7 +25,7 @@ class _Unpacked(io.RawIOBase):
     """The bytes in a file. Each decompressor has errors of its own for damaged ones, and here all are an `OSError`."""
 
     def __init__(self, file: io.BufferedReader) -> None:
-        file.raw.name = ""  # type: ignore[misc]  # xopen would go by the name, which may be wrong
+        file.raw.name = ""  # type: ignore[attr-defined]  # xopen would go by the name, which may be wrong
         self._stream: Any = _only_member(file) if file.peek(4).startswith(ZIP) else xopen(file, "rb", threads=0)
 
     def readable(self) -> bool:

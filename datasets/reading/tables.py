@@ -1,9 +1,9 @@
 """Rows and columns of cells, from a workbook or a Parquet file."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Protocol
 
 import pyarrow as pa
 
@@ -20,24 +20,28 @@ BATCH_CELLS = 1 << 21
 _BAD_PARQUET = "the Parquet file cannot be read"
 
 
-class Table(Protocol):
+class Table(ABC):
     """`head` holds the first records as text, and `records` estimates how many there are in all."""
 
     head: list[list[str]]
     records: float
-    has_names: bool
+    has_names = False
     """Whether the format itself says that the first record names the columns."""
-    short_header: bool
+    short_header = False
     """Whether a header that is one field short may be R's way of leaving the row names' column unnamed."""
-    notes: tuple[str, ...]
+    first_row = 0
+    """The number that the user's editor gives the first record."""
+    notes: tuple[str, ...] = ()
     options_used: frozenset[str]
     """The options that have a say in how this format is cut into cells."""
 
+    @abstractmethod
     def batches(self, start: int, width: int, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         """The chosen columns, from record `start` on, of a table that is `width` columns wide."""
 
     def where(self, record: int) -> str:
         """The place of a record, as the user's editor numbers it."""
+        return f"row {record + self.first_row}"
 
 
 def batch_rows(columns: Sequence[int]) -> int:
@@ -45,10 +49,9 @@ def batch_rows(columns: Sequence[int]) -> int:
     return max(BATCH_CELLS // len(columns), 1)
 
 
-class Workbook:
+class Workbook(Table):
     """The `Table` on one sheet of a workbook."""
 
-    has_names = short_header = False
     options_used = frozenset({"sheet", "header"})
 
     def __init__(self, path: Path, options: Format, least_width: int) -> None:
@@ -69,18 +72,15 @@ class Workbook:
         if len(sheets) > 1:
             raise InputError(f"the sheets {[sheet.name for sheet in sheets]} all hold tables; set dataset.sheet")
         self._rows = sheets[0].to_python()
-        self._first_row = (sheets[0].start or (0, 0))[0] + 1
+        self.first_row = (sheets[0].start or (0, 0))[0] + 1
         self.head = [[_cell_text(cell) for cell in row] for row in self._rows[:HEAD_ROWS]]
         self.records = float(len(self._rows))
-        self.notes: tuple[str, ...] = (f"Sheet: {sheets[0].name}",)
+        self.notes = (f"Sheet: {sheets[0].name}",)
 
     def batches(self, start: int, width: int, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         rows = islice(self._rows, start, None)
         while batch := list(islice(rows, batch_rows(columns))):
             yield [pa.array([_cell_text(row[column]) for row in batch], pa.string()) for column in columns]
-
-    def where(self, record: int) -> str:
-        return f"row {record + self._first_row}"
 
 
 def _cell_text(cell: object) -> str:
@@ -88,11 +88,10 @@ def _cell_text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-class Parquet:
+class Parquet(Table):
     """The `Table` in a Parquet file, without any nested columns."""
 
-    has_names, short_header = True, False
-    notes: tuple[str, ...] = ()
+    has_names = True
 
     def __init__(self, path: Path, options: Format) -> None:
         import pyarrow.parquet
@@ -117,6 +116,3 @@ class Parquet:
         with refusing(_BAD_PARQUET, pa.ArrowException, KeyError):
             for batch in self._file.iter_batches(rows, columns=names):
                 yield [batch[name] for name in names]
-
-    def where(self, record: int) -> str:
-        return f"row {record}"

@@ -95,9 +95,9 @@ def test_a_folder_in_any_order_needs_no_network_and_splits_like_the_file(data):
         assert triples(Named(name="ml1m", split="time").load().split().test) == TRIPLES[:1]
 
 
-def test_the_cache_answers_until_it_is_damaged_or_the_copy_changes(data, monkeypatch):
+def test_the_cache_answers_until_it_is_damaged_or_the_copy_changes(data):
     calls, parse = [], parsers.movielens_dat
-    monkeypatch.setattr(parsers, "movielens_dat", lambda *args: calls.append(1) or parse(*args))
+    named.EDITIONS["ml1m"] = replace(named.EDITIONS["ml1m"], parser=lambda *args: calls.append(1) or parse(*args))
     (data / "ml-1m.zip").write_bytes(ARCHIVE)
     first, second = Named(name="ml1m").load(), Named(name="ml1m").load()
     assert (len(calls), second.observations.fingerprint()) == (1, first.fingerprint)
