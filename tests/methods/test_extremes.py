@@ -90,3 +90,8 @@ def test_settings_that_would_be_ignored_or_broken_are_refused():
     start = replace(method, penalty=5e6).fit(m.Observations(RATINGS.rows, RATINGS.cols, RATINGS.values * 1e6))
     with pytest.raises(ValueError, match="other units"):
         method.fit(RATINGS, start=start)
+
+
+def test_a_row_that_is_folded_in_keeps_to_the_entry_bound():
+    fit = m.TraceNorm(penalty=2, gamma=0.4).fit(RATINGS).fold_in(m.Observations([99, 99], [0, 1], [4.0, -4.0]))
+    assert np.abs(matrix_of(fit)[-1]).max() == pytest.approx(0.4)

@@ -224,3 +224,11 @@ def test_a_model_that_does_not_say_how_to_fold_in_refuses_to(fit):
     bare = replace(fit, params={}, objective=math.nan)
     new = Observations([99, 99], [0, 1], [5.0, 4.0])
     assert bare.fold_in(new).row_offsets[-1] == fit.fold_in(new).row_offsets[-1] > 0
+
+
+def test_a_model_of_format_1_predicts_and_folds_in_as_its_release_did():
+    """The figures are those of the release that wrote the file, a fit with offsets and an entry bound."""
+    fit = Fit.load(Path(__file__).with_name("format-1-bounded.npz"))
+    assert fit.predict([0, 5], [1, 3]) == pytest.approx([2.429841, 3.240284], abs=1e-6)
+    folded = fit.fold_in(Observations([9, 9], [0, 1], [9.0, -2.0]))
+    assert folded.predict([9] * 4, range(4)) == pytest.approx([4.0738, 1.9, 4.1739, 3.1017], abs=1e-3)
