@@ -60,6 +60,7 @@ __all__ = [
     "Fit",
     "InputError",
     "LocalMax",
+    "LossMethod",
     "LowerBounded",
     "MaxNorm",
     "Mean",

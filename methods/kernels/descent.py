@@ -4,7 +4,7 @@ import numpy as np
 
 from . import tasks
 from .arrays import Array
-from .jit import helper, inlined, kernel
+from .jit import helper, inlined, kernel, spliced
 from .sweep import Cells
 from .tasks import share
 from .weights import mean_length, weigh
@@ -114,7 +114,7 @@ def _remember(work: Workspace, slope: float) -> None:
         memory.newest, memory.remembered = (new - 1) % PAIRS, min(memory.remembered, PAIRS - 1)
 
 
-@inlined
+@spliced
 def _renew(work: Workspace, board: Array, has_cell_multipliers: bool) -> None:
     """Start a round: anchor every multiplier, and bring the preconditioner and the gradient up to date."""
     settings, multipliers, progress = work.settings[0], work.multipliers[0], work.progress[0]
@@ -149,7 +149,7 @@ def _renew(work: Workspace, board: Array, has_cell_multipliers: bool) -> None:
         work.history[STEP_DOTS, i] = _add_up(work, chunks, i)
 
 
-@inlined
+@spliced
 def _step(work: Workspace, board: Array) -> float:
     """One step of L-BFGS, shortened until the value falls enough, or else taken back. Returns by how much it fell."""
     progress, memory = work.progress[0], work.memory[0]
@@ -178,7 +178,7 @@ def _step(work: Workspace, board: Array) -> float:
     return -rise
 
 
-@inlined
+@spliced
 def _round(work: Workspace, board: Array) -> bool:
     """Renew the multipliers, take a few steps, and record the gain. False if the passes ran out on the way."""
     settings, progress = work.settings[0], work.progress[0]

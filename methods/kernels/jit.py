@@ -46,6 +46,11 @@ def inlined(function: F) -> F:
     return _private(forceinline=True)(function)
 
 
+def spliced(function: F) -> F:
+    """Paste a helper with one caller into it before compiling. Compiled apart, it would compile all it calls again."""
+    return _private(inline="always")(function)
+
+
 class _Notice(event.Listener):
     """Says once that kernels are being compiled, so that the pause has an explanation."""
 
