@@ -62,7 +62,7 @@ def test_a_plug_in_refuses_an_option_with_a_plain_value_error(bench, workspace):
 
 @pytest.mark.parametrize("argument", ["method=own", "methods=[own]"])
 @pytest.mark.parametrize(
-    "text", [b"a: [1", b"a: \xe9", b"a: \x01", b"- a", b"defaults: 3", b"defaults: [gone]", b"a: ${gone}"]
+    "text", [b"a: [1", b"a: \xe9", b"a: \x01", b"- a", b"defaults: 3", b"defaults: [gone, _self_]", b"a: ${gone}"]
 )
 def test_a_faulty_config_file_is_refused(bench, workspace, argument, text):
     (workspace / "mine/method/own.yaml").write_bytes(text + b"\n_target_: probe.Probe" * (text != b"- a"))

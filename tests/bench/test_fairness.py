@@ -3,8 +3,11 @@
 import json
 
 import pytest
+from mcbench.bench.comparison.merging import merge
 from mcbench.datasets.synthetic import Synthetic
+from mcbench.methods import InputError
 from mcbench.reports.comparison import compare
+from mcbench.reports.records import DataSummary, Report, Result
 
 SMALL = ("dataset=synthetic", "dataset.rows=20", "dataset.cols=20", "dataset.size=200")
 
@@ -64,3 +67,31 @@ def test_reports_that_record_no_settings_are_checked_by_their_configuration(benc
         del result["settings"], result["code"]
     (workspace / "old/report.json").write_text(json.dumps(stored))
     assert bench("task=report", "task.runs=[old,new]").status == status
+
+
+def test_a_test_file_is_one_fixed_split_of_data_with_its_true_shape(bench, workspace):
+    header, *lines = (workspace / "ratings.csv").read_text().splitlines()
+    (workspace / "ratings.csv").write_text("\n".join([header, *lines[::2]]))
+    (workspace / "test.csv").write_text("\n".join([header, *lines[1::2]]))
+    (data,) = bench("method=mean", "dataset.test_path=test.csv").report.datasets
+    assert (data.n_rows, data.n_cols, data.n_observations, data.resampling) == (30, 20, len(lines), "fixed")
+
+
+def test_each_study_of_a_sweep_gets_its_own_seed(bench):
+    with open("mine/probe.py", "a") as file:
+        print("Roots.run = lambda self, context: [Study(title='', finding=str(context.seed))]", file=file)
+    assert [study.finding for study in bench("-m", "experiment=roots", "seed=3,5").report.studies] == ["3", "5"]
+
+
+def test_a_merge_prefers_a_result_to_a_crash_and_refuses_two_scores_for_one_seed():
+    def report(status, **metrics):
+        data = DataSummary(name="d", n_rows=1, n_cols=1, n_observations=1)
+        return Report(
+            datasets=[data], results=[Result(dataset="d", method="m", seed=0, status=status, metrics=metrics)]
+        )
+
+    good, crash = report("finished", rmse=1), report("crashed")
+    for reports in ([good, crash], [crash, good]):
+        assert merge(reports).results == good.results
+    with pytest.raises(InputError, match="different results for m on d, seed 0"):
+        merge([good, report("finished", rmse=1.001)])

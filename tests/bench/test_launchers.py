@@ -4,11 +4,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
+from mcbench.bench.execution.context import Context
+from mcbench.bench.execution.store import Entry, Store
 from mcbench.methods.support.threads import usable_cores
+from mcbench.reports.records import Provenance
 
 # Our solver, a plug-in, a study, and a sweep, with an output folder that Hydra's grammar would choke on.
 SWEEP = ("-m", "+experiment=roots", "methods=[max,probe]", "method.rank=2", "method.penalty=5", "seed=0,1,2,3")
@@ -111,3 +116,24 @@ def test_a_two_node_ray_cluster_gives_the_serial_results(bench, fits):
         subprocess.run([sys.executable, "-c", RAY_DRIVER, *arguments, *SWEEP], env=environment, check=True)
     remote = assert_same_as_serial(bench, bench("task=report", output=OUTPUT), fits)
     assert {fit["node"] for fit in remote} == {"head", "worker"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    label = "answer"
+
+    def run(self, threads: int) -> int:
+        return 42
+
+
+def test_results_from_a_worker_with_its_own_disk_are_stored_and_fresh_launches_them_again(tmp_path):
+    launched = []
+
+    def launch(items):
+        launched.extend(items)
+        return [Entry(label=item.label, origin=item.origin, seconds=1, value="[7]") for item in items]
+
+    fixed = {"seed": 0, "threads": 1, "catalog": None, "store": Store(tmp_path), "origin": Provenance()}
+    for fresh, launches in ((False, 1), (False, 1), (True, 2)):
+        assert Context(**fixed, fresh=fresh, launcher=SimpleNamespace(launch=launch)).run([Answer()]) == [7]
+        assert len(launched) == launches

@@ -415,3 +415,8 @@ def test_a_table_in_mixed_units_is_filled_in_them_and_with_their_signs(bench):
     assert np.sqrt(np.mean(((filled - whole) / whole.std(axis=0))[np.isnan(table)] ** 2)) < 0.55
     assert 0 < filled[:, 4].min() < np.nanmin(table[:, 4])
     assert filled[np.isnan(table[:, 3]), 3].min() < 0
+
+
+def test_the_seed_reaches_the_fit(bench, stars):
+    bench("fit", *write("ratings.csv", long(stars)), *METHOD, "seed=7")
+    assert Fit.load("out/model.npz").params["seed"] == 7

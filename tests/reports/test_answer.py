@@ -117,3 +117,8 @@ def test_many_data_sets_are_summed_up_by_counting(report_of):
     said = overall([compare(report_of(each, range(5)))[0] for each in levels])
     assert said.startswith("localmax scores best on 2 of 3 data sets")
     assert "clearly ahead of all others on 2 of them" in said
+
+
+def test_a_lead_in_percent_is_of_the_score_that_was_beaten(report_of):
+    report = changed(report_of({"offsets": 2, "max": 1}), "max", metrics={"rmse": 1})
+    assert "by 1.00, or 50%" in text(changed(report, "offsets", metrics={"rmse": 2}))

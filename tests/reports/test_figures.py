@@ -6,11 +6,13 @@ from xml.etree import ElementTree
 
 import matplotlib as mpl
 import pytest
+from matplotlib.figure import Figure
 from mcbench.reports.comparison import compare
 from mcbench.reports.figures import accuracy as accuracy_plots
 from mcbench.reports.figures import solver as solver_plots
 from mcbench.reports.figures.drawing import draw
 from mcbench.reports.figures.palette import METHOD_LOOKS, method_looks
+from mcbench.reports.figures.panels import draw_grid
 from mcbench.reports.records import CalibrationBin, FrequencyBin
 from mcbench.reports.studies import Dot, DotPanel, DotPlot, Grid, HeatMap, LinePlot, Panel, Series
 
@@ -95,3 +97,36 @@ def test_a_series_keeps_its_methods_colour_and_each_facet_holds_only_itself(tmp_
 def test_empty_and_degenerate_plots_draw_and_count_what_is_missing(plot, left_out, tmp_path):
     assert draw(plot, METHOD_LOOKS, tmp_path / "a.pdf").left_out == left_out
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_scores_have_their_intervals_and_the_frontier_keeps_the_best_so_far(report_of):
+    report = report_of({"offsets": 0.9, "max": 0.8, "trace": 0.85})
+    results = [replace(result, fit_seconds=seconds) for seconds, result in enumerate(report.results, 1)]
+    (comparison,) = compare(replace(report, results=results))
+    best, last = comparison.scores["max"], comparison.behind(comparison.ranked[-1]).estimate
+    scores, gaps = accuracy_plots.scores_plot(comparison).panels
+    assert (scores.dots[0].value, scores.dots[0].margin) == (best.value, best.margin)
+    assert (gaps.dots[-1].value, gaps.dots[-1].margin) == (last.value, last.margin)
+    frontier = accuracy_plots.time_plot(comparison).panels[0].series[-1]
+    assert dict(zip(frontier.x, frontier.y, strict=True)) == {
+        1: comparison.scores["offsets"].value,
+        2: best.value,
+        3: best.value,
+    }
+
+
+def test_convergence_plots_the_objective_by_seconds_and_the_gap_by_passes(report_of):
+    report = report_of({"max": 0.8})
+    history = report.results[0].history
+    (objective,), (gap,) = (panel.series for panel in solver_plots.convergence_plot(compare(report)[0]).panels)
+    assert objective.x == tuple(step.seconds for step in history[:-1])
+    assert list(zip(gap.x, gap.y, strict=True)) == [(step.passes, step.gap) for step in history]
+
+
+@pytest.mark.parametrize(("lower_is_better", "corner"), [(True, (2, 0)), (False, (0, 1))])
+def test_a_heat_map_outlines_its_best_cell(lower_is_better, corner):
+    grid = Grid(x=[1, 2, 3], y=[1, 2], values=[[math.nan, 2, 1], [9, 3, 4]])
+    plot = HeatMap(title="", x_label="", y_label="", value_label="", panels=[grid], lower_is_better=lower_is_better)
+    axes = Figure().add_subplot()
+    draw_grid(axes, grid, plot)
+    assert [patch.get_xy() for patch in axes.patches] == [corner]
