@@ -24,7 +24,7 @@ def append(path, line):
         print(line, file=file)
 
 
-OUTSIDE_THE_CORE = ("cli", "peers", "studies", "tasks", "contract.py", "__init__.py", "__main__.py")
+OUTSIDE_THE_CORE = ("cli", "peers", "studies", "tasks", "contract.py", "speed.py", "__init__.py", "__main__.py")
 STUDY = "mcbench.bench.studies.papers.blocks.TwoBlocks"
 
 

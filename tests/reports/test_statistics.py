@@ -108,3 +108,17 @@ def test_the_best_of_equal_methods_is_rarely_called_clearly_better_than_any():
         ours.append(any(difference.clear for difference in differences))
         only_pairs_with_the_best.append(min(holm([difference.estimate.p_value for difference in differences])) < 0.05)
     assert np.mean(ours) < 0.06 < np.mean(only_pairs_with_the_best)
+
+
+@pytest.mark.parametrize(("p_value", "clear"), [(0.049, True), (0.051, False)])
+def test_a_difference_is_clear_at_five_percent(p_value, clear):
+    noise = np.array([-2, -1, 0, 1, 2])
+    gaps = noise + stats.t.isf(p_value / 2, 4) * stats.sem(noise)
+    data = DataSummary(name="d", n_rows=1, n_cols=1, n_observations=1, resampling="independent")
+    results = [
+        Result(dataset="d", method=str(method), seed=seed, status="finished", metrics={"rmse": 10 + method * gap})
+        for method in (0, 1)
+        for seed, gap in enumerate(gaps)
+    ]
+    (difference,) = compare(Report(datasets=[data], results=results))[0].differences.values()
+    assert difference.clear == clear
