@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .comparison import ENOUGH_SPLITS, Comparison, Entry, compare, mean
+from .comparison import ENOUGH_SPLITS, Comparison, Entry, mean
 from .markup import number
 from .metrics import metric_name, sign
-from .records import BASELINES, Report
+from .records import BASELINES
 from .studies import Study
 
 STATUS_MEANINGS = {
@@ -28,11 +28,6 @@ class Answer:
     dataset: str
     headline: str
     details: tuple[str, ...]
-
-
-def answers(report: Report) -> tuple[Answer, ...]:
-    """One answer for each data set that has results."""
-    return tuple(map(answer, compare(report)))
 
 
 def answer(comparison: Comparison) -> Answer:

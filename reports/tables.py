@@ -4,26 +4,17 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .comparison import Comparison, Entry, compare, mean
+from .comparison import Comparison, Entry, mean
 from .markup import number
 from .metrics import metric_name
-from .records import DataSummary, Report, Result
+from .records import DataSummary, Result
 from .schema import Value
 from .studies import Study, Table
 
 _PICKED = "picked on the test set"
 _RESULT_FIELDS = ("dataset", "method", "seed", "status", "n_train", "n_test", "fit_seconds")
-_DETAIL_FIELDS = (
-    "n_unseen",
-    "predict_seconds",
-    "compile_seconds",
-    "objective",
-    "gap",
-    "passes",
-    "rank",
-    "variant",
-    "error",
-)
+_SOLVER_FIELDS = ("objective", "gap", "passes", "rank")
+_DETAIL_FIELDS = ("n_unseen", "predict_seconds", "compile_seconds", *_SOLVER_FIELDS, "variant", "error")
 
 
 @dataclass(frozen=True)
@@ -73,11 +64,6 @@ def results_table(results: Sequence[Result]) -> Table:
             for result in results
         ),
     )
-
-
-def leaderboards(report: Report) -> tuple[Table, ...]:
-    """One ranking for each data set that has results."""
-    return tuple(map(leaderboard, compare(report)))
 
 
 def leaderboard(comparison: Comparison) -> Table:

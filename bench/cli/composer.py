@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -51,7 +52,7 @@ class Composer:
         Plugins.instance().register(_UserFolders)
         with initialize_config_module("mcbench.conf", job_name="mcbench", version_base="1.3"):
             self.loader = GlobalHydra.instance().config_loader()
-        self._experiments: dict[str, dict[str, Any]] = {}
+        self._set_by = cache(self._experiment_keys)
         for folder in folders:
             self._check_folder(Path(folder))
 
@@ -141,22 +142,20 @@ class Composer:
             only_studies=experiment.get("methods") == [] and "studies" in experiment and "method" not in experiment,
         )
 
-    def _set_by(self, experiment: str | None) -> dict[str, Any]:
+    def _experiment_keys(self, experiment: str | None) -> dict[str, Any]:
         """The keys that an experiment changes, with their values. Options are written like `dataset.folds`."""
         if experiment is None:
             return {}
-        if experiment not in self._experiments:
-            config = self.compose([f"experiment={experiment}"])
-            tree: Any = OmegaConf.to_container(config)  # unresolved, as it may refer to what is typed
-            changed = {key: tree[key] for key, value in self.defaults().items() if tree.get(key, value) != value}
-            del changed["hydra"]
-            for group in ("method", "dataset"):
-                options, name = changed.pop(group, {}), config.hydra.runtime.choices[group]
-                preset = {} if name is None else self._file(f"{group}/{name}")
-                changed |= {} if name is None else {group: name}
-                changed |= {f"{group}.{key}": value for key, value in options.items() if preset.get(key) != value}
-            self._experiments[experiment] = changed
-        return self._experiments[experiment]
+        config = self.compose([f"experiment={experiment}"])
+        tree: Any = OmegaConf.to_container(config)  # unresolved, as it may refer to what is typed
+        changed = {key: tree[key] for key, value in self.defaults().items() if tree.get(key, value) != value}
+        del changed["hydra"]
+        for group in ("method", "dataset"):
+            options, name = changed.pop(group, {}), config.hydra.runtime.choices[group]
+            preset = {} if name is None else self._file(f"{group}/{name}")
+            changed |= {} if name is None else {group: name}
+            changed |= {f"{group}.{key}": value for key, value in options.items() if preset.get(key) != value}
+        return changed
 
     def _selection(self, group: str, name: str | None, tree: dict[str, Any]) -> Selection:
         node, names = tree.pop(group), checked(f"{group}s", tree.pop(f"{group}s"), list[str])

@@ -2,6 +2,7 @@
 
 from importlib import resources
 from pathlib import Path
+from textwrap import indent
 
 import yaml
 
@@ -37,7 +38,7 @@ def usage(composer: Composer, folders: tuple[str, ...], arguments: list[str]) ->
         lines += [f"{group}=", *(f"  {name:<19} {_description(files[name])}".rstrip() for name in sorted(files)), ""]
     launchers = ", ".join(composer.loader.get_group_options("hydra/launcher"))
     keys = (ours / "config.yaml").read_text(encoding="utf-8").split("\n\n")[1]
-    lines += [f"hydra/launcher=  {launchers}", "", "Other keys, with their defaults:", _indented(keys)]
+    lines += [f"hydra/launcher=  {launchers}", "", "Other keys, with their defaults:", indent(keys, "  ")]
     for group, _, name in (argument.lstrip("+").partition("=") for argument in arguments):
         if group in ("method", "dataset", "task"):
             lines += ["", _options(composer.lookup(group, name))]
@@ -53,8 +54,4 @@ def _description(file: Path) -> str:
 def _options(spec: Spec) -> str:
     values = dict.fromkeys(spec.parameters, "???") | spec.resolved()
     listed = yaml.safe_dump({f"{spec.group}.{key}": v for key, v in values.items() if key != TARGET}, sort_keys=False)
-    return f"Options of {spec.group}={spec.name}:\n{_indented(listed)}"
-
-
-def _indented(text: str) -> str:
-    return "\n".join(f"  {line}" for line in text.splitlines())
+    return f"Options of {spec.group}={spec.name}:\n{indent(listed.rstrip(), '  ')}"

@@ -8,7 +8,7 @@ import yaml
 
 from ...methods.support.errors import InputError
 from ...methods.support.threads import usable_cores
-from ...reports.records import Provenance, Report
+from ...reports.records import Report
 from ...reports.studies import Study, Table
 from ..config.components import Spec
 from ..execution import display
@@ -41,9 +41,10 @@ class Compare:
         job.output.claim()
 
         context = _context(job, plan)
+        chosen_methods = any(key.partition(".")[0] in ("method", "methods") for key in first.typed)
         try:
             results = plan.run(context)
-            sections = _run_studies(studies, context, _chosen_methods(job))
+            sections = _run_studies(studies, context, chosen_methods)
         except KeyboardInterrupt:
             display.say(f"Finished results are kept in {context.store.folder}: the same command resumes.")
             raise
@@ -80,21 +81,16 @@ def _context(job: Job, plan: Plan) -> Context:
     threads = settings.threads or (usable_cores() if job.launcher is None else job.launcher.threads())
     seeds = sorted({unit.seed for unit in plan.evaluations} | {point.seed for point in job.sweep})
     created = datetime.now(UTC).isoformat(timespec="seconds")
-    origin: Provenance = replace(environment(), command=job.command, created=created, threads=threads)
     return Context(
         seed=settings.seed,
         threads=threads,
         catalog=job.catalog,
         store=Store(Path(settings.store or job.output.default_store).absolute()),
         fresh=settings.fresh,
-        origin=replace(origin, seeds=tuple(seeds)),
+        origin=replace(environment(), command=job.command, created=created, threads=threads, seeds=tuple(seeds)),
         plugin_folders=job.plugin_folders,
         launcher=job.launcher,
     )
-
-
-def _chosen_methods(job: Job) -> bool:
-    return any(key.partition(".")[0] in ("method", "methods") for key in job.sweep[0].typed)
 
 
 def _run_studies(studies: list[tuple[Spec, int, StudyRunner]], context: Context, chosen_methods: bool) -> list[Study]:

@@ -1,11 +1,14 @@
 """What the command line hands to a task."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ...methods.support.errors import InputError
 from ..config.settings import Catalog, Settings
-from ..execution.context import Launcher
 from ..execution.output import Output
+
+if TYPE_CHECKING:  # --help loads this module, and has no use for that one
+    from ..execution.context import Launcher
 
 
 class Incomplete(Exception):
@@ -21,7 +24,7 @@ class Job:
     output: Output
     command: str
     plugin_folders: tuple[str, ...]
-    launcher: Launcher | None
+    launcher: "Launcher | None"
 
     @property
     def settings(self) -> Settings:

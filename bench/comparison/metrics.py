@@ -24,7 +24,8 @@ class Scores:
     calibration: tuple[CalibrationBin, ...] = ()
 
     def overall(self) -> dict[str, float]:
-        means = {name: _finish(name, loss.mean()) for name, loss in self.losses.items()}
+        """Each metric over the whole test set."""
+        means = {name: float(from_mean_loss(name, loss.mean())) for name, loss in self.losses.items()}
         return means if self.auc is None else {**means, "auc": self.auc}
 
     def by_frequency(self, row_counts: Array, col_counts: Array) -> tuple[FrequencyBin, ...]:
@@ -39,7 +40,7 @@ class Scores:
                     low=4**level // 4,
                     high=4**level - 1,
                     count=sizes[level],
-                    metrics={name: _finish(name, total[level] / sizes[level]) for name, total in sums.items()},
+                    metrics={name: float(from_mean_loss(name, sums[name][level] / sizes[level])) for name in sums},
                 )
                 for level in np.flatnonzero(sizes).tolist()
             ]
@@ -53,10 +54,6 @@ class Scores:
     def _grouped(self, groups: Array, least: int) -> tuple[Array, dict[str, Array]]:
         sums: dict[str, Array] = {name: np.bincount(groups, loss, least) for name, loss in self.losses.items()}
         return np.bincount(groups, minlength=least), sums
-
-
-def _finish(name: str, mean: float) -> float:
-    return float(from_mean_loss(name, mean))
 
 
 def score_values(

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ...methods.support.errors import InputError
 from ...reports import markup
-from ...reports.answer import answers
+from ...reports.answer import answer
+from ...reports.comparison import compare
 from ...reports.folder import write_report
 from ...reports.records import Report
 from ...reports.schema import FORMAT_VERSION, from_json
-from ...reports.tables import leaderboards
+from ...reports.tables import leaderboard
 from ..execution import display
 from ..execution.output import Output
 from ..execution.units import Failure
@@ -43,12 +44,13 @@ def publish(report: Report, output: Output, failures: Sequence[Failure] = ()) ->
 
 
 def _show(report: Report) -> None:
-    for table in (*leaderboards(report), *(study.tables[0] for study in report.studies if study.tables)):
+    comparisons = compare(report)
+    for table in (*map(leaderboard, comparisons), *(study.tables[0] for study in report.studies if study.tables)):
         display.table(table.title, table.columns, markup.cells(table))
     display.say()
-    for answer in answers(report):
-        details = answer.details if len(report.datasets) == 1 else ()
-        display.say("\n  ".join([f"{answer.dataset}: {answer.headline}", *details]))
+    for found in map(answer, comparisons):
+        details = found.details if len(report.datasets) == 1 else ()
+        display.say("\n  ".join([f"{found.dataset}: {found.headline}", *details]))
     for study in report.studies:
         display.say(f"{study.title}: {study.finding}")
     if seconds := sum(result.compile_seconds for result in report.results):

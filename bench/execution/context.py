@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -14,7 +16,7 @@ from . import display
 from .keys import Keys
 from .store import Entry, Store
 from .units import Failure, Unit, WorkItem, codec
-from .workers import WorkerPool
+from .workers import Worker
 
 if TYPE_CHECKING:
     from ...datasets.dataset import Source
@@ -78,9 +80,8 @@ class Context:
         items = [self._item(unit, 1 if spread else self.threads) for unit in units]
         outcomes: list[R | Failure] = []
         workers = self.threads if spread and self.launcher is None else 1
-        for number, (outcome, stored) in enumerate(self._outcomes(items, workers)):
-            unit = units[number]
-            line = f"[{number + 1}/{len(units)}] {unit.label}"
+        for unit, (outcome, stored) in zip(units, self._outcomes(items, workers), strict=True):
+            line = f"[{len(outcomes) + 1}/{len(units)}] {unit.label}"
             if isinstance(outcome, Failure):
                 display.say(f"{line}: crashed, {outcome.cause}")
                 self.failures.append(outcome)
@@ -109,7 +110,8 @@ class Context:
 
     def _outcomes(self, items: list[WorkItem], workers: int) -> Iterator[tuple[Entry | Failure, bool]]:
         """Each outcome in turn, and whether it was found in the store."""
-        launched, processes, pool = self._launch(items), WorkerPool(workers), ThreadPoolExecutor(workers)
+        launched, pool = self._launch(items), ThreadPoolExecutor(workers)
+        processes: dict[int, Worker] = defaultdict(Worker)  # one for each thread
 
         def outcome(item: WorkItem) -> tuple[Entry | Failure, bool]:
             if item.key in launched:
@@ -117,7 +119,7 @@ class Context:
             # Looked up at the last moment, since another run may be filling the same store.
             if (entry := self._stored(item)) is not None:
                 return entry, True
-            return processes.run(item) if item.foreign or workers > 1 else item.run(), False
+            return processes[threading.get_ident()].run(item) if item.foreign or workers > 1 else item.run(), False
 
         try:
             arriving = pool.map(outcome, items) if workers > 1 else map(outcome, items)
@@ -127,7 +129,8 @@ class Context:
                 yield arrived
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-            processes.close()
+            for process in list(processes.values()):
+                process.close()
 
     def _launch(self, items: list[WorkItem]) -> dict[str, Entry | Failure]:
         if self.launcher is None:

@@ -3,7 +3,7 @@
 import itertools
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -29,15 +29,13 @@ class Manifest:
 def unique_folder(parent: Path) -> Path:
     """A new folder named after the time. Creating it is the test, so runs that start together each get their own."""
     stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
+    folder, numbers = parent / stamp, itertools.count(2)
     parent.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):
-        folder = parent / (stamp if number == 1 else f"{stamp}_{number}")
-        try:
+    while True:
+        with suppress(FileExistsError):
             folder.mkdir()
-        except FileExistsError:
-            continue
-        break
-    return folder
+            return folder
+        folder = parent / f"{stamp}_{next(numbers)}"
 
 
 class Output:

@@ -42,29 +42,11 @@ class Worker:
         return outcome
 
     def close(self) -> None:
+        """End the process, whatever it is doing."""
         process, self._process = self._process, None
         if process is not None:
             with suppress(BrokenPipeError), process:
                 process.kill()
-
-
-class WorkerPool:
-    """Several workers, for as many threads to share."""
-
-    def __init__(self, count: int) -> None:
-        self._all = [Worker() for _ in range(count)]
-        self._idle = list(self._all)
-
-    def run(self, item: WorkItem) -> Entry | Failure:
-        worker = self._idle.pop()
-        try:
-            return worker.run(item)
-        finally:
-            self._idle.append(worker)
-
-    def close(self) -> None:
-        for worker in self._all:
-            worker.close()
 
 
 def _serve() -> None:

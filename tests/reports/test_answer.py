@@ -4,18 +4,18 @@ import math
 from dataclasses import replace
 
 import pytest
-from mcbench.reports.answer import answers, overall
+from mcbench.reports.answer import answer, overall
 from mcbench.reports.comparison import compare
 from mcbench.reports.markup import cells
 from mcbench.reports.statistics import over_splits
-from mcbench.reports.tables import leaderboards
+from mcbench.reports.tables import leaderboard
 
 LEVELS = {"mean": 1.05, "offsets": 0.885, "localmax": 0.868}
 
 
 def text(report):
-    (answer,) = answers(report)
-    return " ".join([answer.headline, *answer.details])
+    (found,) = map(answer, compare(report))
+    return " ".join([found.headline, *found.details])
 
 
 def changed(report, method, seeds=range(99), **changes):
@@ -38,9 +38,9 @@ def test_a_clear_winner_comes_with_its_lead_certainty_and_cost(report_of):
 
 
 def test_equal_methods_have_no_clear_difference(report_of):
-    (answer,) = answers(report_of(LEVELS | {"smoothed": 0.868}, range(5)))
-    assert "no clear difference from" in answer.headline
-    assert "wins" not in answer.headline
+    (found,) = map(answer, compare(report_of(LEVELS | {"smoothed": 0.868}, range(5))))
+    assert "no clear difference from" in found.headline
+    assert "wins" not in found.headline
 
 
 def test_one_split_says_what_its_intervals_leave_out(report_of):
@@ -85,14 +85,14 @@ def test_a_method_that_misses_a_split_is_shown_but_not_ranked(report_of, changes
     report = changed(report_of(LEVELS, range(3)), "localmax", [1], **changes)
     assert text(report).startswith("offsets wins")
     assert reason in text(report)
-    last = cells(leaderboards(report)[0])[-1]
+    last = cells(leaderboard(compare(report)[0]))[-1]
     assert last[0] == "localmax"
     assert "not ranked" in last
 
 
 def test_mixed_statuses_never_read_as_optimal(report_of):
     report = changed(report_of({"trace": 0.87}, range(3)), "trace", [2], status="rank_limited")
-    assert leaderboards(report)[0].rows[0][-1] == "2 optimal, 1 rank_limited"
+    assert leaderboard(compare(report)[0]).rows[0][-1] == "2 optimal, 1 rank_limited"
     assert "not certified optimal" in text(report)
 
 
@@ -108,7 +108,7 @@ def test_variants_of_one_method_are_compared_with_each_other(report_of, result_o
     report = report_of(LEVELS, extra=[result_of("ratings", "localmax", 0, 0.8, variant="rank=60")])
     assert text(report).startswith("No winner is named: localmax (rank=60) has test RMSE 0.8037, but it was picked")
     assert "ahead of the runner-up, localmax," in text(report)
-    assert "picked on the test set" in leaderboards(report)[0].rows[0]
+    assert "picked on the test set" in leaderboard(compare(report)[0]).rows[0]
     assert "no winner is named" in overall(compare(report))
 
 
