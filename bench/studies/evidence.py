@@ -1,15 +1,14 @@
-"""Estimates as evidence on a claim: verdicts, phrases and curves."""
+"""Estimates as evidence on a claim: verdicts, phrases and plots."""
 
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
-from ...methods.support.checks import at_least
-from ...reports.statistics import ALPHA, Estimate, holm
-from ...reports.studies import Series
+from numpy.typing import ArrayLike
+
+from ...reports.statistics import ALPHA, Estimate, holm, over_splits
+from ...reports.studies import LinePlot, Panel, Series
 
 Outcome = Literal["consistent", "violated", "inconclusive"]
-Repeats = Annotated[int, at_least(2)]
-"""A number of trials or splits that is enough for an interval."""
 
 
 def below_zero(differences: Sequence[Estimate]) -> list[Outcome]:
@@ -32,9 +31,14 @@ def signed(estimate: Estimate, decimals: int = 4) -> str:
     return f"{estimate.value:+.{decimals}f}{margin}"
 
 
-def curve(label: str, x: Iterable[float], estimates: Sequence[Estimate], method: str = "") -> Series:
-    """Estimates as a line, with their 95% intervals if they have any."""
-    y = tuple(estimate.value for estimate in estimates)
-    bounded = [estimate for estimate in estimates if estimate.df]
-    low, high = (tuple(estimate.value + side * estimate.margin for estimate in bounded) for side in (-1, 1))
-    return Series(label=label, x=tuple(x), y=y, low=low, high=high, method=method)
+def curve(label: str, x: Iterable[float], trials: Iterable[ArrayLike], method: str = "") -> Series:
+    """The mean of the trials at each x, as a line with 95% intervals."""
+    means = [over_splits(values) for values in trials]
+    low, high = (tuple(mean.value + side * mean.margin for mean in means) for side in (-1, 1))
+    return Series(label=label, x=tuple(x), y=tuple(mean.value for mean in means), low=low, high=high, method=method)
+
+
+def line_plot(title: str, x: str, y: str, panels: Mapping[str, Iterable[Series]], **options: Any) -> LinePlot:
+    """A figure with the axis labels `x` and `y`, from the lines of each panel by its title."""
+    facets = tuple(Panel(title=name, series=tuple(lines)) for name, lines in panels.items())
+    return LinePlot(title=title, x_label=x, y_label=y, panels=facets, **options)

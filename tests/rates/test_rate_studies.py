@@ -74,6 +74,7 @@ def test_all_four_studies_run_and_the_rate_controls_fail(tmp_path):
         ("onebit.gamma=0.5", "gamma must be at least the amplitude"),
         ("onebit.margin.start=30", "leaves fewer than 3"),
         ("onebit.criteria.slack=-1", "criteria.slack must be"),
+        ("onebit.matrices=[[12,12,20]]", "rank must be at most"),
         ("onebit.matrices=[]", "matrices must list"),
         ("logarithm.sizes=[400,200,100]", "increasing"),
         ("sizes.sizes=[100,200,100000]", "past the limit"),

@@ -10,13 +10,15 @@ from ....datasets.lowrank import LowRank
 from ....datasets.sampling import Sampling
 from ....datasets.synthetic import observe
 from ....methods import Fit, TraceNorm, WeightedTraceNorm
-from ....methods.support.checks import Checked, at_least
+from ....methods.estimators.base import Tolerance
+from ....methods.support.checks import Checked, Count, at_least
 from ....methods.support.errors import InputError
 from ....reports.statistics import over_splits
-from ....reports.studies import LinePlot, Panel, Study, Table, Verdict
+from ....reports.studies import LinePlot, Study, Table, Verdict
 from ...comparison.fitting import recorded_path
 from ...execution.context import Context
-from ..evidence import Repeats, below_zero, curve, signed
+from ..evidence import below_zero, curve, line_plot, signed
+from ..options import Repeats
 from .cost import Cost, cost_table
 
 RANK, NOISE = 2, 1.0
@@ -34,9 +36,11 @@ class Errors:
 
     @property
     def chosen(self) -> int:
+        """The position of the penalty that is best on validation."""
         return int(np.argmin(self.validation))
 
     def excess(self, step: int) -> float:
+        """The excess error under the sampling distribution, at one penalty."""
         return (self.small[step] + self.large[step]) / 2
 
 
@@ -75,19 +79,20 @@ class PenaltyPath:
 
 @dataclass(frozen=True, kw_only=True)
 class TwoBlocks(Checked):
+    """A square matrix of side `size`, whose small block has side `small`."""
+
     size: int = 5000
     small: Annotated[int, at_least(RANK)] = 300
     samples: Annotated[int, at_least(2)] = 140_000
-    rank: int = 30
+    rank: Count = 30
     trials: Repeats = 5
-    tol: float = 1e-4
-    max_passes: int = 300
+    tol: Tolerance = 1e-4
+    max_passes: Count = 300
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.small >= self.size:
             raise InputError(f"small must be less than size = {self.size}, not {self.small}")
-        self.methods()
 
     @property
     def penalties(self) -> list[float]:
@@ -95,6 +100,7 @@ class TwoBlocks(Checked):
         return [4 * NOISE * (self.samples * self.size) ** 0.5 * 2 ** (-step / 4) for step in range(21)]
 
     def methods(self) -> list[TraceNorm | WeightedTraceNorm]:
+        """The weighted trace norm, then the unweighted one."""
         return [
             kind(rank=self.rank, offsets="none", certify=False, tol=self.tol, max_passes=self.max_passes)
             for kind in (WeightedTraceNorm, TraceNorm)
@@ -145,21 +151,9 @@ class TwoBlocks(Checked):
         # By trial, block and penalty.
         errors = {name: np.array([(run.small, run.large) for run in trials]) for name, trials in runs.items()}
         shares = {"both blocks": (0.5, 0.5), "small block": (1.0, 0.0), "large block": (0.0, 1.0)}
-        panels = tuple(
-            Panel(
-                title=title,
-                series=tuple(
-                    curve(name, self.penalties, [over_splits(step) for step in (np.array(share) @ values).T])
-                    for name, values in errors.items()
-                ),
-            )
+        panels = {
+            title: [curve(name, self.penalties, (np.array(share) @ values).T) for name, values in errors.items()]
             for title, share in shares.items()
-        )
-        return LinePlot(
-            title="Excess error in the two blocks",
-            x_label="penalty",
-            y_label="excess squared error",
-            panels=panels,
-            log_x=True,
-            caption="Means over the trials, with 95% intervals.",
-        )
+        }
+        title, caption = "Excess error in the two blocks", "Means over the trials, with 95% intervals."
+        return line_plot(title, "penalty", "excess squared error", panels, log_x=True, caption=caption)

@@ -1,6 +1,7 @@
 """Is local max's published edge on ratings real? Several splits, a fine penalty grid, offsets, and early stopping."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -8,12 +9,12 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from ....methods.support.checks import Count, Positive, interval
-from ....methods.support.errors import InputError
+from ....methods.support.checks import Count, interval
 from ....reports.statistics import Estimate, over_splits
-from ....reports.studies import LinePlot, Panel, Series, Study, Table, Verdict
+from ....reports.studies import LinePlot, Series, Study, Table, Verdict
 from ...execution.context import Context
-from ..evidence import Repeats, below_zero, signed
+from ..evidence import below_zero, line_plot, signed
+from ..options import Counts, Positives, Repeats
 from .cost import cost_table
 from .rating_fits import Candidates, Cell, Lattice, Stopped, Tuned
 from .ratings import PAPERS_LOCAL_MAX, PAPERS_SMOOTHED, PUBLISHED_CELLS, PapersRatings
@@ -39,17 +40,12 @@ class Edge(PapersRatings):
     wide_zeta: Annotated[float, interval(PAPERS_SMOOTHED.zeta, 1, "()")] = 0.3
     density: Count = 8
     reach: Count = 2
-    multiples: tuple[Positive, ...] = (1.0, 0.7, 0.5)
-    passes: tuple[Count, ...] = (10, 15, 20, 30, 50, 100)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not (self.multiples and self.passes):
-            raise InputError("multiples and passes must be lists of positive numbers")
-        self.method(PAPERS_SMOOTHED)
+    multiples: Positives = (1.0, 0.7, 0.5)
+    passes: Counts = (10, 15, 20, 30, 50, 100)
 
     @property
     def contrasts(self) -> list[tuple[Cell, Cell]]:
+        """The pairs of cells of which the first is claimed to beat the second."""
         wide = Cell(self.wide_zeta, 0.0)
         return [PAPERS_PAIR, (wide._replace(tau=PAPERS_LOCAL_MAX.tau), wide), (wide, PAPERS_SMOOTHED)]
 
@@ -78,6 +74,7 @@ class Edge(PapersRatings):
         return [replace(study, tables=(*study.tables, costs))]
 
     def study(self, curves: Curves, descents: Descents, overlap: float) -> Study:
+        """The verdicts, tables and figures of the fits."""
         tests = {key: np.array([split.best.test for split in splits]) for key, splits in curves.items()}
         asked = list(product(OFFSETS, self.contrasts))
         gaps = [tests[offsets, first] - tests[offsets, second] for offsets, (first, second) in asked]
@@ -162,43 +159,16 @@ def _series(cell: Cell, x: Sequence[float], run: Candidates) -> Series:
 
 
 def _penalty_plot(curves: Curves) -> LinePlot:
-    panels = tuple(
-        Panel(
-            title=title,
-            series=tuple(
-                _series(cell, [fit.penalty / 1000 for fit in first.fits], first)
-                for (offsets, cell), (first, *_) in curves.items()
-                if offsets == wanted
-            ),
-        )
-        for wanted, title in OFFSETS.items()
-    )
-    return LinePlot(
-        title="Test error against the penalty",
-        x_label="penalty, in thousands",
-        y_label="test RMSE",
-        panels=panels,
-        caption="The first split. These curves choose nothing.",
-    )
+    panels = defaultdict(list)
+    for (offsets, cell), (first, *_) in curves.items():
+        panels[OFFSETS[offsets]].append(_series(cell, [fit.penalty / 1000 for fit in first.fits], first))
+    caption = "The first split. These curves choose nothing."
+    return line_plot("Test error against the penalty", "penalty, in thousands", "test RMSE", panels, caption=caption)
 
 
 def _descent_plot(descents: Descents) -> LinePlot:
-    panels = tuple(
-        Panel(
-            title=f"{wanted:g} x the tuned penalty",
-            series=tuple(
-                _series(cell, [fit.passes for fit in run.fits], run)
-                for (cell, multiple), run in descents.items()
-                if multiple == wanted
-            ),
-        )
-        for wanted in dict.fromkeys(multiple for _, multiple in descents)
-    )
-    return LinePlot(
-        title="Test error along the passes",
-        x_label="passes",
-        y_label="test RMSE",
-        panels=panels,
-        log_x=True,
-        caption="Our solver from a cold start on the first split, with the mean only. It is not the paper's SGD.",
-    )
+    panels = defaultdict(list)
+    for (cell, multiple), run in descents.items():
+        panels[f"{multiple:g} x the tuned penalty"].append(_series(cell, [fit.passes for fit in run.fits], run))
+    caption = "Our solver from a cold start on the first split, with the mean only. It is not the paper's SGD."
+    return line_plot("Test error along the passes", "passes", "test RMSE", panels, log_x=True, caption=caption)

@@ -45,6 +45,7 @@ class Holdout:
         return self.test / (self.size - self.validation - self.test)
 
     def parts(self) -> Parts:
+        """Read the data and split it."""
         return _parts(self)
 
 
@@ -58,6 +59,7 @@ class OnRatings(Checked):
     test: Count
 
     def holdouts(self, context: Context, count: int) -> list[Holdout]:
+        """`count` splits, with seeds from the run's up."""
         source = context.source(self.dataset, **({} if self.path is None else {"path": self.path}))
         data = source.load()
         size, held = len(data.observations), self.validation + self.test

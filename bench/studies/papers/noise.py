@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -12,14 +13,15 @@ from ....datasets.lowrank import LowRank
 from ....datasets.sampling import Sampling
 from ....datasets.synthetic import observe
 from ....methods import Fit, OneBitMaxConstrained, OneBitTraceConstrained
+from ....methods.estimators.base import Tolerance
 from ....methods.kernels.arrays import Array
-from ....methods.support.checks import Checked, Finite, at_least, interval
-from ....methods.support.errors import InputError
+from ....methods.support.checks import Checked, Count, Finite, at_least, interval
 from ....reports.statistics import over_splits
-from ....reports.studies import LinePlot, Panel, Series, Study, Table, Verdict
+from ....reports.studies import LinePlot, Series, Study, Table, Verdict
 from ...comparison.fitting import recorded_fit
 from ...execution.context import Context
-from ..evidence import Repeats, below_zero, curve, jointly
+from ..evidence import below_zero, curve, jointly, line_plot
+from ..options import Repeats, require_axis
 from .cost import Cost, cost_table
 
 Estimator = OneBitTraceConstrained | OneBitMaxConstrained
@@ -80,29 +82,26 @@ class Recovery:
 
 @dataclass(frozen=True, kw_only=True)
 class NoiseSweep(Checked):
+    """Both estimators on `trials` square matrices, of which the share `observed` is seen at each noise."""
+
     size: Annotated[int, at_least(2)] = 500
     observed: Annotated[float, interval(0, 1, "(]")] = 0.15
     log_sigmas: tuple[Finite, ...] = LOG_SIGMAS
     trials: Repeats = 15
-    rank: int = 30
-    tol: float = 1e-3
-    max_passes: int = 5000
+    rank: Count = 30
+    tol: Tolerance = 1e-3
+    max_passes: Count = 5000
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(set(self.log_sigmas)) < 3 or list(self.log_sigmas) != sorted(set(self.log_sigmas)):
-            raise InputError("log_sigmas must be three or more numbers in increasing order")
-        self.methods()
+        require_axis("log_sigmas", self.log_sigmas)
 
     def methods(self) -> list[Estimator]:
+        """Each estimator at each noise."""
         kinds: list[type[Estimator]] = [OneBitTraceConstrained, OneBitMaxConstrained]
+        stopping: dict[str, Any] = {"rank": self.rank, "tol": self.tol, "max_passes": self.max_passes, "certify": False}
         return [
-            replace(
-                kind(loss="probit", noise=10**log_sigma, radius=1.0, gamma=1.0, offsets="none", certify=False),
-                rank=self.rank,
-                tol=self.tol,
-                max_passes=self.max_passes,
-            )
+            kind(loss="probit", noise=10**log_sigma, radius=1.0, gamma=1.0, offsets="none", **stopping)
             for kind, log_sigma in product(kinds, self.log_sigmas)
         ]
 
@@ -156,20 +155,10 @@ class NoiseSweep(Checked):
         return Verdict(claim=claim, outcome=jointly(outcomes), evidence=", ".join(points))
 
     def _plot(self, errors: dict[str, Array]) -> LinePlot:
-        panels = tuple(
-            Panel(
-                title=name,
-                series=(
-                    curve(name, self.log_sigmas, [over_splits(trials) for trials in values]),
-                    Series(label="published", x=LOG_SIGMAS, y=tuple(PUBLISHED[name].values()), style="reference"),
-                ),
-            )
+        published = partial(Series, label="published", x=LOG_SIGMAS, style="reference")
+        panels = {
+            name: (curve(name, self.log_sigmas, values), published(y=tuple(PUBLISHED[name].values())))
             for name, values in errors.items()
-        )
-        return LinePlot(
-            title="Error against the noise",
-            x_label="log10 sigma",
-            y_label="squared relative error",
-            panels=panels,
-            caption=f"Means with 95% intervals. {_SOURCES}",
-        )
+        }
+        caption = f"Means with 95% intervals. {_SOURCES}"
+        return line_plot("Error against the noise", "log10 sigma", "squared relative error", panels, caption=caption)

@@ -18,6 +18,8 @@ _FARTHEST = 64
 
 
 class Cell(NamedTuple):
+    """One local max norm of the paper's grid."""
+
     zeta: float
     tau: float
 
@@ -47,6 +49,7 @@ class Scored:
 
     @classmethod
     def of(cls, fit: Fit, parts: Parts) -> "Scored":
+        """Score a fit on the validation and the test set."""
         held, predicted = (fit.predict_at(part.row_codes, part.col_codes) for part in (parts.validation, parts.test))
         test = score_values(parts.test.values, predicted, None)
         return cls(
@@ -70,11 +73,14 @@ def _rmse(scores: Scores) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Candidates:
+    """The fits of one cell on one split."""
+
     fits: tuple[Scored, ...]
     cost: Cost
 
     @property
     def best(self) -> Scored:
+        """The fit with the lowest validation error."""
         return min(self.fits, key=lambda scored: scored.validation)
 
 
@@ -97,6 +103,7 @@ class Tuned:
         return Candidates(fits=fits, cost=cost)
 
     def scored(self, method: LocalMax, parts: Parts, cost: Cost) -> Iterator[Scored]:
+        """Make the fits, and add them to `cost`."""
         yield Scored.of(cost.count(recorded_fit(method, parts.train, validation=parts.validation)), parts)
 
 

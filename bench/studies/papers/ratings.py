@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from ....methods import LocalMax
+from ....methods.estimators.base import Tolerance
 from ....methods.support.checks import Count
 from ....methods.support.errors import InputError
 from ....reports.studies import Grid, HeatMap, Study, Table, Verdict
@@ -34,15 +35,17 @@ class PapersRatings(OnRatings):
     dataset: str = "ml10m"
     validation: Count = 100_000
     test: Count = 1_000_000
-    rank: int = 30
-    tol: float = 1e-4
-    max_passes: int = 300
+    rank: Count = 30
+    tol: Tolerance = 1e-4
+    max_passes: Count = 300
 
     def method(self, cell: Cell) -> LocalMax:
+        """The paper's estimator for one cell, with its penalty left to tuning."""
         stopping = LocalMax(rank=self.rank, tol=self.tol, max_passes=self.max_passes, certify=False)
         return replace(stopping, zeta=cell.zeta, tau=cell.tau, offsets="mean")
 
     def protocol(self) -> str:
+        """What the studies on ratings have in common, for the report."""
         return (
             f"{self.dataset} is split at random, with {self.validation:,} ratings for validation and {self.test:,} for "
             f"the test. Fits have width {self.rank}, and stop at tol {self.tol:g} or {self.max_passes} passes; the "
@@ -52,6 +55,8 @@ class PapersRatings(OnRatings):
 
 @dataclass(frozen=True, kw_only=True)
 class RatingsTable(PapersRatings):
+    """The paper's grid of `zetas` and `taus`, on one split."""
+
     zetas: tuple[float, ...] = (0.0, 0.05, 0.1, 0.15, 0.2)
     taus: tuple[float, ...] = (0.0, 0.05, 0.1)
 
@@ -64,6 +69,7 @@ class RatingsTable(PapersRatings):
 
     @property
     def cells(self) -> list[Cell]:
+        """The grid, then the max norm and the uniform trace norm."""
         return list(dict.fromkeys([*(Cell(*pair) for pair in product(self.zetas, self.taus)), MAX, TRACE]))
 
     def run(self, context: Context) -> Sequence[Study]:

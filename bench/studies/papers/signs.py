@@ -15,7 +15,8 @@ from ....reports.studies import Dot, DotPanel, DotPlot, Study, Table, Verdict
 from ...comparison.fitting import recorded_fit
 from ...comparison.metrics import score_labels
 from ...execution.context import Context
-from ..evidence import Repeats, below_zero, signed
+from ..evidence import below_zero, signed
+from ..options import Repeats
 from .cost import Cost, cost_table
 from .holdout import Holdout, OnRatings
 
@@ -83,6 +84,8 @@ class Classification:
 
 @dataclass(frozen=True, kw_only=True)
 class Signs(OnRatings):
+    """Each of `METHODS` on `splits` random splits."""
+
     dataset: str = "ml100k"
     validation: Count = 5000
     test: Count = 5000

@@ -8,14 +8,16 @@ import numpy as np
 
 from ....datasets.lowrank import LowRank
 from ....methods import LocalMax, Observations
+from ....methods.estimators.base import Tolerance
 from ....methods.kernels.arrays import Array
-from ....methods.support.checks import Checked, Count, Positive
+from ....methods.support.checks import Checked, Count
 from ....methods.support.errors import InputError
 from ....reports.statistics import over_splits
 from ....reports.studies import Grid, HeatMap, LinePlot, Panel, Study, Table, Verdict
 from ...comparison.fitting import recorded_path
 from ...execution.context import Context
-from ..evidence import Repeats, below_zero, curve, jointly
+from ..evidence import below_zero, curve, jointly
+from ..options import Counts, Positives, Repeats
 from .cost import Cost, cost_table
 
 NOISE, CELLS_PER_PARAMETER, WIDTH = 0.3, 3, 8
@@ -91,33 +93,30 @@ Results = dict[tuple[int, int], list[Surface]]
 class Simulation(Checked):
     """zeta and tau each go from 0 to 1 in `steps` steps. The defaults are the paper's, but for the stopping rule."""
 
-    sizes: tuple[Count, ...] = (30, 60, 120, 240)
-    ranks: tuple[Count, ...] = (2, 4)
+    sizes: Counts = (30, 60, 120, 240)
+    ranks: Counts = (2, 4)
     trials: Repeats = 50
     steps: Count = 10
-    lambdas: tuple[Positive, ...] = tuple(2.0**power for power in range(1, 11))
-    tol: float = 1e-4
-    max_passes: int = 300
+    lambdas: Positives = tuple(2.0**power for power in range(1, 11))
+    tol: Tolerance = 1e-4
+    max_passes: Count = 300
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("sizes", "ranks", "lambdas"):
-            if not getattr(self, name):
-                raise InputError(f"{name} must be a list of positive numbers")
         if min(self.sizes) <= (least := 2 * CELLS_PER_PARAMETER * max(self.ranks)):
             raise InputError(f"sizes must exceed {least}, or training and validation leave no cell for the test")
-        self._method()
 
     @property
     def grid(self) -> tuple[float, ...]:
+        """The values of zeta, and of tau."""
         return tuple(step / self.steps for step in range(self.steps + 1))
 
-    def _method(self) -> LocalMax:
-        return LocalMax(rank=WIDTH, offsets="none", certify=False, threads=1, tol=self.tol, max_passes=self.max_passes)
-
     def run(self, context: Context) -> Sequence[Study]:
+        method = LocalMax(
+            rank=WIDTH, offsets="none", certify=False, threads=1, tol=self.tol, max_passes=self.max_passes
+        )
         draws = [
-            Draw(size=size, rank=rank, seed=seed, grid=self.grid, lambdas=self.lambdas, method=self._method())
+            Draw(size=size, rank=rank, seed=seed, grid=self.grid, lambdas=self.lambdas, method=method)
             for seed in range(context.seed, context.seed + self.trials)
             for rank, size in product(sorted(set(self.ranks)), sorted(set(self.sizes)))
         ]
@@ -127,6 +126,7 @@ class Simulation(Checked):
         return [self.study(results)]
 
     def study(self, results: Results) -> Study:
+        """The verdict, tables and figures of the trials."""
         errors = {
             setting: {method: np.array([trial.error(method) for trial in trials]) for method in FAMILIES}
             for setting, trials in results.items()
@@ -204,10 +204,8 @@ def _differences_plot(errors: dict[tuple[int, int], dict[str, Array]]) -> LinePl
     panels = []
     for rank in dict.fromkeys(rank for rank, _ in errors):
         rows = {size: row for (of_rank, size), row in errors.items() if of_rank == rank}
-        curves = [
-            curve(method, range(len(rows)), [over_splits(row[method] - row["localmax"]) for row in rows.values()])
-            for method in FAMILIES
-        ]
+        differences = {method: [row[method] - row["localmax"] for row in rows.values()] for method in FAMILIES}
+        curves = [curve(method, range(len(rows)), trials) for method, trials in differences.items()]
         panels.append(Panel(title=f"rank {rank}", series=tuple(curves), x_names=tuple(map(str, rows))))
     return LinePlot(
         title="Simulation error beside local max",

@@ -28,14 +28,17 @@ class Point:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """(n, m)."""
         return self.rows, self.cols
 
     @property
     def dimension(self) -> int:
+        """d = n + m."""
         return self.rows + self.cols
 
     @property
     def samples(self) -> int:
+        """s, the number of observations."""
         return math.ceil(self.x * self.rank * self.dimension)
 
     @property
@@ -45,11 +48,14 @@ class Point:
 
     @property
     def matrix(self) -> str:
+        """The shape and the rank, in words."""
         return f"{self.rows} x {self.cols}, rank {self.rank}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sample:
+    """A true matrix, and the observations that were drawn from it."""
+
     point: Point
     truth: Array
     sampling: Sampling
@@ -75,6 +81,7 @@ class Labels:
         return "with a margin" if self.margin else "no margin"
 
     def draw(self, point: Point, seed: int) -> Sample:
+        """A random matrix and its labels."""
         rng, sampling = np.random.default_rng(seed), Sampling.uniform(point.shape)
         truth = LowRank.draw(point.shape, point.rank, rng, "signs" if self.margin else "sphere").scaled(self.amplitude)
         train = observe(truth, sampling, point.samples, rng, noise=1.0, link="logistic", replace=True)
@@ -101,6 +108,7 @@ class Ratings:
         return f"{self.scheme} sampling"
 
     def draw(self, point: Point, seed: int) -> Sample:
+        """A random matrix and its ratings."""
         rng, sampling = np.random.default_rng(seed), self._sampling(point)
         truth = LowRank.draw(point.shape, point.rank, rng, "sphere").scaled(math.sqrt(point.rank))
         train = observe(truth, sampling, point.samples, rng, noise=self.noise, replace=True)

@@ -8,8 +8,8 @@ from typing import Literal, get_args
 import numpy as np
 
 from ....methods.support.checks import Count, Positive
-from ....reports.studies import Panel, Study
-from .claims import POINTS, Claim, RateClaim, level_claim, log_plot, rate_plots, series
+from ....reports.studies import Study
+from .claims import POINTS, Claim, dimension_plot, level_claim, rate_panel, rate_plots, series
 from .designs import Ratings, Scheme
 from .estimators import Absolute, Estimator, FixedSubsample, Norm
 from .study import RateStudy, summary
@@ -68,21 +68,14 @@ class LocalMaxRates(_LocalMaxStudy):
         finding = f"The local max paper's bound on excess error, as the sample grows. {summary(claims)}"
         return self._report(claims, measured, *rate_plots(self.title, claims), finding=finding, protocol=self._protocol)
 
-    def _claims(self, measured: Measured) -> Iterator[RateClaim]:
+    def _claims(self, measured: Measured) -> Iterator[Claim]:
         design, start = measured.sweep.design, self.regime.start
+        statement = f"excess error at most x^-1/2, {design.label}, x >= {start:g}"
         for estimator in measured.sweep.estimators:
-            curves = measured.curves(estimator, "excess error")
-            yield RateClaim(
-                subject=estimator.label,
-                statement=f"excess error at most x^-1/2, {design.label}, x >= {start:g}",
-                judgement=judge_rate([curve.where(curve.x >= start) for curve in curves], 0.5, self.criteria),
-                control=isinstance(estimator, FixedSubsample),
-                curves=curves,
-                exponent=0.5,
-                start=start,
-                title=f"{estimator.label}, {design.label}",
-                metric="excess error",
-            )
+            curves, control = measured.curves(estimator, "excess error"), isinstance(estimator, FixedSubsample)
+            judged = judge_rate(curves, 0.5, self.criteria, start=start)
+            panel = rate_panel(f"{estimator.label}, {design.label}", "excess error", curves, judged)
+            yield Claim(subject=estimator.label, statement=statement, judgement=judged, control=control, panel=panel)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,13 +97,10 @@ class LocalMaxSizes(_LocalMaxStudy):
 
     def judge(self, measured: Sequence[Measured]) -> Study:
         claims = [claim for each in measured for claim in self._claims(each)]
-        panels = [
-            Panel(
-                title=each.sweep.design.label,
-                series=tuple(series(_curve(each, one), _COLOURS[one.norm]) for one in self._estimators),
-            )
+        panels = {
+            each.sweep.design.label: [series(_curve(each, one), _COLOURS[one.norm]) for one in self._estimators]
             for each in measured
-        ]
+        }
         caption = (
             f"{POINTS} Under uniform sampling, gamma = 1 is the uniform trace norm. "
             "Where the caps of gamma = log² n hardly bind, its curve hides that of gamma = ∞."
@@ -122,7 +112,7 @@ class LocalMaxSizes(_LocalMaxStudy):
         return self._report(
             claims,
             measured,
-            log_plot(self.title, panels, caption, y=f"excess error at x = {self.x:g}"),
+            dimension_plot(self.title, f"excess error at x = {self.x:g}", panels, caption),
             finding=f"The local max paper's bound, as the matrix grows. {summary(claims)} At n = "
             f"{self.sizes[-1]}, the uniform trace norm's excess error over that of gamma = 1 is {behind}.",
             protocol=f"{self._protocol} Square matrices of rank {self.rank}. The bound is x^-1/2 (1 + sqrt(log n / "

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....methods.support.checks import Positive
-from ....reports.studies import Panel, Study
-from .claims import Claim, level_claim, log_plot, reference, series
+from ....reports.studies import Series, Study
+from .claims import Claim, dimension_plot, level_claim, reference, series
 from .designs import Labels, Metric
 from .estimators import LogSubsample
 from .onebit import OneBitStudy
@@ -31,20 +31,20 @@ class LogFactor(OneBitStudy):
     margin_x: Positive
 
     def judge(self, measured: Sequence[Measured]) -> Study:
-        claims, panels = [], []
+        claims, panels = [], {}
         for each, metric, x, where in zip(
             measured, _METRICS, (self.x, self.margin_x), ("", " with a margin"), strict=True
         ):
             ratios = [each.curves(one, metric, "dimension")[0].over(np.array(1 / x)) for one in each.sweep.estimators]
             statement = f"{metric}{where} / rho is level in d, x = {x:g}"
             claims += [level_claim(ratio, statement, self.criteria, control=ratio is not ratios[0]) for ratio in ratios]
-            panels.append(_panel(ratios, f"{metric}{where}, x = {x:g}"))
+            panels[f"{metric}{where}, x = {x:g}"] = _lines(*ratios)
         sparse = [sum(point.sparse for point in each.sweep.lines[0]) for each in measured]
         caption = "Means with 95% intervals. The dashed lines start from the estimator's smallest matrix."
         return self._report(
             claims,
             measured,
-            log_plot(self.title, panels, caption, y="error / rho"),
+            dimension_plot(self.title, "error / rho", panels, caption),
             finding=f"The penalised estimator's error / rate, as the matrix grows. {summary(claims)} "
             + self._reach(claims),
             protocol=f"Square matrices of rank {self.rank} and sides {', '.join(map(str, self.sizes))}, with the "
@@ -75,9 +75,8 @@ class LogFactor(OneBitStudy):
         )
 
 
-def _panel(ratios: Sequence[Curve], title: str) -> Panel:
-    d, first = ratios[0].x, ratios[0].mean[0]
+def _lines(own: Curve, control: Curve) -> list[Series]:
+    d, first = own.x, own.mean[0]
     level = reference("level", d, np.full(len(d), first))
     growing = reference("log d", d, first * np.log(d) / np.log(d[0]))
-    own, control = ratios
-    return Panel(series=(series(own, "onebit_penalized"), series(control, "mean"), level, growing), title=title)
+    return [series(own, "onebit_penalized"), series(control, "mean"), level, growing]

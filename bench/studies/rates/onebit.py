@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ....methods.support.checks import Positive
 from ....methods.support.errors import InputError
 from ....reports.studies import Study
-from .claims import RateClaim, rate_plots
+from .claims import Claim, rate_panel, rate_plots
 from .designs import Labels, Metric
 from .estimators import Constant, Equation, Estimator, FixedSubsample, OneBit
 from .study import RateStudy, summary
@@ -28,6 +28,7 @@ class Bound:
 
     @property
     def rate(self) -> str:
+        """The order, as a claim writes it."""
         return {0.25: "rho^1/4", 0.5: "rho^1/2", 1.0: "rho"}[self.exponent]
 
 
@@ -108,21 +109,15 @@ class OneBitRates(OneBitStudy):
             lines=sample_lines(self.matrices, self._regime(bound)),
         )
 
-    def _claims(self, bound: Bound, measured: Measured) -> Iterator[RateClaim]:
+    def _claims(self, bound: Bound, measured: Measured) -> Iterator[Claim]:
         start = self._regime(bound).start
         metric = bound.metric + " with a margin" * bound.margin
         rate = f"{'of order' if bound.sharp else 'at most'} {bound.rate}" + f" ({bound.source})" * bool(bound.source)
+        statement = f"{metric} {rate}, x >= {start:g}"
         for position, estimator in enumerate(self._estimators(bound)):
             curves = measured.curves(estimator, bound.metric)
-            regime = [curve.where(curve.x >= start) for curve in curves]
-            yield RateClaim(
-                subject=estimator.label,
-                statement=f"{metric} {rate}, x >= {start:g}",
-                judgement=judge_rate(regime, bound.exponent, self.criteria, sharp=bound.sharp),
-                control=position > 0,
-                curves=curves,
-                exponent=bound.exponent,
-                start=start,
-                title=f"{estimator.label}, against {bound.rate}",
-                metric=metric,
+            judged = judge_rate(curves, bound.exponent, self.criteria, start=start, sharp=bound.sharp)
+            panel = rate_panel(f"{estimator.label}, against {bound.rate}", metric, curves, judged)
+            yield Claim(
+                subject=estimator.label, statement=statement, judgement=judged, control=position > 0, panel=panel
             )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from ....methods.support.checks import Checked, Positive, at_least
 from ....methods.support.errors import InputError
 from ...comparison.fitting import FitRecord
 from ...execution.context import Context
+from ..options import require_axis
 from .designs import Design, Metric, Point
 from .estimators import Estimator
 from .verdicts import FEWEST_POINTS, Curve
@@ -35,7 +35,7 @@ class Regime(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _require_ladder("x", self.x)
+        require_axis("x", self.x)
         if sum(x >= self.start for x in self.x) < FEWEST_POINTS:
             raise InputError(f"start = {self.start:g} leaves fewer than {FEWEST_POINTS} values of x to fit a slope to")
 
@@ -136,13 +136,8 @@ def sample_lines(matrices: Sequence[Matrix], regime: Regime) -> tuple[Line, ...]
 
 def size_line(sizes: Sequence[int], rank: int, x: float) -> Line:
     """A line of growing square matrices."""
-    _require_ladder("sizes", sizes)
+    require_axis("sizes", sizes)
     return tuple(_point(size, size, rank, x) for size in sizes)
-
-
-def _require_ladder(name: str, values: Sequence[float]) -> None:
-    if len(values) < FEWEST_POINTS or any(low >= high for low, high in pairwise(values)):
-        raise InputError(f"{name} must be {FEWEST_POINTS} or more increasing numbers, not {list(values)}")
 
 
 def _point(rows: int, cols: int, rank: int, x: float) -> Point:

@@ -51,13 +51,16 @@ class Curve:
 
     @property
     def mean(self) -> Array:
+        """The mean error at each x."""
         return np.asarray(self.errors.mean(axis=0))
 
     def where(self, kept: Array) -> "Curve":
+        """The points that the mask `kept` selects."""
         errors, solved, ambiguous = (values[:, kept] for values in (self.errors, self.solved, self.ambiguous))
         return Curve(label=self.label, x=self.x[kept], errors=errors, solved=solved, ambiguous=ambiguous)
 
     def over(self, divisor: Array) -> "Curve":
+        """The errors divided by a bound."""
         return replace(self, errors=self.errors / divisor)
 
     def usable(self) -> "Curve":
@@ -76,11 +79,12 @@ class Judgement:
     reason: str = ""
     overshoot: float = math.nan
     spread: float = math.nan
-    envelope: float = math.nan
-    """The constant that puts the rate through the highest curve at the start of the regime."""
+    envelope: tuple[Array, Array] | None = None
+    """The x and y of both ends of the claimed rate, drawn through the highest curve at the start of the regime."""
 
     @property
     def interval(self) -> tuple[float, float]:
+        """The estimate's 95% interval."""
         return self.estimate.value - self.estimate.margin, self.estimate.value + self.estimate.margin
 
     @property
@@ -91,6 +95,7 @@ class Judgement:
         return f"from {self.low:g}" + (f" to {self.high:g}" if math.isfinite(self.high) else "")
 
     def inconclusive(self, reason: str) -> "Judgement":
+        """The same figures with no verdict. The first reason given is kept."""
         return replace(self, outcome="inconclusive", reason=self.reason or reason)
 
 
@@ -101,9 +106,12 @@ _TOO_FEW = Judgement(
 )
 
 
-def judge_rate(curves: Sequence[Curve], exponent: float, criteria: Criteria, *, sharp: bool = False) -> Judgement:
-    """Whether error <= C x^-exponent with one C for all curves; if `sharp`, also that the error falls no faster."""
-    curves = [curve.usable() for curve in curves]
+def judge_rate(
+    curves: Sequence[Curve], exponent: float, criteria: Criteria, *, start: float = 0, sharp: bool = False
+) -> Judgement:
+    """Whether from `start` on error <= C x^-exponent with one C for all curves; if `sharp`, also no faster."""
+    ends = curves[0].x[curves[0].x >= start][[0, -1]]
+    curves = [curve.where(curve.x >= start).usable() for curve in curves]
     if min(len(curve.x) for curve in curves) < FEWEST_POINTS:
         return _TOO_FEW
     low = -exponent - criteria.slack if sharp else -math.inf
@@ -114,7 +122,7 @@ def judge_rate(curves: Sequence[Curve], exponent: float, criteria: Criteria, *, 
         judged,
         overshoot=max(float(ratio.max() / ratio[0]) for ratio in ratios),
         spread=max(peaks) / min(peaks),
-        envelope=max(float(ratio[0]) for ratio in ratios),
+        envelope=(ends, max(float(ratio[0]) for ratio in ratios) * ends**-exponent),
     )
     # A mean slope can hide one curve that levels off, or a constant that depends on the size or the rank.
     if judged.outcome == "consistent" and judged.overshoot > criteria.overshoot:

@@ -25,15 +25,14 @@ def _grid(**values: Sequence[float]) -> list[Settings]:
 
 def _judge(train: Observations, held: Observations) -> Callable[[Fit | Entries], float]:
     binary, scale = train.is_binary, (train.values.min(), train.values.max())
+    loss = LOSSES["logistic" if binary else "squared"]
 
     def error(result: Fit | Entries) -> float:
         if isinstance(result, Fit):
             predicted = result.predict(held.row_codes, held.col_codes)
         else:
             predicted = PeerFit(entries=result, train=train, params={}).predict(held.rows, held.cols)
-        return LOSSES["logistic" if binary else "squared"].error(
-            predicted if binary else predicted.clip(*scale), held.values
-        )
+        return loss.error(predicted if binary else predicted.clip(*scale), held.values)
 
     return error
 

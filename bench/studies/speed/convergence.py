@@ -116,16 +116,13 @@ def max_norm(conditions: Conditions, *, size: int, target: float) -> RaceResult:
     error = suboptimality(method, objective, data, conditions, passes=20_000)
     entrants = [Entrant(name="mcbench", solve=by_passes(method, train), error=error, limit=5000)]
     skipped = tuple(f"{name} is not installed (see docs/peers.md)" for name in ("cvxpy", "scs") if not find_spec(name))
+
+    def iterations(_: Settings, steps: int) -> Factors:
+        return semidefinite(train, method.penalty, steps)
+
     if not skipped:
-        entrants.append(
-            Entrant(
-                name=f"CVXPY {version('cvxpy')} with SCS {version('scs')}",
-                solve=lambda _, steps: semidefinite(train, method.penalty, steps),
-                error=error,
-                limit=5000,
-                key=(data.fingerprint(), method.penalty),
-            )
-        )
+        name, key = f"CVXPY {version('cvxpy')} with SCS {version('scs')}", (data.fingerprint(), method.penalty)
+        entrants.append(Entrant(name=name, solve=iterations, error=error, limit=5000, key=key))
     ours, *peers = race(entrants, GOAL, conditions)
     measurements = (*(speed_up(ours, peer, target) for peer in peers), *certified(method, train, GOAL, conditions))
     return RaceResult(measurements=measurements, outcomes=(ours, *peers), skipped=skipped)

@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ....reports.studies import LinePlot, Panel, Series, Study, Table
+from ....reports.studies import LinePlot, Series, Study, Table
+from ..evidence import line_plot
 from .race import Outcome
 
 _PROTOCOL = (
@@ -26,12 +27,14 @@ class Measurement:
 
     @property
     def target(self) -> str:
+        """The target in words, or nothing."""
         if self.at_least is not None:
             return f"at least {self.at_least:g}"
         return "" if self.at_most is None else f"at most {self.at_most:g}"
 
     @property
     def verdict(self) -> str:
+        """Whether the target is met or missed, or nothing if there is none."""
         low = -math.inf if self.at_least is None else self.at_least
         high = math.inf if self.at_most is None else self.at_most
         return self.target and ("met" if low <= self.value <= high else "missed")
@@ -93,24 +96,16 @@ def report(results: Mapping[str, RaceResult]) -> Study:
     if failed := [name for name, one in results.items() if one.failure]:
         finding += f" Could not be run: {', '.join(failed)}."
     raced = {name: one for name, one in results.items() if one.outcomes}
-    plots = tuple(
-        LinePlot(
-            title=f"{error[0].upper()}{error[1:]} against time",
-            x_label="seconds",
-            y_label=error,
-            panels=tuple(
-                Panel(title=name, series=tuple(map(_series, one.outcomes)))
-                for name, one in raced.items()
-                if one.error == error
-            ),
-            log_x=True,
-            log_y=error == RaceResult.error,
-            caption="Each point is a whole fit from raw triples. The last one is the median time to the goal.",
-        )
-        for error in dict.fromkeys(one.error for one in raced.values())
-    )
+    plots = tuple(_plot(error, raced) for error in dict.fromkeys(one.error for one in raced.values()))
     tables = (_targets_table(results), *([_timings_table(raced)] if raced else []))
     return Study(title="Speed", finding=finding, protocol=_PROTOCOL, tables=tables, figures=plots)
+
+
+def _plot(error: str, raced: Mapping[str, RaceResult]) -> LinePlot:
+    panels = {name: map(_series, result.outcomes) for name, result in raced.items() if result.error == error}
+    title = f"{error[0].upper()}{error[1:]} against time"
+    caption = "Each point is a whole fit from raw triples. The last one is the median time to the goal."
+    return line_plot(title, "seconds", error, panels, log_x=True, log_y=error == RaceResult.error, caption=caption)
 
 
 def _series(outcome: Outcome) -> Series:
