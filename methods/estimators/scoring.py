@@ -19,6 +19,8 @@ from ..tuning.search import Params, Scorer, identity
 from .norm_problem import Norm
 
 _TOL, _MAX_PASSES = 3e-4, 300
+_EXACT = 1e-4
+"""Beyond this, scores tell how far the rough fits have converged and not how good the candidates are."""
 _STILL_ZERO = 0.01
 """The factors' typical squared length, for values of unit spread, below which X counts as zero."""
 
@@ -45,7 +47,9 @@ class NormScorer(Scorer, Generic[Norm]):
         self.folds = [(design.part(part), held) for part, held in folds]
         self.tie = min(max(0.5 / sum(len(held) for _, held in folds), 2e-5), 0.02)
         self.effects = Effects.of(design) if method.offsets == "both" else None
-        self.residual = 1.0 if self.effects is None or method.binary else math.sqrt(min(self.effects.noise, 1))
+        self.residual = (
+            math.sqrt(min(self.effects.noise, 1)) if self.effects and not method.binary else design.units.contrast
+        )
         """How much of the values' spread is left for X to explain."""
         self._ridges = {} if self.effects is None else method.estimated_ridges(self.effects)
         self._solvers: dict[float | None, list[Solver]] = {}
@@ -93,6 +97,11 @@ class NormScorer(Scorer, Generic[Norm]):
         """From now on, take the noise to be what this candidate left of the held-out values."""
         if self.effects is not None and self.method.loss == "squared":
             self._ridges = self.method.estimated_ridges(self.effects, (self(params) / self.design.units.scale) ** 2)
+
+    def is_exact(self, params: Params) -> bool:
+        """Once the score, or a penalty that is being tuned, is a tiny share of the first."""
+        score, first = self(params), self._tried[0][0]
+        return score <= _EXACT * self(first) or params.get("penalty", 1) <= _EXACT * first.get("penalty", 1)
 
     def is_trivial(self, params: Params) -> bool:
         return self.solvers(params)[0].point.typical_length(floor=0) < _STILL_ZERO * self.residual

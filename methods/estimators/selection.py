@@ -19,8 +19,6 @@ from ..tuning.search import NUDGE, Ladder, Params, adjust, settle, walk
 from .norm_problem import Norm
 from .scoring import NormScorer
 
-_EXACT = 1e-4
-"""A walk ends at this share of its first score. Under a weaker penalty still, a fit takes very long to certify."""
 _WORTH_DOUBLING = 2e-3
 """The share of the error that a rank twice as large must remove, since it doubles the time and the model's size."""
 _PROBE_PASSES = 17
@@ -44,7 +42,7 @@ def tune(
     # Other offsets, or a bound in the values' units, describe a model of the values as they are.
     scales = method.unlike_columns(train) if method.offsets == "both" and method.gamma in (None, math.inf) else None
     ways = [best := _Selection(NormScorer(method, design, parts, scales, pool, monitor))]
-    if scales and not best.is_exact(best.first):
+    if scales and not best.score.is_exact(best.first):
         scaled = replace(method, standardize=True).design(train)
         ways.append(_Selection(NormScorer(method, scaled, parts, scales, pool, monitor)))
         best = min(ways, key=lambda way: way.score.errors(way.first).log_error(design.loss))
@@ -72,18 +70,14 @@ class _Selection(Generic[Norm]):
             # The penalty at which pure noise gives X = 0, or a radius that leaves X small.
             usual = score.solvers(best)[0].typical_penalty * units.penalty if self.strength == "penalty" else None
             best[self.strength] = 2.0 ** math.ceil(math.log2(score.residual)) * (usual or units.scale / 4)
-            score.exact = _EXACT * score(best)
         self.first = self._grown(self._weakened(best)) if self.strength or "rank" in best else best
-
-    def is_exact(self, params: Params) -> bool:
-        return self.score(params) <= self.score.exact
 
     def finish(self) -> Norm:
         """Tune the rest, and give the best method for the whole of the training data."""
         score, best = self.score, self.first
-        if not self.is_exact(best):
+        if not score.is_exact(best):
             best = settle(score, best, self.ladders, self.strength)
-        if self.second_stage and not self.is_exact(best):
+        if self.second_stage and not score.is_exact(best):
             powers = {"power": _POWERS} if "power" in self.second_stage else {}
             relief = "relief" if "relief" in self.second_stage else None
             start = adjust(score, best | self.second_stage, relief, NUDGE)
@@ -104,7 +98,7 @@ class _Selection(Generic[Norm]):
     def _grown(self, best: Params) -> Params:
         """Double the rank for as long as that gains, with the best penalty or radius for each."""
         score = self.score
-        while not self.is_exact(best):
+        while not score.is_exact(best):
             best = adjust(score, best, self.strength, 2**0.5)
             solver = score.solvers(best)[0]
             if "rank" not in best or not solver.could_grow() or solver.point.spare(IN_REAL_USE):

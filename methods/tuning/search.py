@@ -61,8 +61,6 @@ class Scorer:
 
     tie = 0.0
     """A gain smaller than this share is noise, and no reason to move."""
-    exact = 0.0
-    """A score so low that there is nothing left to tune for."""
 
     def __init__(self, measure: Callable[[Params], float], budget: float = math.inf) -> None:
         self.measure, self.budget = measure, budget
@@ -75,6 +73,10 @@ class Scorer:
 
     def adopt(self, params: Params) -> None:
         """Learn that this candidate is the best so far."""
+
+    def is_exact(self, params: Params) -> bool:
+        """Whether this candidate is so good that there is nothing left to tune for."""
+        return False
 
     def is_trivial(self, params: Params) -> bool:
         """Whether the candidate that was just scored is regularised so strongly that it fits nothing."""
@@ -89,7 +91,7 @@ def walk(score: Scorer, best: Params, name: str, factor: float) -> Params:
     """From strong regularisation towards weaker, by `factor` at a time, until the score has clearly turned."""
     params, misses = best, 0
     for _ in range(1, _FARTHEST):
-        if score(best) <= score.exact:
+        if score.is_exact(best):
             break
         score.adopt(best)
         params = params | {name: params[name] * factor}

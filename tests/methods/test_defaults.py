@@ -159,10 +159,12 @@ def test_a_given_strength_poses_the_documented_problem(given):
     assert [fit.params[name] for name in ("offset_penalty", "col_offset_penalty", "rank")] == [5, None, 30]
 
 
-@pytest.mark.parametrize("method", [m.LocalMax(), m.TraceNorm(rank="auto"), m.TraceNorm(power=None, relief=None)])
+@pytest.mark.parametrize(
+    "method", [m.LocalMax(), m.AdaptiveNorm(), m.TraceNorm(rank="auto"), m.TraceNorm(power=None, relief=None)]
+)
 def test_the_rank_grows_while_that_gains_and_the_rest_is_tuned_at_it(method):
     rng = np.random.default_rng(0)
-    table, whole = scattered(rng, product(rng, 130, 130, 34), noise=0, hidden=0.1)
+    table, whole = scattered(rng, product(rng, 300, 300, 50), noise=0, hidden=0.4)
     fit = fitted(replace(method, certify=False), table)
     assert error(fit.complete(table), table, whole) < 0.002
     assert min(fit.trials, key=lambda trial: trial.score).params["rank"] >= 62
