@@ -1,6 +1,7 @@
 """The project's commands. Each makes its own environment, with the versions pinned in conf/constraints.txt."""
 
 import os
+import shutil
 from pathlib import Path
 
 import nox
@@ -56,14 +57,14 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     # The checkers follow imports between the folders only if they sit in one package, as they do once installed.
-    linked = Path(session.create_tmp(), "mcbench").absolute()
-    linked.mkdir(exist_ok=True)
-    (linked / "__init__.py").touch()
+    package = Path(session.create_tmp(), "mcbench").absolute()
+    shutil.rmtree(package, ignore_errors=True)
     for folder in FOLDERS:
-        (linked / folder).unlink(missing_ok=True)
-        (linked / folder).symlink_to(Path(folder).absolute())
+        shutil.copytree(folder, package / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in (".", "datasets"):
+        (package / folder / "__init__.py").touch()
     config = os.path.abspath("pyproject.toml")
-    with session.chdir(linked.parent):
+    with session.chdir(package.parent):
         session.run("mypy", "--config-file", config, "--package", "mcbench")
         session.run("lint-imports", config, "--no-cache", env={"PYTHONPATH": "."})
 

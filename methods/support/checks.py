@@ -55,8 +55,10 @@ def checked(name: str, value: Any, hint: Any) -> Any:
     except ValidationError as error:
         problems = error.errors()
     if isinstance(value, Mapping | list | tuple) and not _described(hint):
-        where = ".".join([name, *map(str, problems[0]["loc"][1:])])
-        raise InputError(f"{where} must be {_wanted(problems[0]['msg'])}")
+        where, message = ".".join([name, *map(str, problems[0]["loc"][1:])]), problems[0]["msg"]
+        if message.startswith("Input should be"):
+            raise InputError(f"{where} must be {_wanted(message)}")
+        raise InputError(f"{where}: {message.removeprefix('Value error, ')}")
     wanted = _described(hint) or dict.fromkeys(_wanted(problem["msg"]) for problem in problems)
     raise InputError(f"{name} must be {' or '.join(wanted)}, not {value!r}")
 

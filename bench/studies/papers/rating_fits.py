@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ....methods import Fit, LocalMax
+from ....methods.tuning.search import bracket
 from ....reports.records import Blocks
 from ....reports.statistics import Estimate, leave_one_out, over_rows
 from ...comparison.fitting import recorded_fit, recorded_path
@@ -116,21 +117,16 @@ class Lattice(Tuned):
 
     def scored(self, method: LocalMax, parts: Parts, cost: Cost) -> Iterator[Scored]:
         assert method.penalty is not None
-        first, found = round(self.density * math.log2(method.penalty)), dict[int, Scored]()
-        asked = [first + self.reach]
+        start, found = round(self.density * math.log2(method.penalty)) + self.reach, dict[int, Scored]()
+        asked: list[float] = []
+        fits = recorded_path(method, parts.train, iter(asked.pop, None))
 
-        def penalties() -> Iterator[float]:
-            while True:
-                yield 2 ** (asked[-1] / self.density)
-                best = min(found, key=lambda step: found[step].validation)
-                around = range(best + self.reach, best - self.reach - 1, -1)
-                wanted = [step for step in around if step not in found and abs(step - first) <= _FARTHEST]
-                if not wanted:
-                    return
-                asked.append(min(wanted, key=lambda step: abs(step - asked[-1])))
+        def validation_error(step: int) -> float:
+            asked.append(2 ** ((start + step) / self.density))
+            found[step] = Scored.of(cost.count(next(fits)), parts)
+            return found[step].validation
 
-        for fit in map(cost.count, recorded_path(method, parts.train, penalties())):
-            found[asked[-1]] = Scored.of(fit, parts)
+        bracket(validation_error, reach=self.reach, farthest=_FARTHEST)
         return (found[step] for step in sorted(found))
 
 
