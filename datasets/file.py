@@ -84,7 +84,7 @@ class FileSource(Source, Format):
                 )
             has_sides = self.row is not None and self.col is not None
             both = with_test_file(contents, test, has_range=self.value_range is not None, has_sides=has_sides)
-            # Beside the training values, a stray one shows even in a test file of a few lines.
+            # Beside the training values, an outlier shows even in a test file of a few lines.
             self._check_values(both.observations if self.value_range is None else test.observations, mixed_units)
         return both
 
@@ -98,8 +98,6 @@ class FileSource(Source, Format):
         """A file's contents, the options that had a say, and its number of lines if it is a table with no row ids."""
         with naming_errors(given) as path:
             triples = read_triples(path, self)
-            if self.split == "time" and triples.times is None:
-                raise InputError("split=time needs timestamps; name their column with dataset.time")
             contents = deduplicate(triples, self.repeats, timed=self.split == "time")
         used = triples.options_used
         if triples.times and (self.split == "time" or self.repeats == "last"):

@@ -1,4 +1,4 @@
-"""True matrices of low rank, held as factors, and noisy views of their entries."""
+"""True matrices of low rank, held as factors."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +11,6 @@ from ..methods.support.checks import Count, checked
 from ..methods.support.errors import InputError
 
 Factors = Literal["gaussian", "sphere", "uniform", "signs"]
-Link = Literal["logistic", "probit"]
 
 _BLOCK = 1 << 18
 
@@ -59,11 +58,6 @@ class LowRank:
             np.einsum("ek,ek->e", left, right, out=entries[part])
         return entries
 
-    def blocks(self) -> Iterator[tuple[slice, Array]]:
-        """All the entries, a few rows at a time."""
-        for part in chunks(self.shape[0], _BLOCK // self.shape[1] + 1):
-            yield part, self.row_factors[part] @ self.col_factors.T
-
     def dense(self) -> Array:
         """The whole matrix."""
         return np.asarray(self.row_factors @ self.col_factors.T)
@@ -74,32 +68,10 @@ class LowRank:
 
     def bounded(self, gamma: float) -> Self:
         """Scaled so that the largest entry, in absolute value, is `gamma`."""
-        return self.scaled(gamma / max(np.abs(block).max() for _, block in self.blocks()))
+        parts = chunks(self.shape[0], _BLOCK // self.shape[1] + 1)
+        return self.scaled(gamma / max(np.abs(self.row_factors[part] @ self.col_factors.T).max() for part in parts))
 
 
 def chunks(length: int, step: int = _BLOCK) -> Iterator[slice]:
     """Slices that cover `length` entries, so that temporary arrays stay small."""
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
-
-
-def add_noise(entries: Array, noise: float, rng: np.random.Generator) -> Array:
-    """Add normal noise of this standard deviation, in place."""
-    for part in chunks(len(entries)):
-        entries[part] += rng.normal(0, noise, part.stop - part.start)
-    return entries
-
-
-def to_labels(entries: Array, link: str, noise: float, rng: np.random.Generator) -> Array:
-    """Replace each entry x, in place, by +1 with probability `positive_probability(x, link, noise)`, else by -1."""
-    draw = rng.logistic if checked("link", link, Link) == "logistic" else rng.normal
-    for part in chunks(len(entries)):
-        entries[part] = np.where(entries[part] + draw(0, noise, part.stop - part.start) >= 0, 1.0, -1.0)
-    return entries
-
-
-def positive_probability(entries: Array, link: str, noise: float = 1.0) -> Array:
-    """f(x / noise), where f is the logistic function or the normal distribution function."""
-    from scipy.special import expit, ndtr
-
-    function = expit if checked("link", link, Link) == "logistic" else ndtr
-    return np.asarray(entries >= 0 if noise == 0 else function(entries / noise), float)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -65,26 +66,22 @@ def _ratings(rows: Array, cols: Array, values: Array, times: Array | None = None
     return deduplicate(triples) if times is None else deduplicate(replace(triples, times=lambda: times), timed=True)
 
 
-def _movielens(copy: Path, member: str, delimiter: str, names: str, timed: bool) -> Contents:
+def movielens(member: str, delimiter: str, names: str, copy: Path, timed: bool) -> Contents:
+    """A file of ratings. `names` are those of its fields, or "" if it has a header."""
     types = {"userId": "int32", "movieId": "int32", "rating": "float64"} | ({"timestamp": "int64"} if timed else {})
     with _member(copy, member) as stream:
         return _ratings(*_columns(stream, delimiter, types, names))
 
 
-def movielens_dat(copy: Path, timed: bool) -> Contents:
-    """MovieLens 1M and 10M. Their separator, `::`, is read as two colons with an empty field between them."""
-    return _movielens(copy, "ratings.dat", ":", "userId _1 movieId _2 rating _3 timestamp", timed)
-
-
-def movielens_csv(copy: Path, timed: bool) -> Contents:
-    """The later MovieLens sets, which have a header."""
-    return _movielens(copy, "ratings.csv", ",", "", timed)
+# The separator `::` is read as two colons with an empty field between them.
+movielens_dat = partial(movielens, "ratings.dat", ":", "userId _1 movieId _2 rating _3 timestamp")
+movielens_csv = partial(movielens, "ratings.csv", ",", "")
 
 
 def movielens_100k(copy: Path, timed: bool) -> Contents:
     """MovieLens 100K, with its official splits."""
     names = "userId movieId rating timestamp"
-    contents = _movielens(copy, "u.data", "\t", names, timed)
+    contents = movielens("u.data", "\t", names, copy, timed)
     ratings = contents.observations
 
     def held(split: str) -> Array:

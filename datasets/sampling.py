@@ -26,15 +26,6 @@ class Sampling:
     col_shares: Array
 
     @classmethod
-    def product(cls, row_weights: Array, col_weights: Array) -> Self:
-        """Rows and columns drawn independently, in proportion to these weights."""
-        rows, cols = (np.asarray(weights, float) for weights in (row_weights, col_weights))
-        for weights in (rows, cols):
-            if weights.ndim != 1 or not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
-                raise InputError("sampling weights must be a vector of finite numbers, none negative and not all zero")
-        return cls(row_shares=rows[None] / rows.sum(), col_shares=cols[None] / cols.sum())
-
-    @classmethod
     def uniform(cls, shape: tuple[int, int]) -> Self:
         """Every cell is as likely as any other."""
         return cls.skewed(shape, 0)
@@ -43,7 +34,8 @@ class Sampling:
     def skewed(cls, shape: tuple[int, int], skew: float = 1.0) -> Self:
         """The i-th row, and the i-th column, has a weight of i ** -skew."""
         checked("skew", skew, NonNegative)
-        return cls.product(*(np.arange(1.0, size + 1) ** -skew for size in shape))
+        rows, cols = (np.arange(1.0, checked("each side", size, Count) + 1) ** -skew for size in shape)
+        return cls(row_shares=rows[None] / rows.sum(), col_shares=cols[None] / cols.sum())
 
     @classmethod
     def two_blocks(cls, shape: tuple[int, int], small: tuple[int, int], share: float = 0.5) -> Self:
@@ -68,9 +60,9 @@ class Sampling:
         """The probability of each column."""
         return np.asarray(self.row_shares.sum(axis=1) @ self.col_shares)
 
-    def probabilities(self, rows: slice = slice(None)) -> Array:
-        """Of every cell in these rows."""
-        return np.asarray(self.row_shares[:, rows].T @ self.col_shares)
+    def probabilities(self) -> Array:
+        """The probability of each cell, as a matrix."""
+        return np.asarray(self.row_shares.T @ self.col_shares)
 
     def draw(self, size: int, rng: np.random.Generator, replace: bool = False) -> tuple[Array, Array]:
         """The rows and columns of `size` cells, sorted by row and then column.

@@ -163,7 +163,7 @@ class GivenSplit:
 def by_time(times: Array | None, test_fraction: float) -> GivenSplit:
     """Hold out the latest observations. Equal times stay on one side, so the fraction may not be met exactly."""
     if times is None:
-        raise InputError("split=time needs timestamps, and this data has none")
+        raise InputError("split=time needs timestamps, and this data has none; dataset.time names a file's column")
     if times.min() == times.max():
         raise InputError("split=time cannot order this data: all timestamps are equal; use split=random or kfold")
     cut = np.quantile(times, 1 - test_fraction, method="higher")

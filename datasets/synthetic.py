@@ -9,9 +9,11 @@ from ..methods.data.observations import Observations
 from ..methods.support.checks import Count, NonNegative, Seed, at_least, checked
 from ..methods.support.errors import InputError
 from .dataset import UNTIMED_SPLITS, About, Contents, Source
-from .lowrank import Factors, Link, LowRank, add_noise, to_labels
+from .lowrank import Factors, LowRank, chunks
 from .memory import require_room
 from .sampling import Sampling
+
+Link = Literal["logistic", "probit"]
 
 
 def observe(
@@ -24,13 +26,19 @@ def observe(
     link: str | None = None,
     replace: bool = False,
 ) -> Observations:
-    """`size` entries with normal noise or, given a link, as labels -1 and +1. Ids are positions in the true matrix."""
+    """`size` entries with normal noise or, given a link, as labels -1 and +1. Ids are positions in the true matrix.
+
+    An entry x gets the label +1 with probability f(x / noise), where f is the link's distribution function.
+    """
     if truth.shape != sampling.shape:
         raise InputError(f"the matrix is of shape {truth.shape} and the sampling of shape {sampling.shape}")
     checked("noise", noise, NonNegative)
+    draw = rng.logistic if checked("link", link, Link | None) == "logistic" else rng.normal
     rows, cols = sampling.draw(size, rng, replace)
-    entries = truth.at(rows, cols)
-    values = add_noise(entries, noise, rng) if link is None else to_labels(entries, link, noise, rng)
+    values = truth.at(rows, cols)
+    for part in chunks(size):
+        noisy = values[part] + draw(0, noise, part.stop - part.start)
+        values[part] = noisy if link is None else np.where(noisy >= 0, 1.0, -1.0)
     return Observations.from_codes(rows, cols, values, np.arange(truth.shape[0]), np.arange(truth.shape[1]), copy=False)
 
 

@@ -41,10 +41,12 @@ class Column:
 
     @property
     def has_gaps(self) -> bool:
+        """Whether some cell is blank."""
         return len(self.filled) < len(self.cells)
 
     @property
     def is_unique(self) -> bool:
+        """Whether no text comes twice."""
         return len(set(self.filled)) == len(self.filled)
 
     @property
@@ -62,6 +64,7 @@ class Column:
 
     @property
     def may_be_values(self) -> bool:
+        """Whether it holds numbers that are not times."""
         return bool(self.values) and not (self.is_text or self.may_be_times)
 
 

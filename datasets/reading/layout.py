@@ -1,11 +1,14 @@
 """Whether a table is long or wide."""
 
+import numpy as np
+
 from ...methods.support.errors import InputError
 from .anomalies import are_timestamps
 from .head import Head
 from .long import Long, long_layout
-from .names import usual_columns
+from .names import suggests_an_id, usual_columns
 from .options import Format
+from .outliers import is_scale
 from .wide import Wide, wide_layout
 
 
@@ -45,6 +48,8 @@ def _is_long(head: Head, options: Format) -> bool:
     if has_names and first.is_unique and _hides_long_table(head):
         raise _undecided(head)
     if head.width == 3:
+        if has_names and head.first[0] and _may_be_three_measurements(head):
+            raise _undecided(head)
         return not (first.is_unique and not head.first[0] and len(head.below) > 1)
     has_times = head.width == 4 and (head.column(3).may_be_times or are_timestamps(head.column(2).values))
     if has_times or (first.is_text and not first.is_unique):
@@ -77,8 +82,7 @@ def _is_table_of_measurements(head: Head, options: Format) -> bool:
         return lines > 10 and len(columns) >= 5
     # The top of a long file may show each id once, but a whole one has several values for each.
     ids = [first] if second.is_text or len(columns) < 7 else [first, second]
-    is_whole = head.table.records <= len(head.table.head) + 1
-    return is_whole and any(len(set(column.cells)) > 0.6 * lines for column in ids)
+    return head.table.is_whole and any(len(set(column.cells)) > 0.6 * lines for column in ids)
 
 
 def _values_before_ids(head: Head) -> int | None:
@@ -92,6 +96,16 @@ def _values_before_ids(head: Head) -> int | None:
     rows, cols = (column for column in columns if not column.is_measured)
     distinct = len(set(zip(rows.cells, cols.cells, strict=True))) > 0.9 * len(head.below)
     return measured[0] if distinct and not (rows.is_unique or cols.is_unique) else None
+
+
+def _may_be_three_measurements(head: Head) -> bool:
+    """Like age, height and weight: as a long table it would have no scale, and under three values for each id."""
+    *sides, values = map(head.column, range(3))
+    if len(head.below) <= 10 or not head.table.is_whole or not values.may_be_values:
+        return False
+    named = usual_columns(head.first) or any(map(suggests_an_id, head.first[:2]))
+    sparse = all(not side.is_text and 3 * len(set(side.cells)) > len(head.below) for side in sides)
+    return sparse and not named and not is_scale(np.array(values.values))
 
 
 def _hides_long_table(head: Head) -> bool:

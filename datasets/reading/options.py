@@ -40,7 +40,7 @@ class Format(Checked):
     col: _ColumnChoice | None = None
     value: _ColumnChoice | None = None
     time: _ColumnChoice | None = None
-    ignore: Sequence[str | int] | str | int | None = ()
+    ignore: Annotated[Sequence[str | int] | str | int, Field(description="a column or a list of them")] | None = ()
     header: bool | None = None
     row_labels: bool | None = None
     separator: str | None = None
@@ -48,14 +48,14 @@ class Format(Checked):
     encoding: str | None = None
     sheet: str | int | None = None
     time_format: str | None = None
-    missing: Sequence[_Cell] | _Cell = ()
+    missing: Annotated[Sequence[_Cell] | _Cell, Field(description="a value or a list of them")] | None = ()
     repeats: Literal["refuse", "last", "mean"] = "refuse"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.separator in ('"', "\n", "\r"):
             raise InputError(f"separator cannot be {self.separator!r}; try comma, semicolon, tab, pipe or space")
-        with refusing(f"encoding={self.encoding} is not known; try utf-8, utf-16 or cp1252", LookupError):
+        with refusing("encoding must be a codec like utf-8, utf-16 or cp1252", LookupError):
             "".encode(self.encoding or "utf-8")
 
     def require_effect(self, used: Collection[str]) -> None:

@@ -35,6 +35,11 @@ class Table(ABC):
     options_used: frozenset[str]
     """The options that have a say in how this format is cut into cells."""
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether `head` holds every record."""
+        return self.records <= len(self.head) + 1
+
     @abstractmethod
     def batches(self, start: int, width: int, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
         """The chosen columns, from record `start` on, of a table that is `width` columns wide."""
@@ -100,8 +105,8 @@ class Parquet(Table):
         with refusing(_BAD_PARQUET, pa.ArrowException):
             self._file = pyarrow.parquet.ParquetFile(path)
             schema = self._file.schema_arrow
-        # pandas stores a frame's index after its columns.
-        index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
+            # pandas stores a frame's index after its columns.
+            index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
         self._names = index + [f.name for f in schema if f.name not in index and not pa.types.is_nested(f.type)]
         self.records = float(self._file.metadata.num_rows + 1)
         self.head = [["" if name.startswith("__index_level_") else name for name in self._names]]

@@ -6,9 +6,9 @@ from typing import get_args
 import numpy as np
 import pytest
 from mcbench.datasets import sampling as sampling_module
-from mcbench.datasets.lowrank import Factors, Link, LowRank, positive_probability, to_labels
+from mcbench.datasets.lowrank import Factors, LowRank
 from mcbench.datasets.sampling import Sampling
-from mcbench.datasets.synthetic import Synthetic
+from mcbench.datasets.synthetic import Link, Synthetic, observe
 from mcbench.methods.support.errors import InputError
 from scipy import stats
 
@@ -30,9 +30,10 @@ def test_a_true_matrix_has_its_rank_entries_and_bound(factors, rng):
 
 @pytest.mark.parametrize("link", get_args(Link))
 def test_labels_follow_their_link(link, rng):
-    labels = to_labels(np.full(100_000, 0.5), link, 2.0, rng)
+    truth = LowRank(row_factors=np.full((1, 1), 0.5), col_factors=np.ones((1, 1)))
+    labels = observe(truth, Sampling.uniform((1, 1)), 100_000, rng, noise=2.0, link=link, replace=True).values
     expected = (stats.logistic if link == "logistic" else stats.norm).cdf(0.25)
-    assert positive_probability(np.array(0.5), link, 2.0) == pytest.approx(expected)
+    assert set(labels) == {-1, 1}
     assert (labels == 1).mean() == pytest.approx(expected, abs=0.006)
 
 
@@ -75,6 +76,26 @@ def test_values_are_the_truth_plus_noise():
         0.3, 0.02
     )
     assert source.load().fingerprint == observations.fingerprint() != Synthetic(noise=0.3, seed=1).load().fingerprint
+
+
+def test_another_seed_draws_another_true_matrix():
+    assert not np.allclose(Synthetic(seed=0).truth().dense(), Synthetic(seed=1).truth().dense())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rank": 0}, "rank must be a whole number of at least 1, not 0"),
+        ({"noise": np.nan}, "noise must be a non-negative number, not nan"),
+        ({"link": "tanh"}, "link must be one of logistic, probit, not 'tanh'"),
+        ({"replace": "no"}, "replace must be true or false, not 'no'"),
+        ({"split": "time"}, "split must be one of random, kfold, block, not 'time'"),
+        ({"folds": True}, "folds must be a whole number of at least 2, not True"),
+    ],
+)
+def test_an_option_is_checked_when_the_source_is_made(options, message):
+    with pytest.raises(InputError, match=message):
+        Synthetic(**options)
 
 
 @pytest.mark.parametrize(

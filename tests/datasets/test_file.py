@@ -17,7 +17,7 @@ import scipy.io
 import scipy.sparse
 import xlwt
 from mcbench.datasets.file import FileSource, read_pairs
-from mcbench.datasets.reading import long, tables
+from mcbench.datasets.reading import long, streams, tables
 from mcbench.methods.support.errors import InputError
 
 RATINGS = {
@@ -126,6 +126,47 @@ def test_batches_join_up(kind, load, monkeypatch):
 @pytest.mark.parametrize("name", ["郝仓", "Вули", "👨‍💻 ✅", "17 ℃ №", "#1", "'a", "=1+1", "Ã©"])
 def test_ids_keep_their_spelling(name, load):
     assert set(load(f"user,item,rating\n{name},a,1\nb,a,2\n").observations.row_ids) == {name, "b"}
+
+
+@pytest.mark.parametrize(("kind", "name"), [("clean", "ratings.csv.gz"), ("xz", "ratings.bz2")])
+def test_compression_is_told_from_the_content_and_not_the_name(kind, name, save):
+    assert cells(FileSource(path=save(SAVED[kind], name)).load().observations) == RATINGS
+
+
+@pytest.mark.parametrize("kind", ["gzip", "bzip2", "xz", "zstd", "zip"])
+def test_a_damaged_archive_is_refused(kind, load):
+    with pytest.raises((InputError, OSError), match="damaged"):
+        load(SAVED[kind][:45] + bytes(20) + SAVED[kind][65:])
+
+
+@pytest.mark.parametrize("pack", [bytes, lambda data: gzip.compress(data, 1)], ids=["plain", "gzip"])
+def test_a_large_files_size_is_estimated_from_its_start(pack, save):
+    data = np.random.default_rng(0).integers(48, 58, 9_000_000, np.uint8).tobytes()
+    assert streams.unpacked_size(save(pack(data))) == pytest.approx(len(data), rel=0.03)
+
+
+def test_a_fault_in_a_later_batch_has_its_own_line(load, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_CELLS", 9)
+    with pytest.raises(InputError, match="line 10: the value 'good'"):
+        load(CSV + "x,y,good\n")
+    with pytest.raises(InputError, match="line 7, column 'Up': the value 'good'"):
+        load(WIDE.to_csv() + "x,1,2,good\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"value_range": 5}, r"value_range must be \[lowest,highest\], not 5"),
+        ({"value_range": [5, 1]}, r"value_range must be \[lowest,highest\]"),
+        ({"ignore": [[1]]}, "ignore must be a column or a list of them"),
+        ({"encoding": "hex"}, "encoding must be a codec like"),
+        ({"separator": '"'}, "separator cannot be"),
+        ({"split": "time"}, r"needs timestamps.*dataset\.time"),
+    ],
+)
+def test_a_bad_option_is_refused(options, message, load):
+    with pytest.raises(InputError, match=message):
+        load(CSV, **options)
 
 
 def test_an_accent_far_down_decides_the_encoding(load):
@@ -263,6 +304,7 @@ def test_gaps_between_ids_cost_nothing(load):
         (SAVED["parquet"][:900], "[Pp]arquet"),
         (SAVED["parquet"][:4] + bytes(40) + SAVED["parquet"][44:], "cannot be read"),
         (LONG.assign(user=b"\xff").to_parquet(), "cannot be read as text"),
+        (LONG.to_parquet(compression=None).replace("Zoë".encode(), b"Zo\xff\xff"), "cannot be read"),
         (written(lambda stream: np.save(stream, MATRIX))[:-8], "NumPy file cannot be read"),
         (written(lambda stream: np.savez(stream, MATRIX.astype(object))), "NumPy file cannot be read"),
         (written(lambda stream: np.savez(stream, format="csr", shape=[2, 2])), "NumPy file cannot be read"),
@@ -342,6 +384,13 @@ def test_a_split_by_time_tests_on_the_latest(form, load):
     dates = pd.date_range("2023-11-01", periods=8, freq="17D").strftime(form)
     dataset = load(LONG.assign(date=dates)[::-1].to_csv(index=False), split="time", test_fraction=0.25)
     assert set(cells(dataset.split().test)) == set(list(RATINGS)[-2:])
+
+
+def test_times_follow_their_ratings_past_blanks_and_repeats(load):
+    text = "user,item,rating,time\nz,z,,1\na,a,1,9\nb,a,2,2\na,b,3,3\nb,b,4,4\na,a,3,1\n"
+    assert cells(load(text, split="time", repeats="mean").split().test) == {("a", "a"): 2}
+    with pytest.raises(InputError, match="line 5: 'soon' is not a time"):
+        load(text.replace("3,3", "3,soon"), split="time", repeats="mean")
 
 
 @pytest.mark.parametrize(

@@ -57,9 +57,10 @@ def test_a_test_cell_on_the_diagonal_adds_no_rows(load):
     assert load(TRAIN[TRAIN.a != TRAIN.b], TEST[:1].assign(a=3, b=3)).observations.shape == (20, 60)
 
 
-def test_a_test_file_leaves_no_fraction_to_choose(load):
-    with pytest.raises(InputError, match=r"test_fraction=0\.5 would have no effect"):
-        load(TRAIN, TEST, test_fraction=0.5)
+@pytest.mark.parametrize(("option", "value"), [("test_fraction", 0.5), ("folds", 3), ("split", "kfold")])
+def test_a_test_file_leaves_no_split_to_choose(option, value, load):
+    with pytest.raises(InputError, match=f"{option}={value} would have no effect"):
+        load(TRAIN, TEST, **{option: value})
 
 
 def test_two_classes_are_coded_as_in_training(load):

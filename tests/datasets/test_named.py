@@ -169,7 +169,8 @@ def test_jester_drops_the_count_and_the_99s(suffix, data):
             sheet.write(row, col, value)
         book.save(stream)
     (data / "jester-data-1.zip").write_bytes(archive({f"jester-data-1.{suffix}": stream.getvalue()}))
-    assert triples(Named(name="jester").load().observations) == [(1, 2, -7.82), (2, 1, 0), (2, 2, 4.17)]
+    for _ in ("parsed", "from the cache"):
+        assert triples(Named(name="jester").load().observations) == [(1, 2, -7.82), (2, 1, 0), (2, 2, 4.17)]
 
 
 def test_voteview_keeps_yeas_and_nays(data, server):

@@ -47,6 +47,17 @@ def test_a_table_of_measurements_needs_no_option(frame, index, load):
     assert_holds(load(frame, index), frame)
 
 
+def test_three_measurements_are_not_taken_for_a_long_table(load):
+    rng = np.random.default_rng(1)
+    people = pd.DataFrame({"age": rng.integers(18, 80, 40), "height": rng.integers(150, 200, 40)})
+    people = people.drop_duplicates().assign(weight=lambda frame: rng.normal(70, 9, len(frame)).round(1))
+    with pytest.raises(InputError, match=r"may be a long table .* or a matrix"):
+        load(people, index=False)
+    assert_holds(load(people, index=False, layout="wide"), people)
+    ratings = load(people.assign(weight=people.age % 5), index=False).observations
+    assert ratings.shape == (people.age.nunique(), people.height.nunique())
+
+
 def test_a_unit_is_neither_a_stray_nor_a_scale(load):
     frame = GAPPY[["rating", "census", "coastal"]].dropna(how="all")
     assert_holds(load(frame), frame)
