@@ -185,9 +185,9 @@ class ValueReader:
             texts = pc.if_else(grouped, pc.replace_substring(texts, group, ""), texts)
             numeric = matching(_NUMBER.replace(group + mark, mark).replace(mark + group, mark))
         else:
-            numeric, doubtful, commas = matching(_NUMBER), matching(_MAYBE_GROUPED), matching(",")
-            self._has_decimal_commas |= bool((numeric & commas & ~doubtful).any())
-            for mark, chosen in ((",", doubtful & commas), (".", doubtful & ~commas)):
+            numeric, ambiguous, commas = matching(_NUMBER), matching(_MAYBE_GROUPED), matching(",")
+            self._has_decimal_commas |= bool((numeric & commas & ~ambiguous).any())
+            for mark, chosen in ((",", ambiguous & commas), (".", ambiguous & ~commas)):
                 if mark not in self._ambiguous and chosen.any():
                     self._ambiguous[mark] = first(chosen)
         numbers = pc.if_else(numeric, pc.replace_substring(texts, ",", "."), None).cast(pa.float64())

@@ -40,7 +40,7 @@ def is_scale(values: Array) -> bool:
 
 
 def in_different_units(cols: Array, values: Array) -> bool:
-    """Whether the columns lie far apart or differ widely in spread. A few stray values do not make them so."""
+    """Whether the columns lie far apart or differ widely in spread. A few outliers do not make them so."""
     cols, values = cols[:_SAMPLE], values[:_SAMPLE]
     counts = np.bincount(cols)
     starts, lasts = (np.cumsum(counts) - counts)[counts >= _MIN_PER_COLUMN], counts[counts >= _MIN_PER_COLUMN] - 1
