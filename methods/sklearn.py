@@ -70,12 +70,14 @@ class CompletionRegressor(RegressorMixin, _Adapter):  # type: ignore[misc]
     """X has a (row id, column id) pair on each line, and y their values, whose signs the predictions keep to."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the method to the pairs and their values."""
         if self._method.binary:
             raise InputError(f"the {self._method.loss} loss is for labels: use CompletionClassifier")
         self.fit_ = self._method.fit(Observations(*self._pairs(X, reset=True), column_or_1d(y, warn=True)))
         return self
 
     def predict(self, X: Any) -> Array:
+        """A value for each pair."""
         fit = self._fitted()
         rows, cols = fit.positions(*self._pairs(X))
         return fit.in_units(fit.predict_at(rows, cols), cols)
@@ -87,6 +89,7 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
     _default = OneBitLocalMax()
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the method to the pairs and their labels."""
         if not self._method.binary:
             raise InputError("a classifier needs a 1-bit method, or one with loss='logistic', 'probit' or 'hinge'")
         classes, labels = np.unique(column_or_1d(y, warn=True), return_inverse=True)
@@ -96,9 +99,11 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
         return self
 
     def decision_function(self, X: Any) -> Array:
+        """The margin for the second of `classes_`."""
         return self._fitted().predict(*self._pairs(X))
 
     def predict(self, X: Any) -> Array:
+        """The likelier class of each pair."""
         positive = self.decision_function(X) >= 0
         return np.asarray(self.classes_[positive.astype(int)])
 
@@ -107,6 +112,7 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
+        """The probabilities of `classes_`, in two columns."""
         margins = self.decision_function(X)
         return self.fit_.probabilities(np.c_[-margins, margins])
 
@@ -120,10 +126,12 @@ class CompletionImputer(OneToOneFeatureMixin, TransformerMixin, _Adapter):  # ty
     """Fills the NaNs of a matrix. `transform` folds its rows in, so they need not be those of `fit`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the method to the matrix. `y` is not used."""
         self.fit_ = replace(self._method.fit(Observations.from_matrix(self._matrix(X, reset=True))), seen=None)
         return self
 
     def transform(self, X: Any) -> Array:
+        """A copy of the matrix with its NaNs filled."""
         fit, matrix = self._fitted(), self._matrix(X, reset=False).copy()
         rows, cols, blank = np.full(len(matrix), -1), np.arange(matrix.shape[1]), np.isnan(matrix)
         if (telling := blank.any(axis=1, keepdims=True) & ~blank).any():

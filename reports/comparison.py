@@ -40,6 +40,7 @@ class Entry:
 
     @property
     def seconds(self) -> float:
+        """The mean fitting time of the splits that finished."""
         return mean([result.fit_seconds for result in self.finished])
 
     @property
@@ -54,6 +55,7 @@ class Entry:
         return {seed: value for seed, value in values.items() if math.isfinite(value)}
 
     def on(self, seeds: Sequence[int]) -> "Entry":
+        """The same method on these splits alone."""
         return Entry(results=tuple(result for result in self.results if result.seed in seeds))
 
 
@@ -94,6 +96,7 @@ class Comparison:
 
     @property
     def unranked(self) -> tuple[Entry, ...]:
+        """The entries that have no place in the ranking."""
         return self.entries[len(self.ranked) :]
 
     @property
@@ -118,6 +121,7 @@ class Comparison:
         return sum(entry.method == self.ranked[0].method for entry in self.ranked)
 
     def behind(self, entry: Entry) -> Difference:
+        """How far this entry is from the best."""
         return self.differences[self.ranked[0].label, entry.label]
 
 

@@ -48,6 +48,7 @@ class Plan:
 
     @property
     def evaluations(self) -> list[Evaluation]:
+        """Every fit that the report needs."""
         return [row.unit for row in self._rows]
 
     def add(self, settings: Settings) -> None:

@@ -42,6 +42,7 @@ class Failure:
 
     @classmethod
     def of(cls, label: str, error: BaseException) -> "Failure":
+        """With the exception's one-line cause, and its traceback."""
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         return cls(label=label, cause=cause, trace="".join(traceback.format_exception(error)))
 
@@ -73,6 +74,7 @@ class WorkItem:
     )
 
     def run(self) -> Entry | Failure:
+        """Carry out the unit in this process, and store its result."""
         started = time.perf_counter()
         try:
             unit = pickle.loads(self.pickled_unit)

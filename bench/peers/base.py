@@ -54,6 +54,7 @@ class PeerFit:
     trials: tuple[Trial, ...] = ()
 
     def predict(self, rows: Any, cols: Any) -> Array:
+        """A value, or a margin, for each pair of ids."""
         rows, cols = locate(self.train.row_ids, rows, "rows"), locate(self.train.col_ids, cols, "cols")
         if len(rows) != len(cols):
             raise InputError(f"rows and cols differ in length: {len(rows)} and {len(cols)}")
@@ -64,7 +65,10 @@ class PeerFit:
 
 
 class BinaryPeerFit(PeerFit):
+    """A fitted peer whose predictions are log-odds."""
+
     def predict_proba(self, rows: Any, cols: Any) -> Array:
+        """The probability of the positive label."""
         return np.asarray(expit(self.predict(rows, cols)))
 
 
@@ -110,6 +114,7 @@ class Peer(Checked, ABC):
         return f"{self.package} {version(self.package)}"
 
     def warm_up(self) -> None:
+        """Import the library, which a timed fit should not pay for."""
         import_module(self.module)
 
     def fit(self, train: Observations, *, validation: Observations | None = None) -> PeerFit:

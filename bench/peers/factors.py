@@ -24,9 +24,11 @@ class Triples:
 
     @classmethod
     def of(cls, data: Observations, order: Array | slice = slice(None)) -> Triples:
+        """The observations' cells, in that `order`."""
         return cls(rows=data.row_codes[order], cols=data.col_codes[order], values=data.values[order], shape=data.shape)
 
     def counts(self) -> tuple[Array, Array]:
+        """Of each row's and of each column's cells."""
         return np.bincount(self.rows, minlength=self.shape[0]), np.bincount(self.cols, minlength=self.shape[1])
 
 

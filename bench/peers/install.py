@@ -16,6 +16,7 @@ LIBMF = "libmf==0.9.2"
 
 
 def pip(*arguments: str | Path, flags: str = "") -> None:
+    """Run pip with these compiler flags."""
     # No cache, because a cached wheel may have been built with other flags.
     command = [sys.executable, "-m", "pip", *arguments, "--quiet", "--no-cache-dir"]
     subprocess.run(command, check=True, env=os.environ | {"CFLAGS": flags, "CXXFLAGS": flags})
@@ -43,6 +44,7 @@ def install_libmf() -> None:
 
 
 def main() -> None:
+    """Build each of the two that is missing."""
     for name, present, install in (
         ("cmfrec", find_spec("cmfrec"), install_cmfrec),
         ("LIBMF", find_spec("libmf") and is_native(), install_libmf),

@@ -108,4 +108,5 @@ def extend(known: Array, distinct: Array) -> tuple[Array, Array]:
 
 
 def is_text(ids: Array) -> bool:
+    """Judged by the first id."""
     return isinstance(ids[0], str)

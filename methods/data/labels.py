@@ -62,6 +62,7 @@ def is_binary(values: Array) -> bool:
 
 
 def require_labels(values: Array) -> None:
+    """Refuse values that are not two-class labels, naming one."""
     if not is_binary(values):
         distinct = np.unique(values)
         coding = (-1, 1) if -1 in distinct else (0, 1)

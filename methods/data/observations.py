@@ -132,6 +132,7 @@ class Observations:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of row ids and of column ids, with those that have no observation."""
         return len(self.row_ids), len(self.col_ids)
 
     @property
@@ -146,10 +147,12 @@ class Observations:
 
     @cached_property
     def row_counts(self) -> Array:
+        """How many observations each row has, in the order of `row_ids`."""
         return _counts(self.row_codes, self.shape[0])
 
     @cached_property
     def col_counts(self) -> Array:
+        """The same for `col_ids`."""
         return _counts(self.col_codes, self.shape[1])
 
     @cached_property

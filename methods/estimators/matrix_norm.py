@@ -15,6 +15,8 @@ from .norm_method import NormMethod
 
 @dataclass(frozen=True, kw_only=True)
 class NormBounds:
+    """An interval that holds a matrix's norm."""
+
     lower: float
     upper: float
 

@@ -13,6 +13,7 @@ LANES = 16
 
 
 def padded(width: int) -> int:
+    """Rounded up to whole vectors."""
     return -(-width // LANES) * LANES
 
 

@@ -55,6 +55,7 @@ def give_way(emit: Emitter, board: Any) -> None:
 
 @inlined
 def post(board: Array, task: int, parts: int) -> None:
+    """Offer a task's parts to all threads. The last task must be finished."""
     _write(board, FINISHED, 0)
     _write(board, POSTED, (task << 2 * _BITS) | (parts << _BITS))
 

@@ -53,12 +53,14 @@ def residual_sums(
 
 @kernel
 def mark(ids: Array, lowest: int, present: Array) -> None:
+    """Set `present` for each id, counting from `lowest`."""
     for value in ids:
         present[value - lowest] = 1
 
 
 @kernel
 def look_up(ids: Array, lowest: int, table: Array, codes: Array) -> None:
+    """Write each id's entry of `table`, counting from `lowest`."""
     for e in range(len(ids)):
         codes[e] = table[ids[e] - lowest]
 

@@ -40,13 +40,16 @@ class Ranking:
 
     @property
     def rows(self) -> Array:
+        """The row id of each recommendation."""
         return self.row_ids[self.row_codes]
 
     @property
     def cols(self) -> Array:
+        """The column id of each recommendation."""
         return self.col_ids[self.col_codes]
 
     def to_frame(self) -> pd.DataFrame:
+        """With the columns row, rank, col and score."""
         import pandas as pd
 
         return pd.DataFrame({"row": self.rows, "rank": self.ranks, "col": self.cols, "score": self.scores})

@@ -25,6 +25,8 @@ def _special(name: str) -> Callable[[Array], Array]:
 
 @dataclass(frozen=True, kw_only=True)
 class Loss:
+    """A loss, with the constants that go with it. `kind` is its number in the kernels."""
+
     name: LossName
     kind: int
     degree: int

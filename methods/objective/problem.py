@@ -35,6 +35,8 @@ class Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class Goal:
+    """When a solve is to stop."""
+
     tol: float
     max_passes: int
     certify: bool = True

@@ -69,6 +69,7 @@ class WeightSet:
 
     @cached_property
     def shape(self) -> int:
+        """POINT, BOX or SEGMENT, as the kernels know them."""
         if self.segment:
             return SEGMENT
         return (

@@ -70,6 +70,7 @@ class Units:
 
     @classmethod
     def of(cls, train: Observations, loss: Loss, centred: bool, noise: float) -> "Units":
+        """For these values: about their best constant if `centred`, and otherwise about 0."""
         if loss.binary:
             labels.require_two_classes(train.values)
         mean = loss.best_constant(train.values) if centred else 0.0
@@ -82,6 +83,7 @@ class Units:
 
     @property
     def objective(self) -> float:
+        """The solver's objective times this is the user's. So it is with `penalty` and `ridge`."""
         return float(self.scale**self.loss.degree)
 
     @property
@@ -157,6 +159,7 @@ class Design:
         return (cols, rows) if self.transposed else (rows, cols)
 
     def cells(self, dtype: DTypeLike) -> Cells:
+        """The tiles, in this precision."""
         if (key := np.dtype(dtype)) not in self._cells:
             values = self.train.values
             if self.loss.binary:  # 0/1 or -1/+1 become -1/+1

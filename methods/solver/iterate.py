@@ -75,10 +75,12 @@ class Iterate:
 
     @property
     def factors(self) -> Array:
+        """The columns of `x` that make X, for both sides."""
         return self.x[:, self.columns]
 
     @property
     def weights(self) -> Array:
+        """Each row's and each column's weight in the norm."""
         weights: Array = self.by_row[workspace.WEIGHT]
         return weights
 

@@ -30,6 +30,7 @@ class Log:
         self.certificate_seconds = 0.0
 
     def record(self, passes: int, objective: float, gap: float = math.nan) -> None:
+        """Add to the history, and tell the monitor."""
         seconds, objective = time.perf_counter() - self.started, float(objective) * self.unit
         self.history.append(Progress(passes=int(passes), seconds=seconds, objective=objective, gap=gap))
         if self.monitor:
@@ -37,6 +38,7 @@ class Log:
 
     @contextmanager
     def certifying(self) -> Iterator[None]:
+        """Count the time inside as the certificate's."""
         started = time.perf_counter()
         try:
             yield

@@ -98,6 +98,7 @@ def total_loss(design: Design, x: Array, cells: Observations, pool: ThreadPool) 
 
 
 def solution(point: Iterate, problem: Problem) -> Solution:
+    """The feasible point with its objective, or X = 0 if that is no worse."""
     x, norm = feasible(point, problem)
     ridge = sum(ridge * squares(x[point.sides[side], side]) / 2 for side, ridge in enumerate(problem.ridges))
     objective = total_loss(point.design, x, point.design.train, point.pool) + ridge + problem.penalty * norm

@@ -36,6 +36,8 @@ _STAGE_STEP, _STAGE_GAIN = 4, 1e-3
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outcome:
+    """What a solve gives, in the solver's units."""
+
     solution: Solution
     status: Status
     log: Log

@@ -27,6 +27,7 @@ class ThreadPool:
         self._workers = ThreadPoolExecutor(max(self.size - 1, 1), "mcbench")
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """The results in order. The calling thread takes its share."""
         queue = list(enumerate(items))[::-1]
         results: list[Any] = [None] * len(queue)
 
