@@ -150,11 +150,13 @@ def _chosen(entry: Entry) -> str:
         return ""
     result = entry.finished[0]
     values = {name: result.params.get(name) for name in _names(trial.params for trial in result.trials)}
-    return ", ".join(
-        f"{name} = {number(value, 3) if value >= 1000 else format(value, '.3g')}"
-        for name, value in values.items()
-        if isinstance(value, int | float)
-    )
+    return ", ".join(f"{name} = {_setting(value)}" for name, value in values.items() if isinstance(value, int | float))
+
+
+def _setting(value: float) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return number(value, 3) if value >= 1000 else format(value, ".3g")
 
 
 def solver_table(comparison: Comparison) -> Table:

@@ -72,7 +72,7 @@ def _searches(comparison: Comparison) -> list[_Search]:
         for trial in trials:
             for name, value in trial.params.items():
                 values[name].add(value)
-        varied = [name for name in values if len(values[name]) > 1]
+        varied = [name for name in values if len(values[name]) > 1 and values[name] != {0, 1}]  # a switch is no axis
         if not varied:
             continue
         parameter = max(varied, key=lambda name: (name in ("penalty", "radius"), len(values[name])))

@@ -7,13 +7,14 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import pytest
 from matplotlib.figure import Figure
+from mcbench.reports import tables
 from mcbench.reports.comparison import compare
 from mcbench.reports.figures import accuracy as accuracy_plots
 from mcbench.reports.figures import solver as solver_plots
 from mcbench.reports.figures.drawing import draw
 from mcbench.reports.figures.palette import METHOD_LOOKS, method_looks
 from mcbench.reports.figures.panels import draw_grid
-from mcbench.reports.records import CalibrationBin, FrequencyBin
+from mcbench.reports.records import CalibrationBin, FrequencyBin, Trial
 from mcbench.reports.studies import Dot, DotPanel, DotPlot, Grid, HeatMap, LinePlot, Panel, Series
 
 
@@ -130,3 +131,12 @@ def test_a_heat_map_outlines_its_best_cell(lower_is_better, corner):
     axes = Figure().add_subplot()
     draw_grid(axes, grid, plot)
     assert [patch.get_xy() for patch in axes.patches] == [corner]
+
+
+def test_a_choice_between_two_variants_is_no_axis(report_of):
+    report = report_of({"myfm": 0.9})
+    trials = [Trial(params={"implicit": on}, score=0.9 - on / 10) for on in (0, 1)]
+    chosen = [replace(result, trials=trials, params={"implicit": True}) for result in report.results]
+    (comparison,) = compare(replace(report, results=chosen))
+    assert solver_plots.validation_plot(comparison).panels == ()
+    assert tables._chosen(comparison.entries[0]) == "implicit = true"
