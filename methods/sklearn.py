@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, R
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from .data.labels import require_labels
 from .data.observations import Observations
 from .estimators.norms import LocalMax, OneBitLocalMax
 from .kernels.arrays import Array
 from .model.filling import fill, for_matrix
 from .model.fit import Fit
+from .model.matching import require_same_scale
 from .objective.losses import LOSSES
 from .support.errors import InputError
 
@@ -136,8 +136,7 @@ class CompletionImputer(OneToOneFeatureMixin, TransformerMixin, _Adapter):  # ty
         rows, cols, blank = np.full(len(matrix), -1), np.arange(matrix.shape[1]), np.isnan(matrix)
         if (telling := blank.any(axis=1, keepdims=True) & ~blank).any():
             cells = Observations.from_matrix(np.where(telling, matrix, np.nan))
-            if fit.binary:
-                require_labels(cells.values)
+            require_same_scale(fit, cells, cols)
             fit, rows = for_matrix(fit, cells, rows, cols, numbered=False), np.arange(len(matrix))
         return fill(fit, rows, cols, matrix)
 

@@ -128,7 +128,9 @@ class Composer:
                 require_known("study", name, experiment.get("studies", ()))
         studies = {name: node for name, node in tree.pop("studies").items() if node is not None}
         for name in studies:
-            require_known("study", name, [key for key, node in studies.items() if TARGET in node])
+            require_known(
+                "study", name, [key for key, node in studies.items() if isinstance(node, dict) and TARGET in node]
+            )
         task = Spec.parse("task", choices["task"], tree.pop("task"))
         methods, datasets = (self._selection(group, choices[group], tree) for group in ("method", "dataset"))
         return Settings(

@@ -64,6 +64,8 @@ class Compare:
             provenance=(this_run, *others),
         )
         publish(report, job.output, context.failures)
+        if context.failures and all(failure.is_refusal for failure in context.failures):
+            raise InputError(f"{context.failures[0].label}: {context.failures[0].cause.partition(': ')[2]}")
         if context.failures:
             crashed = "; ".join(failure.label for failure in context.failures[:3])
             more = f" and {len(context.failures) - 3} more" if len(context.failures) > 3 else ""

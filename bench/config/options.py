@@ -33,6 +33,15 @@ def _unused(settings: Settings, catalog: Catalog) -> dict[str, str]:
     for group, chosen in (("method", settings.methods), ("dataset", settings.datasets)):
         if chosen.named is not None and f"{group}s" in settings.typed:
             unused[f"{group}s"] = f"{group}={chosen.named.name} takes its place; give one or the other"
+    methods = settings.methods
+    for key in (key for key in settings.typed if _section(key) == "method" and "." in key):
+        option, specs = key.split(".")[1], [methods.named] if methods.named else selection.with_shared_options(methods)
+        takers = [spec.build() for spec in specs if option in spec.parameters]
+        reasons = [
+            method.unused_options().get(option) if hasattr(method, "unused_options") else "" for method in takers
+        ]
+        if reasons and all(reasons):
+            unused[key] = reasons[0]
     if settings.task.name in _READ_BY:
         return _unused_by_task(settings, catalog) | unused
     if settings.task.name == "compare":

@@ -14,6 +14,7 @@ from typing import Any, Protocol, TypeVar
 from pydantic import ConfigDict, TypeAdapter
 from threadpoolctl import threadpool_limits
 
+from ...methods.support.errors import InputError
 from ...reports.records import Provenance
 from .provenance import environment
 from .store import Entry, Store
@@ -39,12 +40,15 @@ class Failure:
     label: str
     cause: str
     trace: str = ""
+    is_refusal: bool = False
+    """Whether the user's input was at fault."""
 
     @classmethod
     def of(cls, label: str, error: BaseException) -> "Failure":
         """With the exception's one-line cause, and its traceback."""
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        return cls(label=label, cause=cause, trace="".join(traceback.format_exception(error)))
+        trace = "".join(traceback.format_exception(error))
+        return cls(label=label, cause=cause, trace=trace, is_refusal=isinstance(error, InputError))
 
 
 @cache

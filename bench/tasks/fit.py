@@ -9,7 +9,7 @@ from ...methods import Fit, Observations
 from ...methods.support.errors import InputError
 from ..comparison.job import Job
 from ..execution import display
-from .models import MODEL_FILE, as_trained, fitted, load_data, loaded, new_numbered_rows
+from .models import MODEL_FILE, as_trained, fitted, has_new_numbered_rows, load_data, loaded
 from .text_model import TextModel, as_text
 
 
@@ -51,7 +51,7 @@ class FoldTask:
         model = TextModel(fit := loaded(job, self.model))
         dataset = load_data(job, "the new rows' ratings")
         new = as_trained(job, fit, dataset)
-        if new_numbered_rows(model, dataset, new).any():
+        if has_new_numbered_rows(model, dataset, new):
             new = _renumbered(model, new)
         new = model.adopt(new, dataset.name)
         model.require_columns(dataset.training.col_ids, dataset.name)

@@ -10,7 +10,7 @@ from ...datasets.triples import counted
 from ...methods import Fit, Observations
 from ...methods.estimators.base import LossMethod
 from ...methods.kernels.arrays import Array
-from ...methods.model.matching import own_rows
+from ...methods.model.matching import is_training_data
 from ...methods.support.errors import InputError
 from ..comparison.evaluation import fit_with_progress
 from ..comparison.job import Job
@@ -98,13 +98,14 @@ def loaded(job: Job, path: str) -> Fit:
 def as_trained(job: Job, fit: Fit, dataset: Dataset) -> Observations:
     """The data on the model's scale: ratings are cut where its own were, unless they are labels already."""
     cells, given = dataset.training, source(job).threshold
-    lowest, highest = cells.values.min(), cells.values.max()
     if given is not None and (not fit.binary or fit.threshold not in (None, given)):
         had = f"was cut at {fit.threshold:g}" if fit.binary else "was not cut into labels"
         raise InputError(f"dataset.threshold is {given:g}, but the model's data {had}; leave it out")
     if fit.value_range is not None and not fit.binary:
-        low, high = fit.value_range
-        if max(low - lowest, highest - high) > high - low > 0:
+        declared, (low, high) = getattr(source(job), "value_range", None), fit.value_range
+        lowest, highest = declared or (cells.values.min(), cells.values.max())
+        slack = 0 if dataset.binary else (high - low) / 2  # a sample need not reach the ends of its scale
+        if low < high and max(low - lowest, highest - high) > slack:
             raise InputError(
                 f"the values of {dataset.name} run from {lowest:g} to {highest:g}, and the model's from {low:g} to "
                 f"{high:g}; convert them to its scale, or fit anew"
@@ -127,11 +128,9 @@ def _has_labels(job: Job, dataset: Dataset, threshold: float) -> bool:
     return dataset.binary
 
 
-def new_numbered_rows(model: TextModel, dataset: Dataset, cells: Observations) -> Array:
-    """Which rows of `cells` have only a number, and are not the rows that had this number in the model's data."""
-    if not dataset.numbered_rows:
-        return np.zeros(cells.shape[0], bool)
-    return ~own_rows(model.fit, cells, model.rows.find(cells.row_ids), model.cols.find(cells.col_ids))
+def has_new_numbered_rows(model: TextModel, dataset: Dataset, cells: Observations) -> bool:
+    """Whether the rows of `cells` have only numbers, and are not the rows that had them in the model's data."""
+    return dataset.numbered_rows and not is_training_data(model.fit, cells, model.rows.find(cells.row_ids))
 
 
 def report_unseen(fit: Fit, rows: Array, cols: Array, cells: str) -> None:

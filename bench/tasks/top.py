@@ -13,7 +13,7 @@ from ...methods.support.errors import InputError
 from ...reports import spreadsheet
 from ..comparison.job import Job
 from ..execution import display
-from .models import as_trained, gives_data, load_data, loaded_or_fitted, new_numbered_rows, report_unseen
+from .models import as_trained, gives_data, has_new_numbered_rows, load_data, loaded_or_fitted, report_unseen, source
 from .text_model import TextModel
 
 _MOST_ROWS = 2048
@@ -37,7 +37,11 @@ class TopTask:
         if self.model is not None and (gives_data(job) or not (fit.seen or self.include_seen)):
             purpose = "task.include_seen=true, or the ratings to leave out, which this model does not hold"
             dataset = load_data(job, purpose)
-            if dataset.numbered_rows and new_numbered_rows(model, dataset, as_trained(job, fit, dataset)).any():
+            if self.include_seen:
+                raise InputError("task.include_seen=true leaves nothing out, so dataset= would have no effect")
+            if source(job).threshold not in (None, fit.threshold):
+                raise InputError("dataset.threshold has no effect: task=top uses only which cells the data has")
+            if dataset.numbered_rows and has_new_numbered_rows(model, dataset, as_trained(job, fit, dataset)):
                 raise InputError(
                     f"the rows of {dataset.name} have no ids, and are not those that the model was fitted to; "
                     "give them a column of ids, or add them with task=fold"

@@ -8,10 +8,17 @@ import numpy as np
 
 from ..kernels import indexing
 from ..kernels.arrays import Array
+from ..support.errors import InputError
 from .observations import Observations
 
 _UNLIKE = 2.2
 """Columns whose deviations differ by this factor may be in different units. Films' ratings stay within 1.9."""
+
+_OTHER_SCALE = 20
+"""Spreads from a column's level."""
+
+TELLING_COUNT = 5
+"""The observations from which a column can be judged by itself."""
 
 _CHANCE = 0.03
 """How often sampling alone may push some column's deviation outside the interval that it is given."""
@@ -58,6 +65,22 @@ class ColumnScales:
     def restored(self, values: Array, cols: Array) -> Array:
         """From deviations back to the units of the columns at the positions `cols`."""
         return np.asarray(self.means.take(cols, mode="clip") + self.deviations.take(cols, mode="clip") * values)
+
+
+def require_near(cells: Observations, levels: Array, spreads: Array, whose: str) -> None:
+    """Refuse values of which most, in all or in one column, are very far from their columns' `levels`.
+
+    A column with a spread of 0 is not judged.
+    """
+    cols, size = cells.col_codes, cells.shape[1]
+    far = np.abs(cells.values - levels[cols]) > np.where(spreads > 0, _OTHER_SCALE * spreads, np.inf)[cols]
+    counts, judged = np.bincount(cols[far], minlength=size), cells.col_counts * (spreads > 0)
+    if (odd := (2 * counts > judged) & ((judged >= TELLING_COUNT) | (2 * counts.sum() > judged.sum()))).any():
+        at = (far & odd[cols]).argmax()
+        raise InputError(
+            f"these values are on another scale than {whose}: column '{cells.col_ids[cols[at]]}' has "
+            f"{cells.values[at]:g}, where it was around {levels[cols[at]]:.3g}. Convert them, or fit anew"
+        )
 
 
 def _differ(deviations: Array, counts: Array) -> bool:

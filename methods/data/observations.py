@@ -22,6 +22,8 @@ MAX_OBSERVATIONS = 2**31 - 1024
 
 _MIRRORED = 0.8
 """The correlation between a matrix and its transpose from which one is taken to give the other away."""
+_MIRROR_SAMPLE, _LEAST_MIRRORS = 10_000, 20
+"""The cells whose mirror images are looked for, and how many must be found for that correlation to mean anything."""
 
 
 class Observations:
@@ -223,26 +225,44 @@ class Observations:
         return digest.hexdigest()
 
     def _unordered_pairs(self) -> Array | None:
-        """A key that a cell shares with its mirror image, if every cell has one and their values tell each other.
+        """A key that a cell shares with its mirror image, if a sample of such pairs shows that one tells the other.
 
-        That is so in a symmetric or skew-symmetric matrix, and in labels that were cut from one.
+        That is so in a symmetric or skew-symmetric matrix, with or without blanks, and in labels cut from one.
         """
-        used = self.row_counts > 0, self.col_counts > 0
-        if not np.array_equal(self.row_counts[used[0]], self.col_counts[used[1]]):
+        if (places := _mirror_places(self)) is None:
             return None
-        rows, cols = (np.cumsum(used[0]) - 1)[self.row_codes], (np.cumsum(used[1]) - 1)[self.col_codes]
-        mirror = np.argsort(cols, kind="stable")
-        if not np.array_equal(rows[mirror], cols) or not (apart := rows != cols).any():
+        rows, cols = places[0][self.row_codes], places[1][self.col_codes]
+        size = int(max(side.max() for side in places)) + 1
+        keys, probes = rows * size + cols, np.flatnonzero(rows != cols)[:: len(self) // _MIRROR_SAMPLE + 1]
+        order, wanted = np.argsort(keys, kind="stable"), cols[probes] * size + rows[probes]
+        mirrors = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(self) - 1)]
+        found = keys[mirrors] == wanted
+        if not found.any() or found.sum() < min(_LEAST_MIRRORS, len(probes) / 2):
             return None
-        own, mirrored = (values[apart] - self.values[apart].mean() for values in (self.values, self.values[mirror]))
-        if abs(own @ mirrored) < _MIRRORED * (own @ own):
+        own, mirrored = (side - side.mean() for side in (self.values[probes[found]], self.values[mirrors[found]]))
+        if abs(own @ mirrored) < _MIRRORED * np.linalg.norm(own) * np.linalg.norm(mirrored):
             return None
-        return np.asarray(np.minimum(rows, cols) * len(used[0]) + np.maximum(rows, cols))
+        return np.asarray(np.minimum(rows, cols) * size + np.maximum(rows, cols))
 
     def _like(self, rows: Array, cols: Array, values: Array) -> Observations:
         other = Observations.__new__(Observations)
         other._arrange(rows, cols, values, self.row_ids, self.col_ids, copy=False)
         return other
+
+
+def _mirror_places(cells: Observations) -> tuple[Array, Array] | None:
+    """Numbers for the rows and the columns that agree where they stand for the same thing, if nearly all may do so.
+
+    Two sides are matched by their ids, or else in order, leaving out what is empty.
+    """
+    used = cells.row_counts > 0, cells.col_counts > 0
+    fewer, more = sorted(map(np.count_nonzero, used))
+    if fewer < 0.8 * more:
+        return None
+    ids, cols = extend(cells.row_ids, cells.col_ids)
+    if len(ids) <= 1.25 * max(cells.shape):
+        return np.arange(cells.shape[0]), cols.astype(np.int64)
+    return (np.cumsum(used[0]) - 1, np.cumsum(used[1]) - 1) if fewer == more else None
 
 
 def _counts(codes: Array, size: int) -> Array:

@@ -12,6 +12,7 @@ from ..data.observations import Observations
 from ..data.seen import Seen
 from ..kernels.arrays import Array
 from ..model.fit import Fit
+from ..model.matching import checksum
 from ..model.standard_form import in_users_units
 from ..objective.losses import LOSSES, LossName
 from ..objective.problem import ConvergenceWarning, Status
@@ -65,7 +66,10 @@ class LossMethod(Checked):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.noise != 1 and not self.binary:
-            raise InputError(f"noise is the scale of a 1-bit link, and has no meaning with the {self.loss} loss")
+            raise InputError(
+                f"noise is the scale of a 1-bit link, and has no meaning with the {self.loss} loss; "
+                "name such a loss too, as in loss=logistic"
+            )
 
     @property
     def binary(self) -> bool:
@@ -83,6 +87,7 @@ class LossMethod(Checked):
             "threads": self.threads,
             "mean": units.mean,
             "spread": 0.0 if units.constant else units.scale,
+            "checksum": checksum(train, np.arange(train.shape[0]), self.binary),
             "seen": Seen.of(train),
             "limits": None if self.binary else sign_limits(train, by_column=bool(values.get("standardize"))),
             "labels": (-1 if self.binary and train.values.min() < 0 else 0, 1),

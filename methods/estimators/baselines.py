@@ -81,9 +81,8 @@ class Offsets(SolvedMethod):
         train = as_observations(train)
         if scales := self.unlike_columns(train):
             pairs = folds(train, HOLDOUT, self.seed)
-            candidates = [replace(self, standardize=standardize) for standardize in (False, True)]
-            best = min(candidates, key=lambda method: method._errors(pairs, scales).log_error(LOSSES[self.loss]))
-            return best.fit(train, monitor=monitor)
+            raw, standardised = (replace(self, standardize=on)._errors(pairs, scales) for on in (False, True))
+            return replace(self, standardize=standardised.beats(raw, LOSSES[self.loss])).fit(train, monitor=monitor)
         with serial_blas():
             design = Design.of(
                 train, LOSSES[self.loss], centred=True, noise=self.noise, standardize=bool(self.standardize)

@@ -89,9 +89,9 @@ class NormMethod(NormProblem):
 
 def _resume(solver: Solver, start: Fit) -> None:
     design = solver.design
+    if (design.scales is None) != (start.col_scales is None):
+        return  # one of the two models fits the widest columns alone, so the other is no better a start than noise
     if design.scales is not None:
-        if start.col_scales is None:
-            return  # its factors fit the widest columns alone, and are no better a start than noise
         start = standard_form(start)[0]
     found = locate(start.row_ids, design.train.row_ids, "rows"), locate(start.col_ids, design.train.col_ids, "cols")
     if min(codes.max() for codes in found) < 0:

@@ -87,6 +87,13 @@ class NormProblem(SolvedMethod):
         strength = [self.form] if self.penalty is None and self.radius is None else []
         return strength + [name for name in (*self.ladders, "gamma", "power", "relief") if getattr(self, name) is None]
 
+    def unused_options(self) -> dict[str, str]:
+        """Why each parameter that the others leave without effect has none. `fit.params` may still hold it."""
+        unused = {} if self.unset() else {"holdout": "nothing is left to tune"}
+        if self.offsets != "both":
+            unused |= dict.fromkeys(("offset_penalty", "col_offset_penalty"), f"offsets={self.offsets} fits no effects")
+        return unused
+
     def design(self, train: Any) -> Design:
         """The training data as the solver wants it."""
         centred, standardize = self.offsets != "none", bool(self.standardize)

@@ -45,7 +45,8 @@ def tune(
     if scales and not best.score.is_exact(best.first):
         scaled = replace(method, standardize=True).design(train)
         ways.append(_Selection(NormScorer(method, scaled, parts, scales, pool, monitor)))
-        best = min(ways, key=lambda way: way.score.errors(way.first).log_error(design.loss))
+        raw, standardised = (way.score.errors(way.first) for way in ways)
+        best = ways[standardised.beats(raw, design.loss)]
     method = best.finish()
     return method, best.score.design, tuple(t for way in ways for t in way.score.trials(best.score.in_deviations))
 

@@ -56,7 +56,7 @@ class Factors:
     # What folding in needs
     col_scales: Array | None = None
     """If the columns were standardised, their deviations. The first factor is then the rows' effect, and the
-    objective and the four fields below are in deviations."""
+    objective and the next four fields are in deviations."""
     row_ridge: Array = field(default_factory=lambda: np.zeros((2, 0)))
     """What the norm charges a row with c observations: the ridge `row_ridge[0] + c * row_ridge[1]` on its factors."""
     offset_ridge: float | None = None
@@ -64,6 +64,8 @@ class Factors:
     entry_bound: float = math.inf
     spread: float = 0.0
     """Of the training values, by which data on another scale is told. 0 if it is not known."""
+    checksum: float | None = None
+    """Of the training values, by which they are told from other rows with the same numbers and blanks."""
 
     def __post_init__(self) -> None:
         """The kernels check no bounds, so a model whose parts disagree must not come to be."""

@@ -14,7 +14,7 @@ from ..support.memory import require_memory
 from ..support.threads import serial_blas
 from .factors import Factors, Model
 from .folding import with_rows_fitted
-from .matching import own_rows, require_same_scale
+from .matching import is_training_data, require_same_scale
 
 _BLOCK = 1 << 20
 """Cells."""
@@ -25,7 +25,7 @@ def complete(fit: Factors, matrix: Any) -> Any:
     if hasattr(matrix, "columns"):
         import pandas as pd
 
-        numbered = isinstance(matrix.index, pd.RangeIndex)
+        numbered = isinstance(matrix.index, pd.RangeIndex) or _are_numbers(fit, matrix.index)
         values = _completed(fit, matrix.index, matrix.columns, as_matrix(matrix).copy(), numbered)
         return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False)
     if isinstance(matrix, Observations) or hasattr(matrix, "tocoo"):
@@ -37,9 +37,16 @@ def complete(fit: Factors, matrix: Any) -> Any:
         )
         values = np.full(cells.shape, np.nan)
         values[cells.row_codes, cells.col_codes] = cells.values
-        return _completed(fit, cells.row_ids, cells.col_ids, values, numbered=cells is not matrix)
+        return _completed(
+            fit, cells.row_ids, cells.col_ids, values, cells is not matrix or _are_numbers(fit, cells.row_ids)
+        )
     values = as_matrix(matrix).copy()
     return _completed(fit, np.arange(values.shape[0]), np.arange(values.shape[1]), values, numbered=True)
+
+
+def _are_numbers(fit: Factors, row_ids: Any) -> bool:
+    """Whether both these and the model's are mere row numbers, as they still are in a filtered or shuffled frame."""
+    return row_ids.dtype.kind == fit.row_ids.dtype.kind == "i" and bool((fit.row_ids == range(len(fit.row_ids))).all())
 
 
 def _completed(fit: Factors, row_ids: Any, col_ids: Any, values: Array, numbered: bool) -> Array:
@@ -64,7 +71,7 @@ def for_matrix(fit: Model, cells: Observations, rows: Array, cols: Array, *, num
     `rows` and `cols` are the positions of their ids in `fit`, or -1. Rows that it does not know are folded in. So are
     rows that are merely `numbered`, unless they are its training rows.
     """
-    own = (own_rows(fit, cells, rows, cols) if numbered else True) & ~fit.unseen_rows[rows]
+    own = (not numbered or is_training_data(fit, cells, rows)) & ~fit.unseen_rows[rows]
     fit = replace(
         fit,
         row_ids=np.arange(len(rows)),

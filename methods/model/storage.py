@@ -33,7 +33,7 @@ _HEADER = "mcbench_model"
 _PLAIN = frozenset((type(None), bool, int, float, str))
 _SCHEMA = {
     "Fit": "row_ids col_ids row_counts col_counts mean row_offsets col_offsets row_factors col_factors seen threads "
-    "loss noise value_range limits labels threshold col_scales row_ridge offset_ridge entry_bound spread "
+    "loss noise value_range limits labels threshold col_scales row_ridge offset_ridge entry_bound spread checksum "
     "objective gap status passes norm certificate_seconds history method params trials",
     "Seen": "starts cols",
     "Trial": "params score passes",
@@ -95,16 +95,22 @@ def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
-    """It kept what folding in needs among the method's parameters, and knew nothing of the values' signs or scales."""
+    """It kept what folding in needs among the method's parameters, and nothing of the values.
+
+    Their spread is about what the model explains, and what its objective says that it left over.
+    """
     params = entries["params"]
     has_offsets = entries["method"] == "offsets" or params.get("offsets") == "both"
+    rows, cols = (np.c_[entries[f"{side}_offsets"], entries[f"{side}_factors"]] ** 2 for side in ("row", "col"))
+    explained = rows[:, 0].mean() + cols[:, 0].mean() + rows[:, 1:].mean(axis=0) @ cols[:, 1:].mean(axis=0)
     return entries | {
         "threads": params.get("threads"),
         "offset_ridge": params["offset_penalty"] if has_offsets else math.inf,
         "entry_bound": params.get("gamma", math.inf),
         "limits": None,
         "col_scales": None,
-        "spread": 0.0,
+        "spread": math.sqrt(explained + 2 * entries["objective"] / entries["row_counts"].sum()),
+        "checksum": None,
     }
 
 

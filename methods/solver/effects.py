@@ -76,11 +76,19 @@ def _on_a_line(design: Design) -> tuple[Array, float, float]:
         values = np.where(values > 0, 1.0, -1.0)
         return values, float(values.mean()), float(values.std()) or 1.0
     if not units.loss.smooth:  # the absolute loss is chosen for its outliers, which would drown the effects
-        distances = np.abs(values - units.mean)
-        if reach := 3 * float(np.quantile(distances, 0.75)):
-            values = values.clip(units.mean - reach, units.mean + reach)
-            return values, units.mean, math.sqrt(np.mean(np.minimum(distances, reach) ** 2))
+        left = values - _medians(values, design.train.col_codes, design.train.col_counts)
+        left -= _medians(left, design.train.row_codes, design.train.row_counts)
+        if left.any():
+            reach = 3 * np.quantile(np.abs(left[left != 0]), 0.75)
+            values = values - left + left.clip(-reach, reach)
+            return values, units.mean, math.sqrt(np.mean((values - units.mean) ** 2)) or units.scale
     return values, units.mean, units.scale
+
+
+def _medians(values: Array, codes: Array, counts: Array) -> Array:
+    """For each value, the median of those with its code."""
+    ordered, starts = values[np.lexsort((values, codes))], (np.cumsum(counts) - counts)[codes]
+    return np.asarray((ordered[starts + (counts[codes] - 1) // 2] + ordered[starts + counts[codes] // 2]) / 2)
 
 
 def _variance(totals: Array, counts: Array, noise: float, variance: float) -> float:

@@ -14,6 +14,9 @@ from ..objective.losses import Loss
 _NEGLIGIBLE = 0.01
 """An error in deviations below which gains hardly count, so that one exact column cannot outweigh the rest."""
 
+_FAR_OFF = 2
+"""A column's error is that if it is this many deviations, and this many times what the other model has."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Errors:
@@ -41,15 +44,19 @@ class Errors:
     def __add__(self, other: Errors) -> Errors:
         return Errors(**{name: value + getattr(other, name) for name, value in vars(self).items()})
 
-    def log_error(self, loss: Loss) -> float:
-        """What decides whether columns are standardised: the sum of two logs, so that gains count as ratios.
+    def beats(self, raw: Errors, loss: Loss) -> bool:
+        """Whether these errors, of a standardised model, are to be preferred to those of a `raw` one.
 
-        One is the mean over columns of the log of their mean error, which no column's unit can dominate. The other is
-        the log of the plain score, which is what matters if the columns do share a unit.
+        They are if the raw model is far off in some column. Otherwise gains count as ratios, in two scores: the
+        geometric mean of the columns' errors, which no unit can dominate, and the plain one, which is what matters if
+        the columns do share a unit.
         """
-        counts, misses = np.asarray(self.by_column)
-        by_column = counts @ np.log(misses / np.maximum(counts, 1) + _NEGLIGIBLE) / max(counts.sum(), 1)
-        return float(by_column + np.log(loss.score(self.loss, self.count) + 1e-300))
+        (counts, own), (_, theirs) = np.asarray(self.by_column), np.asarray(raw.by_column)
+        if ((theirs > _FAR_OFF * np.maximum(own, counts)) & (counts > 1)).any():
+            return True
+        floor = _NEGLIGIBLE * np.maximum(counts, 1)
+        ratio = np.exp(counts @ np.log((own + floor) / (theirs + floor)) / max(counts.sum(), 1))
+        return bool(ratio * loss.score(self.loss, self.count) < loss.score(raw.loss, raw.count))
 
 
 NO_ERRORS = Errors(count=0, loss=0.0)

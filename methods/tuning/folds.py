@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..data.columns import TELLING_COUNT, ColumnScales, require_near
 from ..data.observations import Observations
 from ..support.errors import InputError
 
@@ -52,4 +53,7 @@ def _recoded(validation: Observations, train: Observations) -> Observations:
             f"no validation cell has both a row and a column of the training data: they are like {given} and the "
             f"training cells like {known}. Check the ids' types (int against str), and that they are not swapped"
         )
+    scales, added = ColumnScales.of(train), (0, held.shape[1] - train.shape[1])
+    spreads = scales.deviations * (scales.counts >= TELLING_COUNT)
+    require_near(held, np.pad(scales.means, added), np.pad(spreads, added), "the training data's")
     return held

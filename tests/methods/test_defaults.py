@@ -196,3 +196,36 @@ def test_a_validation_set_that_shares_no_cell_s_ids_is_refused():
     for rows, cols in ((held.rows.astype(str), held.cols.astype(str)), (held.rows + 100, held.cols)):
         with pytest.raises(ValueError, match="no validation cell"):
             m.TraceNorm().fit(train, validation=m.Observations(rows, cols, held.values))
+
+
+@pytest.mark.parametrize("kind", [m.Offsets, m.SmoothedTraceNorm])
+def test_gains_in_many_columns_do_not_buy_a_wild_error_in_one(kind):
+    rng = np.random.default_rng(0)
+    whole = 1e3 * np.outer(np.exp(rng.normal(size=40)), rng.uniform(1, 2, 15)) * rng.normal(1, 0.02, (40, 15))
+    whole[:, 0] = rng.random(40) < 0.4
+    table = np.where(rng.random(whole.shape) < 0.15, np.nan, whole)
+    assert error(fitted(kind(), table).complete(table), table, whole, True) < 0.5
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("kind", [m.Offsets, m.TraceNorm])
+def test_the_absolute_loss_does_not_take_a_whole_column_or_row_for_outliers(kind, axis):
+    rng = np.random.default_rng(0)
+    truth = np.zeros((40, 12))
+    truth.swapaxes(0, axis)[0] = 2000
+    table, whole = scattered(rng, truth, noise=1)
+    assert error(fitted(kind(loss="absolute"), table).complete(table), table, whole) < 1.2
+
+
+def test_one_column_or_a_validation_set_in_another_unit_is_refused():
+    table, _ = mixed_table()
+    fit, other = fitted(m.TraceNorm(), table), table * np.r_[100, np.ones(7)]
+    train, held = m.Observations.from_matrix(table).split(0.3)
+    with pytest.raises(ValueError, match="another scale than the model's: column '0'"):
+        fit.complete(other)
+    with pytest.raises(ValueError, match="another scale than the model's"):
+        CompletionImputer(m.Offsets()).fit(table).transform(other)
+    with pytest.raises(ValueError, match="another scale than the training data's"):
+        m.TraceNorm().fit(train, validation=held.with_values(1000 * held.values))
+    raw = m.TraceNorm(penalty=1e5, certify=False)
+    assert raw.fit(train, start=fit).objective == raw.fit(train).objective

@@ -34,3 +34,14 @@ def test_mirror_images_in_a_symmetric_matrix_stay_together(sign, as_labels):
 
 def test_a_square_matrix_that_is_not_symmetric_has_no_groups():
     assert m.Observations.from_matrix(np.random.default_rng(0).standard_normal((20, 20))).groups is None
+
+
+@pytest.mark.parametrize("hidden", [0.002, 0.05, 0.7])
+@pytest.mark.parametrize("names", [range(30), [f"v{at:02}" for at in range(30)]])
+def test_blanks_on_one_side_of_the_diagonal_do_not_part_the_other_pairs(hidden, names):
+    rng = np.random.default_rng(0)
+    matrix = rng.standard_normal((30, 30))
+    rows, cols = np.nonzero(rng.random(matrix.shape) > hidden)
+    rest, held = m.Observations(rows, np.array(names)[cols], (matrix + matrix.T)[rows, cols]).split(0.3)
+    mirrors = set(zip(held.col_codes.tolist(), held.row_codes.tolist(), strict=True))
+    assert not mirrors & set(zip(rest.row_codes.tolist(), rest.col_codes.tolist(), strict=True))

@@ -76,14 +76,21 @@ def test_numbered_rows_of_other_people_are_new_rows(kind, same_blanks):
     assert np.std((filled - whole)[np.isnan(other)]) < 0.25 * whole.std()
 
 
-def test_one_stranger_among_the_training_rows_is_told_from_them():
-    table, whole = people(1)
-    fit, edited = TraceNorm(penalty=10).fit(table), table.copy()
-    quiet = np.argsort(whole.std(axis=1))[20]
-    edited[quiet] *= -1
-    before, after = fit.complete(table), fit.complete(edited)
-    np.testing.assert_array_equal(np.delete(after, quiet, 0), np.delete(before, quiet, 0))
-    np.testing.assert_allclose(after[quiet], -whole[quiet], atol=0.5)
+def test_a_ranked_list_of_other_people_is_not_taken_for_the_training_data():
+    """Row by row their levels agree with the model's, and so do their blanks."""
+    blank, level = np.isnan(people(1)[0]), np.linspace(-10, 10, 80)[:, None]
+    first, other = (np.where(blank, np.nan, people(seed)[1] + level) for seed in (1, 2))
+    filled = TraceNorm(penalty=10, offset_penalty=0.01).fit(first).complete(other)
+    assert np.std((filled - people(2)[1] - level)[blank]) < 0.25 * people(2)[1].std()
+
+
+def test_rows_keep_being_numbered_when_a_frame_is_filtered_or_shuffled():
+    (first, _), (other, _) = people(1), people(2)
+    fit, order = TraceNorm(penalty=10).fit(pd.DataFrame(first)), np.random.default_rng(0).permutation(80)
+    expected = fit.complete(other)
+    np.testing.assert_allclose(fit.complete(pd.DataFrame(other).iloc[order[:50]]), expected[order[:50]], atol=0.02)
+    np.testing.assert_array_equal(fit.complete(Observations.from_matrix(other)), expected)
+    np.testing.assert_allclose(fit.complete(pd.DataFrame(first).iloc[order]), fit.complete(first)[order], atol=1e-12)
 
 
 def test_named_rows_that_are_new_are_folded_in():

@@ -26,7 +26,7 @@ def table(matrix):
 
 
 def test_the_library_imports_nothing_that_it_does_not_need():
-    code = "import sys, mcbench.methods; print(*{name.split('.')[0] for name in sys.modules})"
+    code = "import sys; from mcbench.methods import LocalMax; print(*{name.split('.')[0] for name in sys.modules})"
     loaded = set(
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     )

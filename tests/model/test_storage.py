@@ -232,3 +232,5 @@ def test_a_model_of_format_1_predicts_and_folds_in_as_its_release_did():
     assert fit.predict([0, 5], [1, 3]) == pytest.approx([2.429841, 3.240284], abs=1e-6)
     folded = fit.fold_in(Observations([9, 9], [0, 1], [9.0, -2.0]))
     assert folded.predict([9] * 4, range(4)) == pytest.approx([4.0738, 1.9, 4.1739, 3.1017], abs=1e-3)
+    with pytest.raises(ValueError, match="another scale"):
+        fit.fold_in(Observations([9, 9], [0, 1], [90.0, 80.0]))

@@ -270,6 +270,11 @@ def test_a_method_from_elsewhere_is_refused_before_it_is_fitted(bench, stars, mo
         (["predict", MODEL, "task.pairs=ratings.csv", "task.row=who"], "task.row"),
         (["top", MODEL, "method=trace"], "no effect"),
         (["fit", "dataset=file", "dataset.path=ratings.csv", "method=onebit_trace"], "two-class labels"),
+        (["top", MODEL, "task.include_seen=true", "dataset=file", "dataset.path=ratings.csv"], "no effect"),
+        (["top", MODEL, "dataset=file", "dataset.path=ratings.csv", "dataset.threshold=3"], "no effect"),
+        (["fit", "method=trace", "method.offsets=none", "method.offset_penalty=3"], "fits no effects"),
+        (["fit", "method=trace", "method.penalty=5", "method.holdout=0.3"], "nothing is left to tune"),
+        (["compare", "+experiment=rates_short", "studies.seeds=3"], "unknown study"),
         (["top", MODEL, "task.n=0"], "n must be"),
         (["top", "task.model=none.npz"], "there is no model"),
         (["top", "task.model=ratings.csv"], "not an mcbench model"),
@@ -355,6 +360,10 @@ def test_ones_alone_may_be_labels_or_ratings(bench, stars):
 def test_ratings_on_another_scale_are_refused(bench, saved, task):
     new = write("new.csv", [("user", "item", "rating"), ("zoe", "i0", 4), ("zoe", "i1", 10)])
     assert "run from 4 to 10, and the model's from 2 to 4" in bench(task, MODEL, *new, status=2)
+    within = write("in.csv", [("user", "item", "rating"), ("zoe", "i0", 4), ("zoe", "i1", 3)])
+    assert "run from 1 to 10" in bench(task, MODEL, *within, "dataset.value_range=[1,10]", status=2)
+    votes = write("votes.csv", [("user", "item", "rating"), ("zoe", "i0", "yes"), ("zoe", "i1", "no")])
+    assert "run from 0 to 1" in bench(task, MODEL, *votes, status=2)
     assert "was not cut" in bench(task, MODEL, *new, "dataset.threshold=5", status=2)
 
 
@@ -420,3 +429,10 @@ def test_a_table_in_mixed_units_is_filled_in_them_and_with_their_signs(bench):
 def test_the_seed_reaches_the_fit(bench, stars):
     bench("fit", *write("ratings.csv", long(stars)), *METHOD, "seed=7")
     assert Fit.load("out/model.npz").params["seed"] == 7
+
+
+def test_a_split_that_cannot_be_made_is_a_refusal_and_no_crash(bench, stars):
+    data = write("ratings.csv", long(stars[:3]))
+    assert "500 folds" in bench(
+        "compare", *data, "method=offsets", "dataset.split=kfold", "dataset.folds=500", "repeats=1", status=2
+    )
