@@ -27,6 +27,9 @@ def _dot(entry: Entry, estimate: Estimate) -> Dot:
 def scores_plot(comparison: Comparison) -> DotPlot:
     """Each method's score, and its paired difference from the best."""
     scores = [_dot(entry, comparison.scores[entry.label]) for entry in comparison.ranked]
+    # On a table of mixed units one constant is hundreds of deviations off, and would flatten all the rest.
+    if len(scores) > 1 and scores[-1].method == "mean" and scores[-1].value > 3 * scores[-2].value:
+        scores.pop()
     gaps = [_dot(entry, comparison.behind(entry).estimate) for entry in comparison.contenders[1:]]
     panels, baseline = [], comparison.baseline
     if scores:

@@ -57,7 +57,9 @@ def _first_runs(comparison: Comparison) -> list[Result]:
 
 
 def _scored(result: Result) -> list[Trial]:
-    return [trial for trial in result.trials if math.isfinite(trial.score)]
+    """Trials that standardised otherwise than the fit did have their penalties in other units, and are left out."""
+    chosen = result.params.get("standardize")
+    return [t for t in result.trials if math.isfinite(t.score) and t.params.get("standardize", chosen) == chosen]
 
 
 def _all_positive(panels: tuple[Panel, ...]) -> bool:

@@ -140,3 +140,12 @@ def test_a_choice_between_two_variants_is_no_axis(report_of):
     (comparison,) = compare(replace(report, results=chosen))
     assert solver_plots.validation_plot(comparison).panels == ()
     assert tables._chosen(comparison.entries[0]) == "implicit = true"
+
+
+def test_what_is_in_other_units_does_not_flatten_a_figure(report_of):
+    report = report_of({"trace": 0.6, "offsets": 0.9, "mean": 150})
+    trials = [Trial(params={"standardize": on, "penalty": p}, score=1) for on, p in ((0, 1e6), (1, 20), (1, 10))]
+    chosen = replace(report.results[0], trials=trials, params={"standardize": True})
+    (comparison,) = compare(replace(report, results=(chosen, *report.results[1:])))
+    assert [dot.method for dot in accuracy_plots.scores_plot(comparison).panels[0].dots] == ["trace", "offsets"]
+    assert {x for series in solver_plots.validation_plot(comparison).panels[0].series for x in series.x} == {10, 20}
