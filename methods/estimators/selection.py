@@ -19,6 +19,8 @@ from ..tuning.search import NUDGE, Ladder, Params, adjust, settle, walk
 from .norm_problem import Norm
 from .scoring import NormScorer
 
+_GOOD_IN_EVERY_UNIT = 1e-3
+"""An error in column deviations that leaves standardising nothing to gain."""
 _WORTH_DOUBLING = 2e-3
 """The share of the error that a rank twice as large must remove, since it doubles the time and the model's size."""
 _PROBE_PASSES = 17
@@ -42,11 +44,11 @@ def tune(
     # Other offsets, or a bound in the values' units, describe a model of the values as they are.
     scales = method.unlike_columns(train) if method.offsets == "both" and method.gamma in (None, math.inf) else None
     ways = [best := _Selection(NormScorer(method, design, parts, scales, pool, monitor))]
-    if scales and not best.score.is_exact(best.first):
+    raw = best.score.errors(best.first)
+    if scales and design.loss.score(raw.loss_in_deviations, raw.count) > _GOOD_IN_EVERY_UNIT:
         scaled = replace(method, standardize=True).design(train)
         ways.append(_Selection(NormScorer(method, scaled, parts, scales, pool, monitor)))
-        raw, standardised = (way.score.errors(way.first) for way in ways)
-        best = ways[standardised.beats(raw, design.loss)]
+        best = ways[ways[1].score.errors(ways[1].first).beats(raw, design.loss)]
     method = best.finish()
     return method, best.score.design, tuple(t for way in ways for t in way.score.trials(best.score.in_deviations))
 
@@ -71,7 +73,7 @@ class _Selection(Generic[Norm]):
             # The penalty at which pure noise gives X = 0, or a radius that leaves X small.
             usual = score.solvers(best)[0].typical_penalty * units.penalty if self.strength == "penalty" else None
             best[self.strength] = 2.0 ** math.ceil(math.log2(score.residual)) * (usual or units.scale / 4)
-        self.first = self._grown(self._weakened(best)) if self.strength or "rank" in best else best
+        self.first = self._grown(self._weakened(best))
 
     def finish(self) -> Norm:
         """Tune the rest, and give the best method for the whole of the training data."""
@@ -85,16 +87,14 @@ class _Selection(Generic[Norm]):
             best = min(best, settle(score, start, powers, relief), key=score)
         score.adopt(best)
         if self.strength == "penalty":  # the loss is a sum, whose noise grows as the root of its length
-            best = best | {
-                "penalty": best["penalty"] * math.sqrt(len(score.design.train) / len(score.folds[0][0].train))
-            }
+            growth = math.sqrt(len(score.design.train) / len(score.folds[0][0].train))
+            best = best | {"penalty": best["penalty"] * growth}
         method = score.with_params(best)
         return replace(method, rank="auto") if score.method.rank == "auto" else method
 
     def _weakened(self, best: Params) -> Params:
-        return (
-            walk(self.score, best, self.strength, 0.5 if self.strength == "penalty" else 2) if self.strength else best
-        )
+        factor = 0.5 if self.strength == "penalty" else 2
+        return walk(self.score, best, self.strength, factor) if self.strength else best
 
     def _grown(self, best: Params) -> Params:
         """Double the rank for as long as that gains, with the best penalty or radius for each."""

@@ -34,6 +34,13 @@ def in_mixed_units(rng, tables):
     return tuple(table * scales + levels for table in tables)
 
 
+def with_a_copy(rng):
+    """Two wide columns that tell each other exactly, and never lack together, beside narrow ones with noise."""
+    table, whole = scattered(rng, product(rng, 80, 6, 1))
+    wide = 1e7 * rng.normal(size=(80, 1)) * [1, -2]
+    return np.c_[wide, table], np.c_[wide, whole]
+
+
 FAMILIES = {
     "dense": lambda rng: scattered(rng, signal(rng, 40, 30, 4), hidden=0.05),
     "narrow": lambda rng: scattered(rng, signal(rng, 150, 3, 1)),
@@ -46,6 +53,8 @@ FAMILIES = {
     "high rank": lambda rng: scattered(rng, product(rng, 100, 100, 36), noise=0.05, hidden=0.1),
     "missing block": lambda rng: panel(rng, rank=2),
     "mixed units": lambda rng: in_mixed_units(rng, scattered(rng, product(rng, 80, 8, 2))),
+    "mixed units, noiseless": lambda rng: in_mixed_units(rng, scattered(rng, product(rng, 80, 8, 1), noise=0)),
+    "mixed units, one given twice": with_a_copy,
     "mixed units of noise": lambda rng: in_mixed_units(rng, scattered(rng, np.zeros((80, 8)), noise=1)),
     "repeats": lambda rng: scattered(rng, signal(rng, 40, 30, 2), noise=1.5, hidden=0.6),
     "heavy tails": lambda rng: scattered(rng, signal(rng, 60, 30, 2) + rng.standard_t(2, (60, 30))),

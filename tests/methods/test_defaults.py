@@ -229,3 +229,10 @@ def test_one_column_or_a_validation_set_in_another_unit_is_refused():
         m.TraceNorm().fit(train, validation=held.with_values(1000 * held.values))
     raw = m.TraceNorm(penalty=1e5, certify=False)
     assert raw.fit(train, start=fit).objective == raw.fit(train).objective
+
+
+@pytest.mark.parametrize("family", ["mixed units, noiseless", "mixed units, one given twice"])
+def test_an_exact_fit_of_the_widest_columns_does_not_excuse_the_others(family):
+    table, whole = FAMILIES[family](np.random.default_rng(0))
+    default, standardised = (fitted(m.TraceNorm(standardize=on), table).complete(table) for on in (None, True))
+    assert error(default, table, whole, True) < 1.05 * error(standardised, table, whole, True) + 1e-3
