@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from ..methods.data.columns import ColumnScales
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
 from ..methods.support.checks import Checked, Finite, ProperShare, Seed, at_least, checked
@@ -74,6 +75,11 @@ class Dataset(About):
         cols = (cells.col_counts > 0) | (every.col_counts == 0)
         row_codes, col_codes = (np.cumsum(rows) - 1)[cells.row_codes], (np.cumsum(cols) - 1)[cells.col_codes]
         return Observations.from_codes(row_codes, col_codes, cells.values, cells.row_ids[rows], cells.col_ids[cols])
+
+    @cached_property
+    def column_scales(self) -> ColumnScales | None:
+        """The scales that errors are judged in, if the columns may differ in unit. No split changes them."""
+        return None if self.one_unit else ColumnScales.if_unlike(self.observations)
 
     @cached_property
     def split_fingerprint(self) -> str:

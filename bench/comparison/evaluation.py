@@ -11,7 +11,6 @@ import numpy as np
 from ...datasets.dataset import Dataset
 from ...datasets.splits import Split
 from ...methods import Observations
-from ...methods.data.columns import ColumnScales
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
 from ...reports.records import Progress, Result, Trial
@@ -140,8 +139,7 @@ def probabilities(model: Any, cells: Observations) -> Array | None:
 def _score(model: Any, gives_margins: bool, dataset: Dataset, split: Split, predicted: Array) -> Scores:
     values = split.test.values
     if not dataset.binary:
-        # Of all the data, so the same for every method and split.
-        scales = None if dataset.one_unit else ColumnScales.if_unlike(dataset.observations)
+        scales = dataset.column_scales
         weights = None if scales is None else scales.inverses[split.test.col_codes]
         return score_values(values, predicted, dataset.value_range, weights)
     if gives_margins:
