@@ -21,7 +21,7 @@ def require_same_scale(fit: Factors, cells: Observations, cols: Array) -> None:
 
 
 def checksum(cells: Observations, rows: Array, binary: bool) -> float:
-    """One number that changes with any value, and with the positions `rows` that the cells' rows have."""
+    """One number that changes with the sum of any row, and with the positions `rows` that the cells' rows have."""
     used, values = cells.row_counts > 0, cells.values > 0 if binary else cells.values
     sums = np.add.reduceat(values, (np.cumsum(cells.row_counts) - cells.row_counts)[used], dtype=float)
     return math.fsum(sums * (2 + np.sin(rows[used])))
