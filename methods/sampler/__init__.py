@@ -1,0 +1,1 @@
+"""The Langevin sampler of the Bayesian estimator, and its priors."""
