@@ -8,6 +8,8 @@ import nox
 
 FOLDERS = ("bench", "conf", "datasets", "methods", "reports")
 CONSTRAINTS = Path("conf/constraints.txt")
+PYTHON = Path(".python-version").read_text().strip()
+"""For the sessions that need CVXPY's solvers or Ray, which have no build for a later Python yet."""
 
 nox.options.sessions = ["lint", "tests"]
 nox.options.reuse_venv = "yes"  # an environment is slow to build, and the peers' slowest of all
@@ -26,7 +28,7 @@ def bench(session: nox.Session) -> None:
     session.run("python", "-m", "bench", "+experiment=quick", *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def tests(session: nox.Session) -> None:
     """Run the tests."""
     install(session, "test")
@@ -34,11 +36,18 @@ def tests(session: nox.Session) -> None:
     session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def integration(session: nox.Session) -> None:
-    """Run the slow tests: installing into a new environment, and the Ray and submitit launchers."""
-    install(session, "test", "ray", "submitit")
+    """Run the slow tests: installing into a new environment, and the submitit launcher."""
+    install(session, "test", "submitit")
     session.run("pytest", "-m", "integration", *session.posargs)
+
+
+@nox.session(python=PYTHON)
+def ray(session: nox.Session) -> None:
+    """Test the Ray launcher. It holds cloudpickle to a release that breaks submitit, so it stays out of the pins."""
+    session.install("--editable", ".[test,ray]")
+    session.run("pytest", "-m", "integration", "-k", "ray", *session.posargs)
 
 
 @nox.session
@@ -69,7 +78,7 @@ def lint(session: nox.Session) -> None:
         session.run("lint-imports", config, "--no-cache", env={"PYTHONPATH": "."})
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def peers(session: nox.Session) -> None:
     """Time the solver beside the other libraries that solve the same problems."""
     install(session, "peers")
@@ -81,5 +90,6 @@ def peers(session: nox.Session) -> None:
 def pin(session: nox.Session) -> None:
     """Renew conf/constraints.txt, for every supported Python and platform."""
     session.install("uv")
-    options = ["--universal", "--python-version=3.11", "--all-extras", "--no-header", "--no-annotate", "--quiet"]
+    extras = [f"--extra={extra}" for extra in ("lint", "peers", "submitit", "test")]
+    options = ["--universal", f"--python-version={PYTHON}", *extras, "--no-header", "--no-annotate", "--quiet"]
     session.run("uv", "pip", "compile", "pyproject.toml", *options, f"--output-file={CONSTRAINTS}", *session.posargs)

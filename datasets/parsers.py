@@ -139,7 +139,7 @@ def voteview(copy: Path, timed: bool) -> Contents:
     voted = (casts >= 1) & (casts <= 6)
     members, roll_calls = members[voted], roll_calls[voted]
     contents = _ratings(members, roll_calls, (casts[voted] <= 3).astype(float), roll_calls if timed else None)
-    note = f"Missing: {counted((~voted).sum(), 'vote')} neither yea nor nay"
+    note = f"Missing: {counted(int((~voted).sum()), 'vote')} neither yea nor nay"
     return replace(contents, notes=(*contents.notes, note))
 
 

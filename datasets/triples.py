@@ -26,7 +26,7 @@ class Ids(NamedTuple):
         """Which entries are not blank."""
         return np.asarray((self.distinct != "")[self.codes])
 
-    def take(self, chosen: Array) -> "Ids":
+    def take(self, chosen: Array) -> Ids:
         """The chosen entries. Other ids go, so that every layout of the same ratings gives the same matrix."""
         codes, used = self.codes[chosen], np.zeros(len(self.distinct), bool)
         used[codes] = True

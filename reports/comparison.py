@@ -54,7 +54,7 @@ class Entry:
         values = {result.seed: result.metrics.get(metric, math.nan) for result in self.finished}
         return {seed: value for seed, value in values.items() if math.isfinite(value)}
 
-    def on(self, seeds: Sequence[int]) -> "Entry":
+    def on(self, seeds: Sequence[int]) -> Entry:
         """The same method on these splits alone."""
         return Entry(results=tuple(result for result in self.results if result.seed in seeds))
 

@@ -59,7 +59,7 @@ def _cell(value: Value, digits: int) -> str:
 def cells(table: Table) -> list[list[str]]:
     """The table's rows as they are displayed."""
     digits = table.digits if isinstance(table.digits, tuple) else (table.digits,) * len(table.columns)
-    return [list(map(_cell, row, digits)) for row in table.rows]
+    return [list(map(_cell, row, digits, strict=False)) for row in table.rows]
 
 
 def numeric_columns(table: Table) -> list[bool]:

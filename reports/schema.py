@@ -2,7 +2,7 @@
 
 import json
 from functools import cache
-from typing import Annotated, Any, TypeVar, dataclass_transform
+from typing import Annotated, Any, dataclass_transform
 
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
@@ -17,14 +17,13 @@ Value = Annotated[
     int | float | bool | str | None,
     BeforeValidator(lambda value: value.item() if isinstance(value, np.generic) else value),
 ]
-T = TypeVar("T")
 
 # An uncertified gap is NaN and a dropped bound is infinite, so both must survive storage.
 _CONFIG = ConfigDict(extra="forbid", ser_json_inf_nan="constants", defer_build=True)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
-def record(cls: type[T]) -> type[T]:
+def record[T](cls: type[T]) -> type[T]:
     """Make `cls` a frozen, keyword-only dataclass that validates its fields."""
     dataclass(cls, frozen=True, kw_only=True, config=_CONFIG)
     return cls
@@ -42,7 +41,7 @@ def to_json(value: object) -> str:
     return json.dumps({"version": FORMAT_VERSION, "record": body}, separators=(",", ":"), ensure_ascii=False)
 
 
-def from_json(kind: type[T], text: str | bytes) -> T:
+def from_json[T](kind: type[T], text: str | bytes) -> T:
     """Read what `to_json` wrote. Damaged text or another format version raises a one-line InputError."""
     try:
         stored = json.loads(text)

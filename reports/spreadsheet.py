@@ -7,7 +7,6 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from ..methods.support.files import replacing
 from ..methods.support.threads import ThreadPool
 
-Cells: TypeAlias = pa.Array
+type Cells = pa.Array
 """Fields as they will stand in the file."""
 
 BLOCK = 1 << 17

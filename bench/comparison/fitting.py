@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from numba.core import event
 
 from ...methods import ConvergenceWarning, Fit, Observations, warm_up
 from ...methods.estimators.base import LossMethod
-
-Model = TypeVar("Model")
 
 
 @dataclass(kw_only=True)
@@ -48,7 +46,7 @@ def timed() -> Iterator[Timing]:
     timing.cpu_seconds = max(time.process_time() - cpu - timing.compile_seconds, 0.0)
 
 
-def recorded(fit: Callable[[], Model], method: object = None) -> tuple[Model, FitRecord]:
+def recorded[Model](fit: Callable[[], Model], method: object = None) -> tuple[Model, FitRecord]:
     """The model that `fit` returns, and its record. If `method` is given, loading its code counts as compiling."""
     with timed() as loading:
         if isinstance(method, LossMethod):

@@ -24,7 +24,7 @@ class Job:
     output: Output
     command: str
     plugin_folders: tuple[str, ...]
-    launcher: "Launcher | None"
+    launcher: Launcher | None
 
     @property
     def settings(self) -> Settings:

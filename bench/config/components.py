@@ -33,7 +33,7 @@ class Spec:
     options: Mapping[str, Any]
 
     @classmethod
-    def parse(cls, group: str, name: str, node: Any) -> "Spec":
+    def parse(cls, group: str, name: str, node: Any) -> Spec:
         """From a config, which names its class under `_target_`."""
         if not isinstance(node, Mapping) or not isinstance(node.get(TARGET), str):
             raise InputError(f"the config of {group} {name} needs a line '{TARGET}: module.Class'")
@@ -73,16 +73,16 @@ class Spec:
         found = inspect.signature(self.kind).parameters
         return {key: p for key, p in found.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
-    def with_options(self, options: Mapping[str, Any]) -> "Spec":
+    def with_options(self, options: Mapping[str, Any]) -> Spec:
         """A copy in which `options` replace those of the same names."""
         return dataclasses.replace(self, options={**self.options, **options})
 
-    def with_defaults(self, **offered: Any) -> "Spec":
+    def with_defaults(self, **offered: Any) -> Spec:
         """Set each offered option that the class takes and that the config leaves open."""
         taken = self.parameters
         return self.with_options({k: v for k, v in offered.items() if k in taken and self.options.get(k) is None})
 
-    def variant(self, others: Collection["Spec"], always: Collection[str] = ()) -> str:
+    def variant(self, others: Collection[Spec], always: Collection[str] = ()) -> str:
         """The options in which this differs from any of `others`, and those to show `always`, as text."""
         return ", ".join(
             f"{key}={value}"

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ...reports.records import Provenance
 from ...reports.studies import Study
@@ -20,8 +20,6 @@ from .workers import Worker
 
 if TYPE_CHECKING:
     from ...datasets.dataset import Source
-
-R = TypeVar("R")
 
 
 class Launcher(Protocol):
@@ -36,7 +34,7 @@ class Launcher(Protocol):
 class StudyRunner(Protocol):
     """What an experiment lists under `studies`."""
 
-    def run(self, context: "Context") -> Sequence[Study]: ...
+    def run(self, context: Context) -> Sequence[Study]: ...
 
 
 class UnitsFailed(Exception):
@@ -59,12 +57,12 @@ class Context:
     failures: list[Failure] = field(default_factory=list)
     origins: list[Provenance] = field(default_factory=list)
 
-    def source(self, name: str, **options: Any) -> "Source":
+    def source(self, name: str, **options: Any) -> Source:
         """The data source that `dataset=name` would give, with `options` overridden."""
         source: Source = self.catalog("dataset", name).with_options(options).build()
         return source
 
-    def run(self, units: Sequence[Unit[R]], *, spread: bool = False) -> list[R]:
+    def run[R](self, units: Sequence[Unit[R]], *, spread: bool = False) -> list[R]:
         """The result of each unit, in order. If any crashes, the rest are still run, and then this raises.
 
         `spread` is for units too small to use several threads: each gets one, and as many run at once as there are
@@ -75,7 +73,7 @@ class Context:
             raise UnitsFailed(f"{len(failed)} of {len(units)} units crashed; {failed[0].label}: {failed[0].cause}")
         return [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
 
-    def attempt(self, units: Sequence[Unit[R]], *, spread: bool = False) -> list[R | Failure]:
+    def attempt[R](self, units: Sequence[Unit[R]], *, spread: bool = False) -> list[R | Failure]:
         """The result of each unit, in order, or the reason why it has none."""
         items = [self._item(unit, 1 if spread else self.threads) for unit in units]
         outcomes: list[R | Failure] = []

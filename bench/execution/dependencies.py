@@ -130,7 +130,7 @@ def _imports(file: Path) -> Iterator[str]:
     package = ["mcbench", *file.parent.relative_to(PACKAGE).parts] if ours else []
     try:
         tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return
     for node in ast.walk(tree):
         match node:

@@ -29,7 +29,7 @@ class Store:
         """The entry under `key`. One that is damaged or in another format counts as absent, and is computed again."""
         try:
             return from_json(Entry, self._path(key).read_bytes())
-        except (FileNotFoundError, InputError):
+        except FileNotFoundError, InputError:
             return None
 
     def put(self, key: str, entry: Entry) -> None:

@@ -9,7 +9,7 @@ import typing
 from dataclasses import dataclass, field, replace
 from functools import cache
 from types import GenericAlias
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from pydantic import ConfigDict, TypeAdapter
 from threadpoolctl import threadpool_limits
@@ -19,18 +19,16 @@ from ...reports.records import Provenance
 from .provenance import environment
 from .store import Entry, Store
 
-R_co = TypeVar("R_co", covariant=True)
-
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-class Unit(Protocol[R_co]):
+class Unit[R](Protocol):
     """A frozen dataclass whose fields decide its result. The annotation of `run` says how to store that result."""
 
     @property
     def label(self) -> str: ...
 
-    def run(self, threads: int) -> R_co: ...
+    def run(self, threads: int) -> R: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +42,7 @@ class Failure:
     """Whether the user's input was at fault."""
 
     @classmethod
-    def of(cls, label: str, error: BaseException) -> "Failure":
+    def of(cls, label: str, error: BaseException) -> Failure:
         """With the exception's one-line cause, and its traceback."""
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         trace = "".join(traceback.format_exception(error))

@@ -34,7 +34,7 @@ class Worker:
             pickle.dump(item, process.stdin)
             process.stdin.flush()
             outcome: Entry | Failure = pickle.load(process.stdout)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        except EOFError, BrokenPipeError, pickle.UnpicklingError:
             status = process.wait()
             self.close()
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"

@@ -1,7 +1,5 @@
 """What makes a peer an ordinary method: users' ids, checks, and tuning by the search that our own methods use."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace

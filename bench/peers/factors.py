@@ -1,7 +1,5 @@
 """What goes into a peer and what comes out: triples of positions, and factors."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

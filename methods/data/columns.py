@@ -1,7 +1,5 @@
 """Columns in different units: telling that they may be, and putting them on one scale."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

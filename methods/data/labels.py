@@ -20,7 +20,7 @@ def as_numbers(raw: Any) -> Array:
         raise InputError(f"values must be real numbers, booleans or yes/no, not {given.dtype}")
     try:
         values = given.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         words, codes = np.unique(given.astype(str), return_inverse=True)
         values = np.array([_word(word) for word in words.tolist()])[codes]
     if len(values) and not np.isfinite([values.min(), values.max()]).all():

@@ -1,7 +1,5 @@
 """Observed cells of a matrix, in an order that does not depend on how they were given."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Hashable
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Which cells were observed, without their values: what a ranking must leave out."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -2,12 +2,9 @@
 
 import inspect
 import re
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def documented(estimator: type[T]) -> type[T]:
+def documented[T](estimator: type[T]) -> type[T]:
     """Add to its docstring the sections `Objective:`, `Parameters:` and `Example:` that it inherits.
 
     It gets the parameters of all its bases, and the nearest objective and example, with its own name in the example.

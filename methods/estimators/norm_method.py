@@ -1,7 +1,5 @@
 """What every norm-regularised estimator does: tune what is unset, and solve."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace

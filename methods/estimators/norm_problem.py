@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from ..data.inputs import as_observations
 from ..kernels.arrays import Array
@@ -146,6 +146,3 @@ class NormProblem(SolvedMethod):
     def _second_stage(self) -> partial[Problem] | None:
         power, relief = self.power or 0.0, self.relief or 1.0
         return None if (power, relief) == (0, 1) else partial(second_stage, power=power, relief=relief)
-
-
-Norm = TypeVar("Norm", bound=NormProblem)

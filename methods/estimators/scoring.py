@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Generic
 
 from ..data.columns import ColumnScales
 from ..data.observations import Observations
@@ -16,7 +15,7 @@ from ..support.threads import ThreadPool
 from ..tuning.errors import NO_ERRORS, Errors
 from ..tuning.folds import Folds
 from ..tuning.search import Params, Scorer, identity
-from .norm_problem import Norm
+from .norm_problem import NormProblem
 
 _TOL, _MAX_PASSES = 3e-4, 300
 _EXACT = 1e-4
@@ -25,7 +24,7 @@ _STILL_ZERO = 0.01
 """The factors' typical squared length, for values of unit spread, below which X counts as zero."""
 
 
-class NormScorer(Scorer, Generic[Norm]):
+class NormScorer[Norm: NormProblem](Scorer):
     """Fits each candidate from where the last one of its rank ended.
 
     With `scales`, each score is also taken in column deviations, and a standardised design goes by that. If the

@@ -6,7 +6,6 @@ better way goes on to the norm's own parameters, and last to a second stage.
 
 import math
 from dataclasses import replace
-from typing import Generic
 
 from ..data.labels import require_labels
 from ..data.observations import Observations
@@ -16,7 +15,7 @@ from ..support.progress import Monitor, Trial
 from ..support.threads import ThreadPool
 from ..tuning.folds import folds
 from ..tuning.search import NUDGE, Ladder, Params, adjust, settle, walk
-from .norm_problem import Norm
+from .norm_problem import NormProblem
 from .scoring import NormScorer
 
 _GOOD_IN_EVERY_UNIT = 1e-3
@@ -33,7 +32,7 @@ _POWERS = Ladder((0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0, 1.3), 0.45)
 _ONE_STAGE, _TWO_STAGES = {"power": 0.0, "relief": 1.0}, {"power": _POWERS.start, "relief": 0.85}
 
 
-def tune(
+def tune[Norm: NormProblem](
     method: Norm, design: Design, pool: ThreadPool, validation: Observations | None, monitor: Monitor | None
 ) -> tuple[Norm, Design, tuple[Trial, ...]]:
     """The best method for the whole of `design`, the design that it is to fit, and every candidate that was tried."""
@@ -53,7 +52,7 @@ def tune(
     return method, best.score.design, tuple(t for way in ways for t in way.score.trials(best.score.in_deviations))
 
 
-class _Selection(Generic[Norm]):
+class _Selection[Norm: NormProblem]:
     """Making one finds `first`: the best penalty or radius, and rank, with the other parameters at their starts."""
 
     def __init__(self, score: NormScorer[Norm]) -> None:

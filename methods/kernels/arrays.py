@@ -1,12 +1,12 @@
 """Array types and allocation."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 LANES = 16
 """Entries in one vector of the kernels. Factors are padded to a multiple of it."""

@@ -5,12 +5,10 @@ import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba invalidates a cached function only when its own file changes, and so would keep old copies of helpers.
 _SOURCES = hashlib.sha256(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py")))).hexdigest()[:10]
@@ -19,13 +17,13 @@ _SOURCES = hashlib.sha256(b"".join(p.read_bytes() for p in sorted(Path(__file__)
 _njit = partial(cast(Any, numba.njit), error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile an entry point for Python to call. It releases the GIL and is cached on disk."""
     function.__qualname__ += f"_{_SOURCES}"
     return cast(F, _njit(cache=True, nogil=True)(function))
 
 
-def _private(**options: Any) -> Callable[[F], F]:
+def _private[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         dispatcher = _njit(no_cpython_wrapper=True, **options)(function)
         template = dispatcher.get_call_template
@@ -36,17 +34,17 @@ def _private(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call."""
     return _private()(function)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """Compile a helper that belongs inside its caller's loop."""
     return _private(forceinline=True)(function)
 
 
-def spliced(function: F) -> F:
+def spliced[F: Callable[..., Any]](function: F) -> F:
     """Paste a helper with one caller into it before compiling. Compiled apart, it would compile all it calls again."""
     return _private(inline="always")(function)
 

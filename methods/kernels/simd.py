@@ -5,7 +5,7 @@ Arithmetic and `<` work on vectors, with a scalar on either side broadcast. Noth
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -14,8 +14,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from .arrays import LANES
 
-Vector: TypeAlias = Any
-Pointer: TypeAlias = Any
+type Vector = Any
+type Pointer = Any
 
 _I32 = ir.IntType(32)
 

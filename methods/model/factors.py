@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -216,9 +216,6 @@ class Factors:
             side[1:, index], side[:, 1 - index], side[1:, 2 : 2 + factors.shape[1]] = offsets, 1, factors
             sides.append(side)
         return sides[0], sides[1]
-
-
-Model = TypeVar("Model", bound=Factors)
 
 
 def require_positions(codes: Array, ids: Array) -> None:

@@ -12,7 +12,7 @@ from ..kernels.arrays import Array
 from ..support.errors import InputError
 from ..support.memory import require_memory
 from ..support.threads import serial_blas
-from .factors import Factors, Model
+from .factors import Factors
 from .folding import with_rows_fitted
 from .matching import is_training_data, require_same_scale
 
@@ -65,7 +65,7 @@ def _completed(fit: Factors, row_ids: Any, col_ids: Any, values: Array, numbered
     return fill(fit, rows, cols, values)
 
 
-def for_matrix(fit: Model, cells: Observations, rows: Array, cols: Array, *, numbered: bool) -> Model:
+def for_matrix[Model: Factors](fit: Model, cells: Observations, rows: Array, cols: Array, *, numbered: bool) -> Model:
     """A model whose row i is row i of `cells`, and whose labels are written as theirs are.
 
     `rows` and `cols` are the positions of their ids in `fit`, or -1. Rows that it does not know are folded in. So are

@@ -1,7 +1,5 @@
 """What a method's `fit` returns: a model, all that can be done with it, and the record of how it was made."""
 
-from __future__ import annotations
-
 import math
 import os
 from dataclasses import dataclass, replace

@@ -14,12 +14,12 @@ from ..solver.design import Design, Units
 from ..solver.solver import Solver
 from ..support.errors import InputError
 from ..support.threads import serial_blas
-from .factors import Factors, Model
+from .factors import Factors
 from .matching import require_same_scale
 from .standard_form import standard_form
 
 
-def fold_in(fit: Model, given: Observations) -> Model:
+def fold_in[Model: Factors](fit: Model, given: Observations) -> Model:
     """Each new row minimises its own loss, plus the ridge that the norm put on training rows with as many cells."""
     new = given.recoded(fit.row_ids, fit.col_ids)
     usable = ~fit.unseen_cols[np.minimum(new.col_codes, len(fit.col_ids))]
@@ -35,7 +35,7 @@ def fold_in(fit: Model, given: Observations) -> Model:
     return with_rows_fitted(grown if fit.seen is not None else replace(grown, seen=None), new)
 
 
-def with_rows_fitted(fit: Model, cells: Observations) -> Model:
+def with_rows_fitted[Model: Factors](fit: Model, cells: Observations) -> Model:
     """The model with each row that has some of `cells` fitted afresh to them. They share its id tables."""
     with serial_blas():
         factors, offsets = _solve_rows(fit, cells)

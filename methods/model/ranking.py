@@ -1,7 +1,5 @@
 """Each row's best columns, found in blocks of rows: the whole matrix is never held."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

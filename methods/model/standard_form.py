@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.columns import ColumnScales
-from .factors import Model
+from .factors import Factors
 
 
-def in_users_units(fit: Model, scales: ColumnScales) -> Model:
+def in_users_units[Model: Factors](fit: Model, scales: ColumnScales) -> Model:
     """From a fit to `scales.standardized` observations."""
     deviations, levels = scales.deviations, scales.means + scales.deviations * (fit.mean + fit.col_offsets)
     mean = float(np.median(levels))
@@ -30,7 +30,7 @@ def in_users_units(fit: Model, scales: ColumnScales) -> Model:
     )
 
 
-def standard_form(fit: Model) -> tuple[Model, ColumnScales]:
+def standard_form[Model: Factors](fit: Model) -> tuple[Model, ColumnScales]:
     """Of a model with `col_scales`: the model of standardised values, and the scales that give those values."""
     assert fit.col_scales is not None
     scales = ColumnScales(counts=fit.col_counts, means=fit.mean + fit.col_offsets, deviations=fit.col_scales)

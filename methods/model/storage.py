@@ -25,7 +25,7 @@ from ..objective.problem import Status
 from ..support.errors import InputError
 from ..support.files import replacing
 from ..support.progress import Progress, Trial
-from .factors import Factors, Model
+from .factors import Factors
 
 FORMAT = 2
 
@@ -68,7 +68,7 @@ def save(fit: Factors, path: str | os.PathLike[str]) -> None:
         np.savez(stream, **arrays)
 
 
-def load(kind: type[Model], path: str | os.PathLike[str]) -> Model:
+def load[Model: Factors](kind: type[Model], path: str | os.PathLike[str]) -> Model:
     """Read a file of any format so far as a `kind`."""
     with open(path, "rb") as stream:
         if stream.read(4) != b"PK\x03\x04":
@@ -114,7 +114,7 @@ def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _checked(fit: Model) -> Model:
+def _checked[Model: Factors](fit: Model) -> Model:
     """What a fit always meets, and only a file may not. Shapes are the constructor's to check."""
     numbers = (fit.mean, fit.row_offsets, fit.col_offsets, fit.row_factors, fit.col_factors, fit.row_ridge)
     if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, fit.col_scales) if part is not None):

@@ -1,7 +1,5 @@
 """Sets of row or column weights, which is all that tells one norm from another."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

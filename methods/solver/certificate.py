@@ -81,7 +81,7 @@ class Certificate:
         """An upper bound on sigma within a few per cent, under weights that follow the slopes."""
         return next(high for low, high in self._bounds(1.0, rng) if high <= 1.05 * low + 1e-50)
 
-    def gap(self, objective: float, tol: float, rng: np.random.Generator) -> "Gap":
+    def gap(self, objective: float, tol: float, rng: np.random.Generator) -> Gap:
         """Bound the gap well enough to tell whether it meets `tol`."""
         if self.problem.radius == 0:
             return Gap(self, objective, iter([(0.0, 0.0)]), tol)

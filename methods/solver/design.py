@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,8 +14,6 @@ from ..kernels.arrays import LANES, Array
 from ..kernels.sweep import LONGEST_SEGMENT, Cells
 from ..objective.losses import Loss
 from ..support.errors import InputError
-
-T = TypeVar("T")
 
 
 def tile_count(cells: int, long: int) -> int:
@@ -69,7 +66,7 @@ class Units:
     """Whether every value equals the mean, so that there is nothing to fit."""
 
     @classmethod
-    def of(cls, train: Observations, loss: Loss, centred: bool, noise: float) -> "Units":
+    def of(cls, train: Observations, loss: Loss, centred: bool, noise: float) -> Units:
         """For these values: about their best constant if `centred`, and otherwise about 0."""
         if loss.binary:
             labels.require_two_classes(train.values)
@@ -136,13 +133,13 @@ class Design:
         self._cells: dict[np.dtype[np.generic], Cells] = {}
 
     @classmethod
-    def of(cls, given: Observations, loss: Loss, *, centred: bool, noise: float, standardize: bool) -> "Design":
+    def of(cls, given: Observations, loss: Loss, *, centred: bool, noise: float, standardize: bool) -> Design:
         """The design of a whole training set, in units of its own."""
         scales = ColumnScales.of(given) if standardize else None
         train = given if scales is None else scales.standardized(given)
         return cls(train, Units.of(train, loss, centred, noise), scales, given)
 
-    def part(self, given: Observations) -> "Design":
+    def part(self, given: Observations) -> Design:
         """The design of some of the observations, in the same units. Its columns' scales owe nothing to the rest."""
         if given is self.given:
             return self
@@ -154,7 +151,7 @@ class Design:
         """The constant that the kernels add to every entry. Real values have it taken off instead."""
         return self.units.mean / self.units.scale if self.loss.binary else 0.0
 
-    def oriented(self, rows: T, cols: T) -> tuple[T, T]:
+    def oriented[T](self, rows: T, cols: T) -> tuple[T, T]:
         """From (rows, columns) to (long side, short side), and back."""
         return (cols, rows) if self.transposed else (rows, cols)
 

@@ -5,8 +5,6 @@ the additive model `mean + u_i + v_j`. A holdout could not choose this ridge: it
 but it decides a block that is missing.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

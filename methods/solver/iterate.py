@@ -139,7 +139,7 @@ class Iterate:
         if not self.design.loss.smooth:
             self.work.observed.slopes[:] = slopes
 
-    def copy(self, rank: int) -> "Iterate":
+    def copy(self, rank: int) -> Iterate:
         """The same point in memory of its own, for a `rank` that is at least as large."""
         other = Iterate(self.design, self.first > 0, rank, self.x.dtype, self.pool)
         other.x[:, : self.x.shape[1]], other.by_row[:], other.penalty = self.x, self.by_row, self.penalty

@@ -67,7 +67,7 @@ class Solver:
                 point.x[rows, side] = offsets[codes] / scale
         self.warm, point.penalty = True, self.typical_penalty / 4
 
-    def branch(self, rank: int = 0) -> "Solver":
+    def branch(self, rank: int = 0) -> Solver:
         """Another solver at the same point, with room for `rank` directions if that is more."""
         other = copy.copy(self)
         other.point = self.point.copy(min(max(rank, self.point.rank), self.design.short))

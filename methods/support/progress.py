@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,4 +24,4 @@ class Progress:
     gap: float = math.nan
 
 
-Monitor: TypeAlias = Callable[[Trial | Progress], None]
+type Monitor = Callable[[Trial | Progress], None]

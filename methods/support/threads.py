@@ -6,12 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def usable_cores() -> int:
@@ -26,7 +23,7 @@ class ThreadPool:
         self.size = min(threads or usable_cores(), usable_cores())
         self._workers = ThreadPoolExecutor(max(self.size - 1, 1), "mcbench")
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def map[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """The results in order. The calling thread takes its share."""
         queue = list(enumerate(items))[::-1]
         results: list[Any] = [None] * len(queue)
@@ -49,7 +46,7 @@ class ThreadPool:
                 worker.result()
         return results
 
-    def ranges(self, function: Callable[[slice], R], size: int, step: int) -> list[R]:
+    def ranges[R](self, function: Callable[[slice], R], size: int, step: int) -> list[R]:
         """Map over slices of a fixed length, so that the results do not depend on the number of threads."""
         return self.map(function, [slice(start, min(start + step, size)) for start in range(0, size, step)])
 

@@ -1,7 +1,5 @@
 """The errors of held-out predictions, in the user's units and in column deviations."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

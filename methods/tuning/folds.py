@@ -1,7 +1,6 @@
 """The parts of the training data that every method, ours or a peer, is tuned on."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from ..data.columns import TELLING_COUNT, ColumnScales, require_near
 from ..data.observations import Observations
 from ..support.errors import InputError
 
-Folds: TypeAlias = list[tuple[Observations, Observations]]
+type Folds = list[tuple[Observations, Observations]]
 
 HOLDOUT = 0.1
 """The usual share to hold out."""

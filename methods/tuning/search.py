@@ -7,11 +7,10 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import TypeAlias
 
 from ..support.progress import Trial
 
-Params: TypeAlias = dict[str, float]
+type Params = dict[str, float]
 """A candidate. A bool selects a variant, an int is a count, and a float is any other parameter."""
 
 _FARTHEST = 24

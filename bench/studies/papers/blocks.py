@@ -55,7 +55,7 @@ def block_error(fit: Fit, truth: LowRank, block: slice) -> float:
 class PenaltyPath:
     """One draw of the data, and one norm along all the penalties."""
 
-    design: "TwoBlocks"
+    design: TwoBlocks
     method: TraceNorm | WeightedTraceNorm
     seed: int
 

@@ -49,7 +49,7 @@ class Scored:
     blocks: Blocks
 
     @classmethod
-    def of(cls, fit: Fit, parts: Parts) -> "Scored":
+    def of(cls, fit: Fit, parts: Parts) -> Scored:
         """Score a fit on the validation and the test set."""
         held, predicted = (fit.predict_at(part.row_codes, part.col_codes) for part in (parts.validation, parts.test))
         test = score_values(parts.test.values, predicted, None)
@@ -62,7 +62,7 @@ class Scored:
             blocks=test.blocks(parts.test.row_codes),
         )
 
-    def minus(self, other: "Scored") -> Estimate:
+    def minus(self, other: Scored) -> Estimate:
         """The difference in test RMSE on one split, with a jackknife error over its rows."""
         ours, theirs = (leave_one_out([scored.blocks], "rmse") for scored in (self, other))
         return over_rows([self.test - other.test], ours - theirs)

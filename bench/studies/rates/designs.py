@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy.special import erf
@@ -13,8 +13,8 @@ from ....datasets.synthetic import observe
 from ....methods import Observations
 from ....methods.kernels.arrays import Array
 
-Metric: TypeAlias = Literal["squared error", "excess risk", "excess error"]
-Scheme: TypeAlias = Literal["uniform", "skewed product", "two-block"]
+Metric = Literal["squared error", "excess risk", "excess error"]
+Scheme = Literal["uniform", "skewed product", "two-block"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +61,7 @@ class Sample:
     sampling: Sampling
     train: Observations
 
-    def thinned(self, x: float) -> "Sample":
+    def thinned(self, x: float) -> Sample:
         """A random part of the observations, as many as a smaller x has."""
         point, train = replace(self.point, x=min(x, self.point.x)), self.train
         kept = np.random.default_rng(len(train)).choice(len(train), point.samples, replace=False)
@@ -126,4 +126,4 @@ class Ratings:
         return {"excess error": float(np.vdot(sample.sampling.probabilities(), excess))}
 
 
-Design: TypeAlias = Labels | Ratings
+type Design = Labels | Ratings

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from ....methods.kernels.arrays import Array
 from ...comparison.fitting import FitRecord, recorded_fit
 from .designs import Sample
 
-Equation: TypeAlias = Literal["(2) trace constrained", "(3) max constrained", "(4) penalised"]
-Norm: TypeAlias = Literal["gamma = 1", "gamma = log² n", "gamma = ∞", "uniform trace norm"]
+Equation = Literal["(2) trace constrained", "(3) max constrained", "(4) penalised"]
+Norm = Literal["gamma = 1", "gamma = log² n", "gamma = ∞", "uniform trace norm"]
 
 _BINDING = 0.99
 """A norm above this share of the radius counts as on the boundary."""

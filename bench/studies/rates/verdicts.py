@@ -54,16 +54,16 @@ class Curve:
         """The mean error at each x."""
         return np.asarray(self.errors.mean(axis=0))
 
-    def where(self, kept: Array) -> "Curve":
+    def where(self, kept: Array) -> Curve:
         """The points that the mask `kept` selects."""
         errors, solved, ambiguous = (values[:, kept] for values in (self.errors, self.solved, self.ambiguous))
         return Curve(label=self.label, x=self.x[kept], errors=errors, solved=solved, ambiguous=ambiguous)
 
-    def over(self, divisor: Array) -> "Curve":
+    def over(self, divisor: Array) -> Curve:
         """The errors divided by a bound."""
         return replace(self, errors=self.errors / divisor)
 
-    def usable(self) -> "Curve":
+    def usable(self) -> Curve:
         """The points that define an estimator and have a logarithm, even with any one seed left out."""
         return self.where((np.count_nonzero(self.errors, axis=0) > 1) & ~self.ambiguous.any(axis=0))
 
@@ -94,7 +94,7 @@ class Judgement:
             return f"up to {self.high:g}"
         return f"from {self.low:g}" + (f" to {self.high:g}" if math.isfinite(self.high) else "")
 
-    def inconclusive(self, reason: str) -> "Judgement":
+    def inconclusive(self, reason: str) -> Judgement:
         """The same figures with no verdict. The first reason given is kept."""
         return replace(self, outcome="inconclusive", reason=self.reason or reason)
 

@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any
 
 from ...comparison.fitting import FitRecord, recorded, timed
 from ...execution.keys import Keys
 from ...execution.provenance import environment
 from ...execution.store import Entry, Store
 
-T = TypeVar("T")
 Settings = Mapping[str, Any]
 
 
@@ -40,7 +39,7 @@ class Conditions:
     def _keys(self) -> Keys:
         return Keys()
 
-    def remembered(self, key: object, compute: Callable[[], T]) -> T:
+    def remembered[T](self, key: object, compute: Callable[[], T]) -> T:
         """For what takes long to find and is no timing: optima, tuned penalties, a peer's number of sweeps.
 
         It is found again after any change to `key`, our code or the numerical libraries. Put the method or peer itself
@@ -143,7 +142,7 @@ def choose(entrant: Entrant, goal: float) -> tuple[int, int | None]:
     return best
 
 
-def in_turns(works: Sequence[Callable[[], T]], conditions: Conditions) -> Iterator[tuple[int, T, FitRecord]]:
+def in_turns[T](works: Sequence[Callable[[], T]], conditions: Conditions) -> Iterator[tuple[int, T, FitRecord]]:
     """Position, result and record of each run. Taking turns spreads a machine's slow spells over all of them."""
     spent = [0.0] * len(works)
     for repeat in range(conditions.repeats):
@@ -155,7 +154,7 @@ def in_turns(works: Sequence[Callable[[], T]], conditions: Conditions) -> Iterat
                 yield position, result, record
 
 
-def medians(works: Sequence[Callable[[], T]], conditions: Conditions) -> list[tuple[T, FitRecord]]:
+def medians[T](works: Sequence[Callable[[], T]], conditions: Conditions) -> list[tuple[T, FitRecord]]:
     """The last result of each work, and its record with the median seconds of all its runs."""
     times: list[list[float]] = [[] for _ in works]
     last = {}
