@@ -3,7 +3,22 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_NAMES = {"rmse": "RMSE", "scaled_rmse": "scaled RMSE", "mae": "MAE", "log_loss": "log loss", "auc": "AUC"}
+_NAMES = {
+    "rmse": "RMSE",
+    "scaled_rmse": "scaled RMSE",
+    "mae": "MAE",
+    "log_loss": "log loss",
+    "auc": "AUC",
+    "true_mse": "true MSE",
+    "oracle_mse": "oracle MSE",
+    "precision_at_10": "precision@10",
+    "recall_at_10": "recall@10",
+    "ndcg_at_10": "NDCG@10",
+    "coverage_at_10": "coverage@10",
+    "interval_coverage": "interval coverage",
+    "interval_width": "interval width",
+}
+RANKING_METRICS = ("ndcg_at_10", "precision_at_10", "recall_at_10", "coverage_at_10")
 _ROOTS = ("rmse", "scaled_rmse")
 """The metrics that are the square root of a mean loss."""
 
@@ -15,7 +30,7 @@ def metric_name(metric: str) -> str:
 
 def sign(metric: str) -> int:
     """The factor that turns the metric into one where lower is better."""
-    return -1 if metric in ("accuracy", "auc") else 1
+    return -1 if metric in ("accuracy", "auc", *RANKING_METRICS) else 1
 
 
 def from_mean_loss(metric: str, mean_loss: ArrayLike) -> NDArray[np.float64]:

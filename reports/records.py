@@ -62,6 +62,10 @@ class Result:
     `variant` tells apart runs of one method with different settings, such as "rank=10". `fit_seconds` includes
     tuning and excludes compilation. `n_unseen` counts test entries whose row or column has no training observation.
     `settings` are the method's options as configured, before any tuning, and `code` is a digest of its source.
+
+    `title` is the method's name in tables and figures, if it has one of its own. `swept` holds the value of each swept
+    key that bears on this result, under the key as it was typed. `final_seconds` is the last fit alone, without its
+    tuning, and `at_edge` names the tuned options whose choice lies on the edge of their range.
     """
 
     dataset: str
@@ -69,6 +73,8 @@ class Result:
     seed: int
     status: str
     variant: str = ""
+    title: str = ""
+    swept: dict[str, Value] = field(default_factory=dict)
     settings: dict[str, Value] = field(default_factory=dict)
     code: str = ""
     error: str = ""
@@ -77,6 +83,7 @@ class Result:
     n_unseen: int = 0
     metrics: dict[str, float] = field(default_factory=dict)
     fit_seconds: float = math.nan
+    final_seconds: float = math.nan
     predict_seconds: float = math.nan
     compile_seconds: float = 0.0
     params: dict[str, Value] = field(default_factory=dict)
@@ -86,6 +93,7 @@ class Result:
     rank: int | None = None
     tuning_metric: str = "score"
     trials: tuple[Annotated[Trial, _BY_FIELDS], ...] = ()
+    at_edge: tuple[str, ...] = ()
     history: tuple[Annotated[Progress, _BY_FIELDS], ...] = ()
     calibration: tuple[CalibrationBin, ...] = ()
     by_frequency: tuple[FrequencyBin, ...] = ()
@@ -107,12 +115,17 @@ class DataSummary:
 
     `resampling` says what a new seed changes: "overlapping" splits the same observations again (random splits and
     folds), "independent" draws new data, and "fixed" keeps the one test set.
+
+    `title` is its name in tables and figures, if it has one of its own. The points of a sweep over one data set's
+    options share a `family`, which is its name without the swept keys; a report draws them as curves.
     """
 
     name: str
     n_rows: int
     n_cols: int
     n_observations: int
+    title: str = ""
+    family: str = ""
     binary: bool = False
     split: str = ""
     resampling: Literal["overlapping", "independent", "fixed"] = "overlapping"
@@ -141,9 +154,14 @@ class Provenance:
 
 @record
 class Report:
-    """Everything in one report. A merged sweep has one provenance for each distinct run."""
+    """Everything in one report. A merged sweep has one provenance for each distinct run.
+
+    Methods and data sets are shown in the order of `results` and `datasets`. `focal` names the method that is tested
+    against each of the others; without one, every pair is tested.
+    """
 
     title: str = "mcbench report"
+    focal: str = ""
     datasets: tuple[DataSummary, ...] = ()
     results: tuple[Result, ...] = ()
     studies: tuple[Study, ...] = ()

@@ -10,7 +10,7 @@ from pydantic.dataclasses import dataclass
 
 from ..methods.support.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Left to itself, the union would turn NumPy's integers and booleans into floats.
 Value = Annotated[
@@ -48,8 +48,9 @@ def from_json[T](kind: type[T], text: str | bytes) -> T:
         version, body = stored["version"], stored["record"]
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"not a stored {kind.__name__}: {error}") from None
-    if version != FORMAT_VERSION:
-        raise InputError(f"stored {kind.__name__} has format version {version!r}; this mcbench reads {FORMAT_VERSION}")
+    if version not in range(1, FORMAT_VERSION + 1):
+        known = f"this mcbench reads 1 to {FORMAT_VERSION}"
+        raise InputError(f"stored {kind.__name__} has format version {version!r}; {known}")
     try:
         value: T = _adapter(kind).validate_python(body)  # type: ignore[arg-type]
     except ValidationError as error:

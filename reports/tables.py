@@ -14,7 +14,15 @@ from .studies import Study, Table
 _PICKED = "picked on the test set"
 _RESULT_FIELDS = ("dataset", "method", "seed", "status", "n_train", "n_test", "fit_seconds")
 _SOLVER_FIELDS = ("objective", "gap", "passes", "rank")
-_DETAIL_FIELDS = ("n_unseen", "predict_seconds", "compile_seconds", *_SOLVER_FIELDS, "variant", "error")
+_DETAIL_FIELDS = (
+    "n_unseen",
+    "final_seconds",
+    "predict_seconds",
+    "compile_seconds",
+    *_SOLVER_FIELDS,
+    "variant",
+    "error",
+)
 
 
 @dataclass(frozen=True)
@@ -47,18 +55,23 @@ def _names(mappings: Iterable[Iterable[str]]) -> list[str]:
 
 
 def results_table(results: Sequence[Result]) -> Table:
-    """Every result on one row, with a column for each metric and each parameter."""
+    """Every result on one row, with a column for each swept key, each metric and each parameter."""
+    swept = _names(result.swept for result in results)
     metrics = _names(result.metrics for result in results)
     params = sorted(_names(result.params for result in results))
     return Table(
         title="Results",
-        columns=(*_RESULT_FIELDS, *metrics, *_DETAIL_FIELDS, "trials", *(f"param_{name}" for name in params)),
+        columns=(
+            *(*_RESULT_FIELDS, *swept, *metrics, *_DETAIL_FIELDS, "label", "trials", "at_edge"),
+            *(f"param_{name}" for name in params),
+        ),
         rows=tuple(
             (
                 *(getattr(result, name) for name in _RESULT_FIELDS),
+                *map(result.swept.get, swept),
                 *map(result.metrics.get, metrics),
                 *(getattr(result, name) for name in _DETAIL_FIELDS),
-                len(result.trials),
+                *(result.title, len(result.trials), " ".join(result.at_edge)),
                 *map(result.params.get, params),
             )
             for result in results

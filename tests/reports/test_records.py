@@ -59,7 +59,7 @@ def test_a_report_of_the_first_release_opens_unchanged():
     [
         (lambda text: text[:50], "not a stored Report"),
         (lambda text: "[]", "not a stored Report"),
-        (lambda text: text.replace('"version":1', '"version":2'), "format version 2"),
+        (lambda text: text.replace('"version":2', '"version":3'), "format version 3"),
         (lambda text: text.replace('"seed":0', '"seed":"x"'), "damaged at 'results.0.seed'"),
         (lambda text: text.replace('"score":', '"scor":'), "damaged at 'results.2.trials.0.scor"),
     ],

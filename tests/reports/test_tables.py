@@ -36,14 +36,17 @@ def margin(values):
 
 def test_results_keep_to_their_columns_whatever_the_other_rows_have():
     names = "seed n_train n_test n_unseen fit_seconds predict_seconds compile_seconds objective gap passes rank"
+    names += " final_seconds"
     numbers = {name: number for number, name in enumerate(names.split())}
     texts = {name: name for name in ("dataset", "method", "status", "variant", "error")}
     first = Result(**texts, **numbers, metrics={"rmse": 20, "mae": 21}, params={"b": 22, "a": 23})
-    second = replace(first, metrics={"auc": 30, "mae": 31}, params={"b": 32})
-    shared = texts | numbers | {"trials": 0}
+    second = replace(first, metrics={"auc": 30, "mae": 31}, params={"b": 32}, swept={"dataset.size": 33})
+    second = replace(second, title="Ours", at_edge=["a", "b"])
+    shared = texts | numbers | {"trials": 0, "label": "", "at_edge": "", "dataset.size": None}
+    extras = {"label": "Ours", "at_edge": "a b", "dataset.size": 33}
     assert by_heading(tables.results_table([first, second])) == [
         shared | {"rmse": 20, "mae": 21, "auc": None, "param_a": 23, "param_b": 22},
-        shared | {"rmse": None, "mae": 31, "auc": 30, "param_a": None, "param_b": 32},
+        shared | extras | {"rmse": None, "mae": 31, "auc": 30, "param_a": None, "param_b": 32},
     ]
 
 
