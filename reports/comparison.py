@@ -138,7 +138,7 @@ def compare(report: Report) -> tuple[Comparison, ...]:
     return tuple(
         _compare(data, [Entry(results=tuple(results)) for results in grouped[data.name].values()])
         for data in report.datasets
-        if data.name in grouped
+        if data.name in grouped and not data.study
     )
 
 

@@ -117,7 +117,8 @@ class DataSummary:
     folds), "independent" draws new data, and "fixed" keeps the one test set.
 
     `title` is its name in tables and figures, if it has one of its own. The points of a sweep over one data set's
-    options share a `family`, which is its name without the swept keys; a report draws them as curves.
+    options share a `family`, which is its name without the swept keys; a report draws them as curves. A data set
+    that a `study` planned is left to that study's tables and figures; its results are rows of results.csv alone.
     """
 
     name: str
@@ -126,6 +127,7 @@ class DataSummary:
     n_observations: int
     title: str = ""
     family: str = ""
+    study: str = ""
     binary: bool = False
     split: str = ""
     resampling: Literal["overlapping", "independent", "fixed"] = "overlapping"

@@ -1,7 +1,7 @@
 """Showing a report in the terminal and writing it out, after a run or from the records of earlier ones."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -20,8 +20,10 @@ from .job import Job
 from .merging import merge
 
 
-def publish(report: Report, output: Output, failures: Sequence[Failure] = ()) -> None:
-    """Show the report's main tables, and put all its files in the output folder."""
+def publish(
+    report: Report, output: Output, failures: Sequence[Failure] = (), files: Mapping[str, bytes] | None = None
+) -> None:
+    """Show the report's main tables, and put its files in the output folder, with `files` by their relative paths."""
 
     def write(folder: Path) -> None:
         write_report(report, folder)
@@ -36,6 +38,9 @@ def publish(report: Report, output: Output, failures: Sequence[Failure] = ()) ->
         for name, text in texts.items():
             if text:
                 (folder / name).write_text(text, encoding="utf-8")
+        for name, content in (files or {}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
 
     _show(report)
     with display.activity("Drawing the report"):
@@ -75,7 +80,13 @@ class Rebuild:
         if "title" in job.settings.typed | job.settings.from_experiment:
             report = replace(report, title=job.settings.title)
         job.output.claim()
-        publish(report, job.output)
+        publish(report, job.output, files=_kept_files(Path(folders[0])) if len(folders) == 1 else None)
+
+
+def _kept_files(folder: Path) -> dict[str, bytes]:
+    """What a run wrote that its records cannot give again: the files that replay it, and its tracebacks."""
+    paths = [folder / "replay.json", folder / "errors.log", *sorted(folder.glob("plugins/**/*"))]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
 
 
 def _read(folder: Path) -> Report:
