@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -31,12 +32,30 @@ class Edition(About):
     known_hash: str | None = None
     fingerprint: str | None = None
     splits: tuple[str, ...] = SPLITS
+    is_hdf5: bool = False
+    one_unit: bool = True
 
 
 def _movielens(copies: tuple[str, ...], lowest: float, sharing: str = "no redistribution.", **rest: Any) -> Edition:
     terms = f"GroupLens: research use with acknowledgement; no commercial use without permission; {sharing}"
     url = f"https://files.grouplens.org/datasets/movielens/{copies[0]}"
     return Edition(copies=copies, url=url, value_range=(lowest, 5.0), terms=terms, citation=MOVIELENS_CITATION, **rest)
+
+
+def _monti(name: str, file: str, lowest: float, **rest: Any) -> Edition:
+    return Edition(
+        copies=(f"{name}.mat",),
+        members=("*.mat",),
+        parser=parsers.monti,
+        is_hdf5=True,
+        value_range=(lowest, 5.0),
+        terms="The 3,000 x 3,000 subset of Monti, Bronstein and Bresson, who state no terms for the data.",
+        citation="Monti, Bronstein and Bresson (2017). "
+        "Geometric Matrix Completion with Recurrent Multi-Graph Neural Networks. NIPS.",
+        url=f"https://raw.githubusercontent.com/fmonti/mgcnn/75843411c72c1a81c9c086d21cda4ec98f1d9226/Data/{name}/{file}",
+        splits=("official", *UNTIMED_SPLITS),
+        **rest,
+    )
 
 
 EDITIONS = {
@@ -87,6 +106,20 @@ EDITIONS = {
         fingerprint="0084a0fbcf988e76b2ff73975c21cf0616229d3e643cd2f420b282e226f2702c",
         splits=("official", *UNTIMED_SPLITS),
     ),
+    "douban": _monti(
+        name="douban",
+        file="training_test_dataset.mat",
+        lowest=1.0,
+        known_hash="sha256:1f4476321cbfe0f606e7e35d0695ca15447a1b0b2c811df130109b6cb9a067ae",
+        fingerprint="31d895203fe256fdd21e27375144e38ec47aa5399940c7c206cff44da146ed6c",
+    ),
+    "flixster": _monti(
+        name="flixster",
+        file="training_test_dataset_10_NNs.mat",
+        lowest=0.5,
+        known_hash="sha256:8b07e0387edfe7ffdccead2826bb3844ddbd9e6a8ccba264ce81a3b59b273197",
+        fingerprint="20005e36905a2bf28e9a43c642b5a707d1c483ab4b933c82b3356d6fbdf0e4f2",
+    ),
     "jester": Edition(
         copies=("jester-data-1.zip", "jester-data-1.xls", "jester-data-1.csv", "jester-data-1"),
         members=("jester-data-1.xls", "jester-data-1.csv"),
@@ -134,6 +167,12 @@ class Named(Source):
 
     def read(self) -> Contents:
         edition, timed = self.edition(), self.split == "time"
+        if edition.is_hdf5 and not find_spec("h5py"):
+            # An OSError, like any other set that this machine cannot read, so that `skip_missing` covers it.
+            raise OSError(
+                f"{self.name} is a MATLAB 7.3 file, which needs h5py. That has no build for Python 3.15 yet, so "
+                "mcbench installs it on 3.14 alone; use Python 3.14, or install h5py yourself"
+            )
         copy = self._copy(edition)
         files = store.files_of(copy, edition.members)
         contents = store.cached(edition.copies[0], files, timed, lambda: _parse(edition, copy, timed))

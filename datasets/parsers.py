@@ -102,6 +102,11 @@ def movielens_100k(copy: Path, timed: bool) -> Contents:
     return replace(contents, test_sets=test_sets)
 
 
+def _with_official_split(train: Observations, test: Observations) -> Contents:
+    observations, held, notes = with_test_set(train, test)
+    return Contents(observations=observations, test_sets={"official": held[None]}, notes=notes)
+
+
 def coat(copy: Path, timed: bool) -> Contents:
     """Two dense matrices with 0 for no rating, of which the second is the official test set."""
 
@@ -110,8 +115,20 @@ def coat(copy: Path, timed: bool) -> Contents:
             matrix = np.loadtxt(stream)
         return Observations.from_matrix(np.where(matrix == 0, np.nan, matrix))
 
-    observations, held, notes = with_test_set(ratings("train.ascii"), ratings("test.ascii"))
-    return Contents(observations=observations, test_sets={"official": held[None]}, notes=notes)
+    return _with_official_split(ratings("train.ascii"), ratings("test.ascii"))
+
+
+def monti(copy: Path, timed: bool) -> Contents:
+    """A MATLAB 7.3 file with a dense matrix `M`, and the masks `Otraining` and `Otest` of the published split."""
+    import h5py
+
+    with _member(copy, "*.mat") as stream, refusing("its matrices", OSError, KeyError), h5py.File(stream) as file:
+        # HDF5 holds MATLAB's matrices transposed.
+        matrix, train, test = (file[name][()].T for name in ("M", "Otraining", "Otest"))
+    if not matrix.shape == train.shape == test.shape:
+        raise InputError("its masks do not have the shape of its matrix")
+    parts = (Observations.from_matrix(np.where(mask != 0, matrix, np.nan)) for mask in (train, test))
+    return _with_official_split(*parts)
 
 
 def jester(copy: Path, timed: bool) -> Contents:

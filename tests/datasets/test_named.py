@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import sys
 import threading
 import zipfile
 from dataclasses import replace
@@ -15,6 +16,7 @@ from mcbench.datasets.file import FileSource
 from mcbench.datasets.named import Named, Voteview
 from mcbench.datasets.store import NoCopyError
 from mcbench.methods import Observations
+from mcbench.methods.data.columns import ColumnScales
 from mcbench.methods.support.errors import InputError
 
 TRIPLES = [(1, 10, 4.0), (1, 2, 3.5), (2, 2, 1.0), (10, 2, 5.0), (10, 10, 2.0)]
@@ -156,6 +158,37 @@ def test_coat_is_not_tested_on_its_training_cells(data):
     (data / "coat.zip").write_bytes(archive({"coat/train.ascii": "1 0\n0 2\n", "coat/test.ascii": "5 3\n0 0\n"}))
     split = Named(name="coat", split="official").load().split()
     assert (triples(split.train), triples(split.test)) == ([(0, 0, 1), (1, 1, 2)], [(0, 1, 3)])
+
+
+@pytest.mark.parametrize("name", ["douban", "flixster"])
+def test_a_matlab_file_is_transposed_and_keeps_its_published_split(name, data):
+    h5py = pytest.importorskip("h5py")
+    matrices = {"M": [[5, 0, 3], [0, 1, 0]], "Otraining": [[1, 0, 0], [0, 1, 0]], "Otest": [[0, 0, 1], [0, 0, 0]]}
+    with h5py.File(path := data / f"{name}.mat", "w", userblock_size=512) as file:
+        file.update({key: np.array(matrix, float).T for key, matrix in matrices.items()})
+    split = Named(name=name, split="official").load().split()
+    assert (triples(split.train), triples(split.test)) == ([(0, 0, 5), (1, 1, 1)], [(0, 2, 3)])
+    with h5py.File(path, "a") as file:
+        del file["Otest"]
+    for content in (path.read_bytes(), b"<html>"):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=f"{name}.mat is not a sound copy"):
+            Named(name=name).load()
+
+
+def test_ratings_are_in_one_unit_however_their_columns_spread(data):
+    ratings = "\n".join(f"{1 + 4 * (row % 2)} {3 + (row % 8 == 0)}" for row in range(200))
+    (data / "coat.zip").write_bytes(archive({"train.ascii": "0 1\n" + ratings, "test.ascii": "5 0\n" * 201}))
+    dataset = Named(name="coat").load()
+    assert ColumnScales.if_unlike(dataset.observations) is not None
+    assert dataset.column_scales is None
+
+
+def test_a_matlab_file_is_not_fetched_without_its_reader(server, monkeypatch):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    with pytest.raises(OSError, match=r"needs h5py.*use Python 3\.14"):
+        Named(name="douban", url=server.url).load()
+    assert server.requests == 0
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xls"])
