@@ -1,6 +1,7 @@
 """Tables, figures and verdicts as plain data, so that an experiment needs no plotting code."""
 
 import math
+from dataclasses import field
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -12,7 +13,11 @@ from .schema import Value, record
 class Table:
     """Rows under named columns. Floats are shown to `digits` significant digits (one number, or one a column).
 
-    A study's table that names a CSV `file` is also written there, beside results.csv.
+    A column with `decimals` has that many instead. A column in `margins` is the ± of the one before it, and shares its
+    cells except in CSV. `bold` lists (row, column) positions, and `missing` stands for a number that is not there.
+
+    A `folded` table is detail: the page folds it away and the terminal leaves it out. A study's table that names a
+    CSV `file` is also written there, beside results.csv.
     """
 
     title: str
@@ -20,6 +25,11 @@ class Table:
     rows: tuple[tuple[Value, ...], ...]
     note: str = ""
     digits: int | tuple[int, ...] = 4
+    decimals: dict[int, int] = field(default_factory=dict)
+    margins: tuple[int, ...] = ()
+    bold: tuple[tuple[int, int], ...] = ()
+    missing: str = ""
+    folded: bool = False
     file: Annotated[str, Field(pattern=r"^([a-z_]+\.csv)?$")] = ""
 
     def __post_init__(self) -> None:
@@ -68,7 +78,10 @@ class Panel:
 
 @record
 class LinePlot:
-    """Facets with one legend. A logarithmic axis leaves out values that are not positive, and says so."""
+    """Facets with one legend. A logarithmic axis leaves out values that are not positive, and says so.
+
+    Intervals are bars, or shaded `bands`.
+    """
 
     title: str
     x_label: str = ""
@@ -76,6 +89,7 @@ class LinePlot:
     panels: tuple[Panel, ...]
     log_x: bool = False
     log_y: bool = False
+    bands: bool = False
     caption: str = ""
 
 
@@ -150,7 +164,11 @@ class Verdict:
 
 @record
 class Study:
-    """A rate check or a reproduction. `finding` is its answer in a few plain sentences, shown at the report's top."""
+    """A rate check or a reproduction. `finding` is its answer in a few plain sentences, shown at the report's top.
+
+    In its LaTeX tables, plain formulas such as "x^-1/2" and "zeta >= 0.1" are set as mathematics, unless `formulas`
+    is false. The names of methods and data sets always stay text.
+    """
 
     title: str
     finding: str
@@ -158,3 +176,4 @@ class Study:
     verdicts: tuple[Verdict, ...] = ()
     tables: tuple[Table, ...] = ()
     figures: tuple[Plot, ...] = ()
+    formulas: bool = True
