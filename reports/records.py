@@ -105,6 +105,11 @@ class Result:
         return f"{self.method} ({self.variant})" if self.variant else self.method
 
     @property
+    def name(self) -> str:
+        """The label as a reader sees it, with the method's title if it has one."""
+        return (self.title or self.method) + self.label.removeprefix(self.method)
+
+    @property
     def crashed(self) -> bool:
         return self.status == CRASHED
 

@@ -1,6 +1,8 @@
 """What a run shows in the terminal. Users' text is never read as markup."""
 
+import os
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -18,9 +20,17 @@ def _console() -> Console:
     return Console(markup=False, emoji=False, highlight=False)
 
 
-def say(text: str = "") -> None:
-    """Print text without wrapping it."""
-    _console().print(text, soft_wrap=True)
+def say(text: str = "", *, wrap: bool = True) -> None:
+    """Print text. Where the width is known, long lines break between words, so that a path stays whole."""
+    console = _console()
+    if wrap and (console.is_terminal or "COLUMNS" in os.environ):
+        text = "\n".join(_wrapped(line, console.width) for line in text.split("\n"))
+    console.print(text, soft_wrap=True)
+
+
+def _wrapped(line: str, width: int) -> str:
+    indent = " " * (len(line) - len(line.lstrip()) + 2)
+    return textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
 def complain(text: str) -> None:
