@@ -15,6 +15,7 @@ from ..methods.support.checks import Checked, Finite, ProperShare, Seed, at_leas
 from ..methods.support.errors import InputError
 from .ordering import chronological
 from .splits import BlockSplit, GivenSplit, KFold, RandomSplit, Split, Splitter, by_time, fingerprint
+from .truth import Truth
 
 UNTIMED_SPLITS = ("random", "kfold", "block")
 SPLITS = (*UNTIMED_SPLITS, "time")
@@ -35,6 +36,8 @@ class About:
     """Whether the observations of one cell are independent draws, which a split may then part."""
     numbered_rows: bool = False
     """Whether the rows have no ids of their own, and are known only by their number."""
+    truth: Truth | None = None
+    """For synthetic data, the true matrix and how it was observed."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -145,6 +148,7 @@ class Source(Checked, ABC):
         about = {field.name: getattr(contents.about, field.name) for field in fields(About)}
         if self.threshold is not None:
             observations, about["value_range"] = _labelled(observations, self.threshold), (0.0, 1.0)
+            about["truth"] = about["truth"] and about["truth"].labelled(self.threshold)
             notes += (f"Labels: 1 where the value is at least {self.threshold:g}, else 0",)
         if self.threshold is not None or not observations.is_binary:
             about["labels"] = None

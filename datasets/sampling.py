@@ -1,18 +1,22 @@
 """Distributions over a matrix's cells, and samples from them that never need an array of the matrix's size."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from ..methods.kernels.arrays import Array
-from ..methods.support.checks import Count, NonNegative, checked
+from ..methods.support.checks import Count, NonNegative, at_least, checked
 from ..methods.support.errors import InputError
 from .lowrank import chunks
+
+MinCount = Annotated[int, at_least(0)]
 
 _BATCH = 1 << 20
 _DENSE = 4
 """A sample of more than one cell in this many may as well rank all the cells."""
+_REDRAWS, _REDRAWN_CELLS = 100, 10_000_000
+"""The most samples, and the most cells in all, that are drawn in search of one that covers every row and column."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,13 +68,35 @@ class Sampling:
         """The probability of each cell, as a matrix."""
         return np.asarray(self.row_shares.T @ self.col_shares)
 
-    def draw(self, size: int, rng: np.random.Generator, replace: bool = False) -> tuple[Array, Array]:
+    def draw(
+        self, size: int, rng: np.random.Generator, replace: bool = False, min_count: int = 0
+    ) -> tuple[Array, Array]:
         """The rows and columns of `size` cells, sorted by row and then column.
 
         Without replacement these are the first `size` distinct cells of an independent stream. Likely cells can then
         come only once, so under heavy skew the sample's marginals are flatter than the true ones.
+
+        A sample that has fewer than `min_count` cells in some row or column is drawn again, up to 100 times. If the
+        last falls short too, cells are moved into those rows and columns from ones that have some to spare.
         """
-        size = checked("the sample's size", size, Count)
+        size, min_count = checked("the sample's size", size, Count), checked("min_count", min_count, MinCount)
+        if not min_count:
+            return self._draw(size, rng, replace)
+        if size < (needed := min_count * max(self.shape)):
+            raise InputError(f"min_count={min_count} takes at least {needed:,} observations, and the size is {size:,}")
+        for _ in range(min(_REDRAWS, _REDRAWN_CELLS // size + 1)):
+            rows, cols = cells = self._draw(size, rng, replace)
+            counts = (np.bincount(side, minlength=length) for side, length in zip(cells, self.shape, strict=True))
+            if all(each.min() >= min_count for each in counts):
+                return cells
+        if len(self.col_shares) > 1:
+            raise InputError(f"no sample of these blocks has min_count={min_count} cells in each row and column")
+        _top_up(rows, cols, self.shape, min_count, rng, replace)
+        _top_up(cols, rows, self.shape[::-1], min_count, rng, replace)
+        order = np.lexsort((cols, rows))
+        return rows[order], cols[order]
+
+    def _draw(self, size: int, rng: np.random.Generator, replace: bool) -> tuple[Array, Array]:
         keys = np.empty(size, np.int64)
         if replace:
             self._fill(keys, rng)
@@ -127,6 +153,22 @@ class Sampling:
                 keys[held : held + fresh] = np.sort(cells[is_new][np.argsort(arrivals[is_new])[:missing]])
             held, drawn, rate = min(held + fresh, len(keys)), drawn + len(batch), (fresh + 1) / len(batch)
             keys[:held].sort(kind="stable")  # two sorted runs, which this merges in linear time
+
+
+def _top_up(
+    rows: Array, cols: Array, shape: tuple[int, int], least: int, rng: np.random.Generator, replace: bool
+) -> None:
+    """Move random cells, each within its column, from rows that have more than `least` to rows that have fewer."""
+    while (counts := np.bincount(rows, minlength=shape[0])).min() < least:
+        targets = np.repeat(np.arange(shape[0]), np.maximum(least - counts, 0))
+        by_row = np.argsort(rows + rng.random(len(rows)))
+        spare = by_row[np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts) >= least]
+        moved = rng.choice(spare, len(targets), replace=False)
+        if not replace:  # a move to a cell that is taken waits for the next round
+            keys, first = np.unique(targets * shape[1] + cols[moved], return_index=True)
+            free = first[~_among(keys, np.sort(rows.astype(np.int64) * shape[1] + cols))]
+            moved, targets = moved[free], targets[free]
+        rows[moved] = targets
 
 
 def _among(cells: Array, held: Array) -> Array:

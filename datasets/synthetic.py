@@ -9,11 +9,10 @@ from ..methods.data.observations import Observations
 from ..methods.support.checks import Count, NonNegative, Seed, at_least, checked
 from ..methods.support.errors import InputError
 from .dataset import UNTIMED_SPLITS, About, Contents, Source
-from .lowrank import Factors, LowRank, chunks
+from .lowrank import Condition, Factors, LowRank, chunks
 from .memory import require_room
-from .sampling import Sampling
-
-Link = Literal["logistic", "probit"]
+from .sampling import MinCount, Sampling
+from .truth import Link, Truth
 
 
 def observe(
@@ -25,16 +24,18 @@ def observe(
     noise: float,
     link: str | None = None,
     replace: bool = False,
+    min_count: int = 0,
 ) -> Observations:
     """`size` entries with normal noise or, given a link, as labels -1 and +1. Ids are positions in the true matrix.
 
     An entry x gets the label +1 with probability f(x / noise), where f is the link's distribution function.
+    `replace` and `min_count` are those of `Sampling.draw`.
     """
     if truth.shape != sampling.shape:
         raise InputError(f"the matrix is of shape {truth.shape} and the sampling of shape {sampling.shape}")
     checked("noise", noise, NonNegative)
     draw = rng.logistic if checked("link", link, Link | None) == "logistic" else rng.normal
-    rows, cols = sampling.draw(size, rng, replace)
+    rows, cols = sampling.draw(size, rng, replace, min_count)
     values = truth.at(rows, cols)
     for part in chunks(size):
         noisy = values[part] + draw(0, noise, part.stop - part.start)
@@ -52,6 +53,7 @@ class Synthetic(Source):
     rank: Count = 5
     size: Annotated[int, at_least(2)] = 30_000
     factors: Factors = "gaussian"
+    condition: Condition | None = None
     scale: NonNegative = 1.0
     noise: NonNegative = 0.5
     link: Link | None = None
@@ -59,7 +61,13 @@ class Synthetic(Source):
     skew: NonNegative = 0.8
     block: NonNegative = 0.06
     replace: bool = False
+    min_count: MinCount = 0
     seed: Seed | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.condition is not None and self.factors != "gaussian":
+            raise InputError(f"condition sets the singular values, which factors={self.factors} does not leave free")
 
     def splits(self) -> tuple[str, ...]:
         return UNTIMED_SPLITS
@@ -81,7 +89,8 @@ class Synthetic(Source):
     def truth(self) -> LowRank:
         """The true matrix."""
         rng = np.random.default_rng([self.seed or 0, 1])
-        return LowRank.draw((self.rows, self.cols), self.rank, rng, self.factors).scaled(self.scale)
+        matrix = LowRank.draw((self.rows, self.cols), self.rank, rng, self.factors)
+        return (matrix if self.condition is None else matrix.conditioned(self.condition)).scaled(self.scale)
 
     def distribution(self) -> Sampling:
         """The distribution that the cells are drawn from."""
@@ -94,13 +103,34 @@ class Synthetic(Source):
         # A factor's entry takes about a third of the memory that a rating does.
         require_room(self.size + (self.rows + self.cols) * (self.rank + 4) / 3, "the design")
         rng = np.random.default_rng([self.seed or 0, 2])
+        matrix, sampling = self.truth(), self.distribution()
         observations = observe(
-            self.truth(), self.distribution(), self.size, rng, noise=self.noise, link=self.link, replace=self.replace
+            matrix,
+            sampling,
+            self.size,
+            rng,
+            noise=self.noise,
+            link=self.link,
+            replace=self.replace,
+            min_count=self.min_count,
         )
+        marginals = (sampling.row_marginals, sampling.col_marginals) if self._trains_on_a_product() else None
         noise = f"{self.link} labels with noise scale" if self.link else "normal noise with standard deviation"
+        condition = "" if self.condition is None else f", condition number {self.condition:g}"
         note = (
-            f"Synthetic: rank {self.rank}, {noise} {self.noise:g}, "
+            f"Synthetic: rank {self.rank}{condition}, {noise} {self.noise:g}, "
             f"{self.sampling.replace('_', ' ')} sampling {'with' if self.replace else 'without'} replacement"
         )
-        about = About(value_range=(-1.0, 1.0) if self.link else None, one_unit=True, independent_repeats=self.replace)
+        about = About(
+            value_range=(-1.0, 1.0) if self.link else None,
+            one_unit=True,
+            independent_repeats=self.replace,
+            truth=Truth(matrix=matrix, noise=self.noise, link=self.link, marginals=marginals),
+        )
         return Contents(observations=observations, notes=(note,), about=about)
+
+    def _trains_on_a_product(self) -> bool:
+        """Whether a cell's share of a training sample is the product of the distribution's marginals."""
+        if self.split == "block" or self.sampling == "two_blocks":
+            return False
+        return self.sampling == "uniform" or self.skew == 0 or (self.replace and not self.min_count)

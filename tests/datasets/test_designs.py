@@ -24,7 +24,7 @@ def test_a_true_matrix_has_its_rank_entries_and_bound(factors, rng):
     dense = truth.dense()
     assert np.linalg.matrix_rank(dense) == 3
     assert np.abs(dense).max() == pytest.approx(2)
-    assert (np.abs(dense).min() == pytest.approx(2)) == (factors == "signs")
+    assert (np.abs(dense).min() == pytest.approx(2)) == (factors in ("signs", "hard"))
     np.testing.assert_allclose(truth.at(*np.indices(dense.shape).reshape(2, -1)), dense.ravel())
 
 
@@ -60,6 +60,38 @@ def test_draws_without_replacement_match_numpys(size, batch, rng, monkeypatch):
         assert stats.ks_2samp(ours, theirs, method="asymp").pvalue > 1e-3
 
 
+def test_the_hard_matrices_are_in_the_ball_at_every_rank():
+    for rank in (1, 4, 9):
+        truth = Synthetic(rows=30, cols=20, rank=rank, factors="hard", scale=2).truth()
+        longest = [np.linalg.norm(side, axis=1).max() for side in (truth.row_factors, truth.col_factors)]
+        assert np.prod(longest) == pytest.approx(2)
+        np.testing.assert_allclose(np.abs(truth.dense()), 2 / np.sqrt(rank))
+
+
+def test_the_condition_number_spaces_the_singular_values_in_the_logarithm():
+    dense = Synthetic(rows=40, cols=30, rank=4, condition=1e6, scale=3).truth().dense()
+    values = np.linalg.svd(dense, compute_uv=False)
+    np.testing.assert_allclose(values[:5] / values[0], [1, 1e-2, 1e-4, 1e-6, 0], rtol=1e-6, atol=1e-14)
+    assert np.mean(dense**2) == pytest.approx(9)
+
+
+@pytest.mark.parametrize("replace", [False, True])
+@pytest.mark.parametrize(("shape", "size", "least"), [((40, 30), 330, 4), ((40, 30), 160, 4), ((7, 9), 55, 6)])
+@pytest.mark.parametrize("skew", [0, 1])
+def test_every_row_and_column_gets_its_least_count(shape, size, least, skew, replace, rng):
+    rows, cols = Sampling.skewed(shape, skew).draw(size, rng, replace, least)
+    assert len(rows) == size
+    assert min(np.bincount(rows, minlength=shape[0]).min(), np.bincount(cols, minlength=shape[1]).min()) >= least
+    assert np.diff(rows * shape[1] + cols).min() >= (0 if replace else 1)
+
+
+def test_a_least_count_leaves_the_samples_that_have_it_equally_likely(rng):
+    law = Sampling.uniform((3, 3))
+    _, counts = np.unique([np.ravel(law.draw(4, rng, min_count=1)) for _ in range(900)], axis=0, return_counts=True)
+    assert len(counts) == 45  # of the 126 sets of four cells
+    assert stats.chisquare(counts).pvalue > 1e-3
+
+
 def test_a_vast_matrix_costs_only_its_sample():
     Synthetic().load()
     tracemalloc.start()
@@ -90,6 +122,8 @@ def test_another_seed_draws_another_true_matrix():
         ({"link": "tanh"}, "link must be one of logistic, probit, not 'tanh'"),
         ({"replace": "no"}, "replace must be true or false, not 'no'"),
         ({"split": "time"}, "split must be one of random, kfold, block, not 'time'"),
+        ({"condition": 0.5}, "condition must be a number of at least 1, not 0.5"),
+        ({"condition": 10, "factors": "signs"}, "factors=signs does not leave free"),
         ({"folds": True}, "folds must be a whole number of at least 2, not True"),
     ],
 )
@@ -100,7 +134,14 @@ def test_an_option_is_checked_when_the_source_is_made(options, message):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"size": 200_001}, "with replacement"), ({"rank": 401}, "cannot have rank"), ({"size": 10**10}, "limit")],
+    [
+        ({"size": 200_001}, "with replacement"),
+        ({"rank": 401}, "cannot have rank"),
+        ({"size": 10**10}, "limit"),
+        ({"rank": 1, "condition": 10}, "has condition number 1"),
+        ({"min_count": 61}, "at least 30,500 observations"),
+        ({"rows": 40, "cols": 40, "size": 200, "min_count": 5, "sampling": "two_blocks"}, "no sample of these blocks"),
+    ],
 )
 def test_an_impossible_design_is_refused(options, message):
     with pytest.raises(InputError, match=message):
