@@ -28,7 +28,7 @@ def jointly(outcomes: Sequence[Outcome]) -> Outcome:
 def signed(estimate: Estimate, decimals: int = 4) -> str:
     """A difference with its 95% interval, if it has one."""
     margin = f" ± {estimate.margin:.{decimals}f}" if estimate.df else ""
-    return f"{estimate.value:+.{decimals}f}{margin}"
+    return f"{estimate.value:+z.{decimals}f}{margin}"
 
 
 def curve(label: str, x: Iterable[float], trials: Iterable[ArrayLike], method: str = "") -> Series:

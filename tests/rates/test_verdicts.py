@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from mcbench.bench.studies.rates.claims import Claim
-from mcbench.bench.studies.rates.study import summary
+from mcbench.bench.studies.rates.claims import Claim, rate_panel
 from mcbench.bench.studies.rates.verdicts import Criteria, Curve, judge_level, judge_rate, judge_worse
 
 CRITERIA = Criteria(slack=0.15, overshoot=1.5, spread=3.0, log_power=0.5, worse=1.1, unsolved=0.05)
@@ -82,7 +81,12 @@ def test_one_norm_against_another(ratio, outcome):
     assert judge_worse(curve(ratio / X), curve(1 / X, seed=1), CRITERIA).outcome == outcome
 
 
-def test_a_control_that_passes_is_called_out():
-    judged = judge_rate([curve(1 / X)], 1.0, CRITERIA)
-    claim = Claim(subject="", statement="", statistic="slope", judgement=judged)
-    assert "0 of 1 violated. A check whose control is not" in summary([claim, replace(claim, control=True)])
+@pytest.mark.parametrize(("slope", "shown"), [(-0.001, "violated (expected)"), (-1, "consistent (missed)")])
+def test_a_controls_panel_says_whether_it_failed_as_it_should(slope, shown):
+    curves = [curve(X**slope)]
+    assert rate_panel("a", "error", curves, judge_rate(curves, 1.0, CRITERIA), control=True).title == f"a: {shown}"
+
+
+def test_a_slope_that_rounds_to_zero_has_no_sign():
+    claim = Claim(subject="", statement="", judgement=judge_rate([curve(X**-0.001, 1e-4)], 1.0, CRITERIA))
+    assert claim.verdict.evidence == "slope 0.00 (0.00 to 0.00), allowed up to -0.85"

@@ -35,4 +35,5 @@ def cost_table(costs: Iterable[Cost]) -> Table:
         rows=(tuple(map(sum, zip(*map(astuple, costs), strict=True))),),
         note="CPU time is that of fitting, summed over threads and processes. It leaves out compilation.",
         digits=3,
+        folded=True,
     )

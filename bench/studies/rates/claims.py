@@ -31,18 +31,26 @@ class Claim:
         reasons = [judged.reason] if judged.reason else []
         if math.isfinite(judged.estimate.value):
             least, most = judged.interval
-            measured = f"{self.statistic} {judged.estimate.value:.2f} ({least:.2f} to {most:.2f})"
+            measured = f"{self.statistic} {judged.estimate.value:z.2f} ({least:z.2f} to {most:z.2f})"
             reasons.insert(0, f"{measured}, allowed {judged.allowed}")
         claim = f"{self.subject}: {self.statement}"
         return Verdict(claim=claim, outcome=judged.outcome, evidence="; ".join(reasons), control=self.control)
 
 
-def rate_panel(title: str, metric: str, curves: Sequence[Curve], judged: Judgement) -> Panel:
+def extent(claims: Iterable[Claim]) -> str:
+    """The range of the estimates behind those claims that are not controls, as in "from -0.84 to -0.75"."""
+    values = [claim.judgement.estimate.value for claim in claims if not claim.control]
+    values = [value for value in values if math.isfinite(value)]
+    return f"from {min(values):z.2f} to {max(values):z.2f}" if values else "not known"
+
+
+def rate_panel(title: str, metric: str, curves: Sequence[Curve], judged: Judgement, *, control: bool) -> Panel:
     """The curves of a claim about a rate, with its envelope."""
     lines = [series(curve) for curve in curves]
     if judged.envelope is not None:
         lines.append(reference("envelope", *judged.envelope))
-    return Panel(series=tuple(lines), title=f"{title}: {judged.outcome}", y_label=metric)
+    remark = (" (expected)" if judged.outcome == "violated" else " (missed)") * control
+    return Panel(series=tuple(lines), title=f"{title}: {judged.outcome}{remark}", y_label=metric)
 
 
 def level_claim(ratio: Curve, statement: str, criteria: Criteria, *, control: bool) -> Claim:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ....methods.support.checks import Count, Positive
 from ....reports.studies import Study
-from .claims import POINTS, Claim, dimension_plot, level_claim, rate_panel, rate_plots, series
+from .claims import POINTS, Claim, dimension_plot, extent, level_claim, rate_panel, rate_plots, series
 from .designs import Ratings, Scheme
 from .estimators import Absolute, Estimator, FixedSubsample, Norm
-from .study import RateStudy, summary
+from .study import RateStudy
 from .sweeps import Line, Matrix, Measured, Rank, Regime, Side, Sweep, sample_lines, size_line
 from .verdicts import Curve, judge_rate, judge_worse
 
@@ -65,7 +65,10 @@ class LocalMaxRates(_LocalMaxStudy):
 
     def judge(self, measured: Sequence[Measured]) -> Study:
         claims = [claim for each in measured for claim in self._claims(each)]
-        finding = f"The local max paper's bound on excess error, as the sample grows. {summary(claims)}"
+        finding = (
+            "The local max paper bounds the excess error by s^-1/2 as the sample grows. The slopes of log error "
+            f"against log s are {extent(claims)}."
+        )
         return self._report(claims, measured, *rate_plots(self.title, claims), finding=finding, protocol=self._protocol)
 
     def _claims(self, measured: Measured) -> Iterator[Claim]:
@@ -74,7 +77,7 @@ class LocalMaxRates(_LocalMaxStudy):
         for estimator in measured.sweep.estimators:
             curves, control = measured.curves(estimator, "excess error"), isinstance(estimator, FixedSubsample)
             judged = judge_rate(curves, 0.5, self.criteria, start=start)
-            panel = rate_panel(f"{estimator.label}, {design.label}", "excess error", curves, judged)
+            panel = rate_panel(f"{estimator.label}, {design.label}", "excess error", curves, judged, control=control)
             yield Claim(subject=estimator.label, statement=statement, judgement=judged, control=control, panel=panel)
 
 
@@ -113,7 +116,7 @@ class LocalMaxSizes(_LocalMaxStudy):
             claims,
             measured,
             dimension_plot(self.title, f"excess error at x = {self.x:g}", panels, caption),
-            finding=f"The local max paper's bound, as the matrix grows. {summary(claims)} At n = "
+            finding=f"The local max paper's bound, as the matrix grows. At n = "
             f"{self.sizes[-1]}, the uniform trace norm's excess error over that of gamma = 1 is {behind}.",
             protocol=f"{self._protocol} Square matrices of rank {self.rank}. The bound is x^-1/2 (1 + sqrt(log n / "
             "gamma)) where s >= n log n at every size, and otherwise x^-1/2 (1 + log n / sqrt(gamma)). The uniform "

@@ -12,7 +12,6 @@ from .claims import Claim, dimension_plot, level_claim, reference, series
 from .designs import Labels, Metric
 from .estimators import LogSubsample
 from .onebit import OneBitStudy
-from .study import summary
 from .sweeps import Measured, Rank, Side, Sweep, size_line
 from .verdicts import Curve
 
@@ -45,8 +44,7 @@ class LogFactor(OneBitStudy):
             claims,
             measured,
             dimension_plot(self.title, "error / rho", panels, caption),
-            finding=f"The penalised estimator's error / rate, as the matrix grows. {summary(claims)} "
-            + self._reach(claims),
+            finding=f"The penalised estimator's error / rate, as the matrix grows. " + self._reach(claims),
             protocol=f"Square matrices of rank {self.rank} and sides {', '.join(map(str, self.sizes))}, with the "
             f"designs and penalty of the 1-bit rates, and {self.seeds} seeds. s < nm at the largest {sparse[0]} sizes "
             f"for squared error, and the largest {sparse[1]} for excess risk. The control is given s / log d samples, "
@@ -67,7 +65,7 @@ class LogFactor(OneBitStudy):
     def _reach(self, claims: Sequence[Claim]) -> str:
         least, most = 2 * self.sizes[0], 2 * self.sizes[-1]
         highest = np.max([claim.judgement.interval[1] for claim in claims if not claim.control])
-        allowed = f", and the intervals allow no power of it above {highest:.2f}" if np.isfinite(highest) else ""
+        allowed = f", and the intervals allow no power of it above {highest:z.2f}" if np.isfinite(highest) else ""
         return (
             f"From d = {least} to {most}, log d grows only {math.log(most) / math.log(least):.2f} times{allowed}. "
             "This range cannot exclude a logarithmic term with a small coefficient, or one that shows only at larger "

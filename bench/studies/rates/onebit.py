@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from ....methods.support.checks import Positive
 from ....methods.support.errors import InputError
 from ....reports.studies import Study
-from .claims import Claim, rate_panel, rate_plots
+from .claims import Claim, extent, rate_panel, rate_plots
 from .designs import Labels, Metric
 from .estimators import Constant, Equation, Estimator, FixedSubsample, OneBit
-from .study import RateStudy, summary
+from .study import RateStudy
 from .sweeps import Matrix, Measured, Regime, Sweep, sample_lines
 from .verdicts import judge_rate
 
@@ -82,7 +82,8 @@ class OneBitRates(OneBitStudy):
             claims,
             measured,
             *rate_plots(self.title, claims),
-            finding=f"The 1-bit paper's bounds, as the sample grows. {summary(claims)}",
+            finding="The 1-bit paper bounds how slowly errors may fall as the sample grows. The slopes of log error "
+            f"against log s are {extent(claims)}.",
             protocol=f"Logistic labels of a matrix with entries up to {self.amplitude:g}; with a margin, all are "
             f"that large. gamma = {self.gamma:g}, radius = gamma sqrt(rank), penalty = {self.penalty:g} sqrt(s (n + m) "
             f"/ 2), no offsets, {self.seeds} seeds. rho = 1 / x. Errors are exact, over all cells. Cells are drawn "
@@ -117,7 +118,7 @@ class OneBitRates(OneBitStudy):
         for position, estimator in enumerate(self._estimators(bound)):
             curves = measured.curves(estimator, bound.metric)
             judged = judge_rate(curves, bound.exponent, self.criteria, start=start, sharp=bound.sharp)
-            panel = rate_panel(f"{estimator.label}, against {bound.rate}", metric, curves, judged)
+            panel = rate_panel(f"{estimator.label}, against {bound.rate}", metric, curves, judged, control=position > 0)
             yield Claim(
                 subject=estimator.label, statement=statement, judgement=judged, control=position > 0, panel=panel
             )

@@ -1,7 +1,6 @@
 """What the four rate checks share: their options, their run and the layout of their report."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
@@ -47,38 +46,36 @@ class RateStudy(Checked, ABC):
             finding=finding,
             protocol=protocol,
             verdicts=tuple(claim.verdict for claim in sorted(claims, key=lambda claim: claim.control)),
-            tables=(_claim_table(self.title, claims), _solver_table(self.title, measured)),
+            tables=(_estimate_table(claims), _solver_table(measured)),
             figures=figures,
         )
 
 
-def summary(claims: Sequence[Claim]) -> str:
-    """The count of each outcome, and whether the controls failed as they should."""
-    outcomes = Counter(claim.judgement.outcome for claim in claims if not claim.control)
-    controls = [claim.judgement.outcome == "violated" for claim in claims if claim.control]
-    counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
-    warning = "" if all(controls) else " A check whose control is not violated has not shown that it can fail."
-    return f"Claims: {counts}. Negative controls: {sum(controls)} of {len(controls)} violated.{warning}"
-
-
-def _claim_table(title: str, claims: Sequence[Claim]) -> Table:
-    def row(claim: Claim) -> tuple[str | float | bool, ...]:
+def _estimate_table(claims: Sequence[Claim]) -> Table:
+    def row(claim: Claim) -> tuple[str | float, ...]:
         judged = claim.judgement
-        numbers = judged.estimate.value, *judged.interval, judged.allowed, judged.overshoot, judged.spread
-        return claim.subject, claim.statement, claim.control, claim.statistic, *numbers, judged.outcome
+        return (
+            claim.subject,
+            claim.statement,
+            judged.estimate.value,
+            judged.estimate.margin,
+            judged.overshoot,
+            judged.spread,
+        )
 
-    names = "Estimator", "Claim", "Control", "Statistic", "Value", "Low", "High", "Allowed", "Overshoot", "Spread"
     return Table(
-        title=f"{title}: verdicts",
-        columns=(*names, "Verdict"),
+        title="Estimates",
+        columns=("Estimator", "Claim", "Value", "Margin", "Overshoot", "Spread"),
         rows=tuple(map(row, claims)),
-        digits=3,
-        note="Low to High is a 95% jackknife interval over seeds. Overshoot is the most that a curve's error / rate "
-        "rises over the regime, and spread is the ratio of the highest curve's envelope to the lowest's.",
+        decimals=dict.fromkeys(range(2, 6), 2),
+        margins=(3,),
+        folded=True,
+        note="± is a 95% jackknife interval over seeds. Overshoot is the most that a curve's error / rate rises over "
+        "the regime, and spread is the ratio of the highest curve's envelope to the lowest's.",
     )
 
 
-def _solver_table(title: str, measured: Sequence[Measured]) -> Table:
+def _solver_table(measured: Sequence[Measured]) -> Table:
     statuses = Status.OPTIMAL, Status.RANK_LIMITED, Status.BUDGET
     rows: list[tuple[str | int, ...]] = []
     for each in measured:
@@ -89,8 +86,9 @@ def _solver_table(title: str, measured: Sequence[Measured]) -> Table:
                 ambiguous = sum(fit.ambiguous for fit in fits)
                 rows.append((each.sweep.design.label, estimator.label, *counts, ambiguous, passes))
     return Table(
-        title=f"{title}: solver",
+        title="Solver",
         columns=("Design", "Estimator", *map(str, statuses), "Not unique", "Most passes"),
         rows=tuple(rows),
+        folded=True,
         note="Fits by status. Optimal means a certified relative duality gap of at most 0.001.",
     )

@@ -81,7 +81,7 @@ def _timings_table(results: Mapping[str, RaceResult]) -> Table:
         for outcome in result.outcomes
     )
     columns = "race,entrant,settings,steps,median s,fastest s,slowest s,runs,error,test error,reached goal"
-    return Table(title="Timings", columns=tuple(columns.split(",")), rows=rows)
+    return Table(title="Timings", columns=tuple(columns.split(",")), rows=rows, folded=True)
 
 
 def report(results: Mapping[str, RaceResult]) -> Study:
