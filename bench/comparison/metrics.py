@@ -57,15 +57,31 @@ class Scores:
 
 
 def score_values(
-    values: Array, predicted: Array, value_range: tuple[float, float] | None, weights: Array | None = None
+    values: Array,
+    predicted: Array,
+    value_range: tuple[float, float] | None,
+    weights: Array | None = None,
+    intervals: tuple[Array, Array] | None = None,
 ) -> Scores:
     """RMSE and MAE, after clipping the predictions to the scale if there is one.
 
     Given `weights`, which are one over the deviation of each entry's column, also the RMSE of the weighted errors.
+    Given the ends of `intervals`, which are clipped too, also the share that hold their value, ends included, and their
+    mean width, which is in deviations if there are weights.
     """
-    errors = (predicted if value_range is None else np.clip(predicted, *value_range)) - values
-    scaled = {} if weights is None else {"scaled_rmse": (errors * weights) ** 2}
-    return Scores(losses={"rmse": errors**2, "mae": np.abs(errors), **scaled})
+
+    def clipped(numbers: Array) -> Array:
+        return numbers if value_range is None else np.clip(numbers, *value_range)
+
+    errors = clipped(predicted) - values
+    losses = {"rmse": errors**2, "mae": np.abs(errors)}
+    if weights is not None:
+        losses["scaled_rmse"] = (errors * weights) ** 2
+    if intervals is not None:
+        low, high = map(clipped, intervals)
+        losses["interval_coverage"] = ((low <= values) & (values <= high)).astype(float)
+        losses["interval_width"] = high - low if weights is None else (high - low) * weights
+    return Scores(losses=losses)
 
 
 def score_labels(positive: Array, margins: Array, probabilities: Array | None) -> Scores:

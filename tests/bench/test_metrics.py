@@ -30,7 +30,7 @@ def test_label_metrics_agree_with_scikit_learn():
             "auc": metrics.roc_auc_score(positive, margins),
         }
     )
-    observed, predicted = calibration.calibration_curve(positive, chances, n_bins=10)
+    observed, predicted = calibration.calibration_curve(positive, chances, n_bins=10, strategy="uniform")
     assert [b.observed for b in scores.calibration] == pytest.approx(observed)
     assert [b.predicted for b in scores.calibration] == pytest.approx(predicted)
 
