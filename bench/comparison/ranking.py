@@ -37,8 +37,12 @@ def ranks_only(method: Any) -> bool:
 
 
 def can_rank(dataset: Dataset) -> bool:
-    """Whether top-10 lists mean anything here: for labels or ratings on a scale, in more than ten columns."""
-    return (dataset.binary or dataset.value_range is not None) and dataset.observations.shape[1] > CUTOFF
+    """Whether top-10 lists mean anything here: for labels or ratings on a scale, in more than ten columns.
+
+    In a synthetic design nobody chose what to rate, so a hit would be the luck of the sample.
+    """
+    has_likes = dataset.binary or dataset.value_range is not None
+    return has_likes and dataset.truth is None and dataset.observations.shape[1] > CUTOFF
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -10,6 +10,7 @@ from mcbench.bench.comparison.metrics import score_values
 from mcbench.bench.comparison.ranking import RankingTest
 from mcbench.datasets.dataset import Dataset
 from mcbench.datasets.splits import RandomSplit, Split
+from mcbench.datasets.synthetic import Synthetic
 from mcbench.methods import Mean, Observations, TraceNorm
 from mcbench.methods.estimators.most_rated import MostRated
 from sklearn.metrics import ndcg_score
@@ -94,6 +95,10 @@ def test_large_data_is_scored_on_one_sample_of_rows(monkeypatch):
 def test_nothing_is_ranked_without_a_scale_or_enough_columns_or_a_liked_cell(options):
     dataset = ratings(**options)
     assert RankingTest.of(dataset, dataset.split()) is None
+
+
+def test_a_synthetic_design_is_not_ranked():
+    assert not ranking.can_rank(Synthetic(rows=20, cols=20, size=200, link="logistic").load())
 
 
 def test_intervals_are_clipped_and_scored_in_each_bin():
