@@ -83,11 +83,15 @@ class KFold:
     def description(self) -> str:
         return f"{self.count} folds"
 
-    def __call__(self, observations: Observations, seed: int) -> Split:
-        groups = None if self.independent else observations.groups
-        size = len(observations) if groups is None else observations.group_count
+    def require_enough(self, observations: Observations) -> int:
+        """The number of observations, or of groups, to share out. It is refused if a fold would be empty."""
+        size = len(observations) if self.independent else observations.group_count
         if size < self.count:
             raise InputError(f"{size} distinct observations cannot be split into {self.count} folds")
+        return size
+
+    def __call__(self, observations: Observations, seed: int) -> Split:
+        groups, size = None if self.independent else observations.groups, self.require_enough(observations)
         shuffle, fold = divmod(seed, self.count)
         folds = np.resize(np.arange(self.count, dtype=np.int32), size)
         np.random.default_rng([_STREAM, shuffle]).shuffle(folds)

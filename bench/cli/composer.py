@@ -17,7 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from ...methods.support.checks import checked
 from ...methods.support.errors import InputError
-from ..config.components import TARGET, Spec, require_known
+from ..config.components import LABEL, TARGET, Spec, require_known
 from ..config.settings import Selection, Settings
 
 
@@ -160,10 +160,20 @@ class Composer:
         return changed
 
     def _selection(self, group: str, name: str | None, tree: dict[str, Any]) -> Selection:
-        node, names = tree.pop(group), checked(f"{group}s", tree.pop(f"{group}s"), list[str])
+        node, entries = tree.pop(group), tree.pop(f"{group}s")
+        if not isinstance(entries, list):
+            raise InputError(f"{group}s must be a list, as in {group}s=[a,b], not {entries!r}")
         if name is not None:
             return Selection(named=Spec.parse(group, name, node), listed=(), options={})
-        return Selection(named=None, listed=tuple(self.lookup(group, name) for name in names), options=node)
+        return Selection(named=None, listed=tuple(self._listed(group, entry) for entry in entries), options=node)
+
+    def _listed(self, group: str, entry: Any) -> Spec:
+        """An entry of a list: a name, or a name with options, which the report shows unless a label is among them."""
+        options = dict(entry) if isinstance(entry, dict) else {"name": entry}
+        if options.get("name") is None:
+            raise InputError(f"an entry of {group}s is NAME or {{name: NAME, OPTION: VALUE}}, not {entry!r}")
+        spec = self.lookup(group, checked(f"a name in {group}s", options.pop("name"), str))
+        return spec.with_options(options, shown=LABEL not in options)
 
 
 def _plain(config: Any, without: str = "") -> dict[str, Any]:

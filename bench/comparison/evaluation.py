@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from ...methods.support.errors import InputError
 from ...reports.records import Progress, Result, Trial
 from ..config.components import Spec
 from ..execution import display
-from .fitting import recorded, timed
+from .fitting import FitRecord, recorded, timed
 from .metrics import Scores, score_labels, score_values
 
 _TUNING_METRICS = {"squared": "rmse", "absolute": "mae", "logistic": "log_loss", "probit": "log_loss", "hinge": "hinge"}
@@ -28,7 +28,7 @@ _loaded: list[tuple[Spec, Dataset]] = []
 def load(source: Spec) -> Dataset:
     """Read a data set, and keep it for the units that follow."""
     _loaded.clear()
-    _loaded.append((source, source.build().load()))
+    _loaded.append((source.unlabelled(), source.build().load()))
     return _loaded[0][1]
 
 
@@ -41,6 +41,10 @@ class Evaluation:
     fingerprint: str
     split_fingerprint: str
     seed: int
+    draw: int | None = None
+    """The source's own seed, if it is drawn afresh for each repeat. The fingerprints are then those of draw 0."""
+    held_out: bool = True
+    """Whether to hold out a test set, or to fit every observation."""
     build: str = ""
     """How a peer's library was built, which its version alone does not say."""
     label: str = field(default="", compare=False)
@@ -51,15 +55,17 @@ class Evaluation:
         return self.method.is_foreign
 
     def run(self, threads: int) -> Result:
-        kept = (data for source, data in _loaded if source == self.source and self._is_planned(data))
-        dataset = next(kept, None) or load(self.source)
+        source = self.source.with_options({"seed": self.draw}) if self.draw else self.source
+        kept = (data for loaded, data in _loaded if loaded == source and self._is_planned(data))
+        dataset = next(kept, None) or load(source)
         if not self._is_planned(dataset):
             raise InputError(f"the data of {self.source.name} has changed since the run began")
         method = self.method.with_defaults(seed=self.seed, threads=threads).build()
-        return evaluate(method, self.method.name, dataset, self.seed)
+        return evaluate(method, self.method.name, dataset, self.seed, held_out=self.held_out)
 
     def _is_planned(self, dataset: Dataset) -> bool:
-        return (dataset.fingerprint, dataset.split_fingerprint) == (self.fingerprint, self.split_fingerprint)
+        found = dataset.fingerprint, dataset.split_fingerprint
+        return bool(self.draw) or found == (self.fingerprint, self.split_fingerprint)
 
 
 def fit_with_progress(method: Any, train: Observations) -> Any:
@@ -76,29 +82,28 @@ def _show_progress(step: Any) -> None:
         display.detail(f"pass {step.passes}, gap {step.gap:.1e}")
 
 
-def evaluate(method: Any, name: str, dataset: Dataset, seed: int) -> Result:
-    """Fit the training part of the split that `seed` gives, and score the predictions for its test part."""
-    split = dataset.split(seed)
-    train, test = split.train, split.test
-    # Counted first: a method is free to alter the training set, which is its own copy.
-    row_counts, col_counts = train.row_counts[test.row_codes], train.col_counts[test.col_codes]
+def evaluate(method: Any, name: str, dataset: Dataset, seed: int, *, held_out: bool = True) -> Result:
+    """Fit the training part of the split that `seed` gives, and score the predictions for its test part.
+
+    With nothing `held_out`, all the observations are fitted, and the only metrics are those against the truth.
+    """
+    split = dataset.split(seed) if held_out else None
+    # The training set is the method's own copy, which it is free to alter.
+    train = split.train if split else dataset.observations.take(np.ones(len(dataset.observations), bool))
+    counts = train.row_counts.copy(), train.col_counts.copy()
     model, record = recorded(lambda: fit_with_progress(method, train), method)
-    with timed() as predicting:
-        predicted = predictions(model.predict, test)
-    scores = _score(model, method.binary, dataset, split, predicted)
+    result = _fitted(model, record, dataset=dataset.name, method=name, seed=seed, n_train=len(train))
+    return _tested(result, model, method.binary, dataset, split, counts) if split else result
+
+
+def _fitted(model: Any, record: FitRecord, **names: Any) -> Result:
+    """A result with what the fit says of itself."""
     factors = getattr(model, "row_factors", None)
     return Result(
-        dataset=dataset.name,
-        method=name,
-        seed=seed,
+        **names,
         status=record.status,
-        n_train=len(train),
-        n_test=len(test),
-        n_unseen=int(np.count_nonzero((row_counts == 0) | (col_counts == 0))),
-        metrics=scores.overall(),
         fit_seconds=record.seconds,
-        predict_seconds=predicting.seconds,
-        compile_seconds=record.compile_seconds + predicting.compile_seconds,
+        compile_seconds=record.compile_seconds,
         params={key: _scalar(value) for key, value in getattr(model, "params", {}).items()},
         objective=record.objective,
         gap=record.gap,
@@ -110,6 +115,25 @@ def evaluate(method: Any, name: str, dataset: Dataset, seed: int) -> Result:
             Progress(passes=step.passes, seconds=step.seconds, objective=step.objective, gap=step.gap)
             for step in getattr(model, "history", ())
         ),
+    )
+
+
+def _tested(
+    result: Result, model: Any, gives_margins: bool, dataset: Dataset, split: Split, counts: tuple[Array, Array]
+) -> Result:
+    """The result with its scores on the test set. `counts` are the training observations of each row and column."""
+    test = split.test
+    row_counts, col_counts = counts[0][test.row_codes], counts[1][test.col_codes]
+    with timed() as predicting:
+        predicted = predictions(model.predict, test)
+    scores = _score(model, gives_margins, dataset, split, predicted)
+    return replace(
+        result,
+        n_test=len(test),
+        n_unseen=int(np.count_nonzero((row_counts == 0) | (col_counts == 0))),
+        metrics=scores.overall(),
+        predict_seconds=predicting.seconds,
+        compile_seconds=result.compile_seconds + predicting.compile_seconds,
         calibration=scores.calibration,
         by_frequency=scores.by_frequency(row_counts, col_counts),
         blocks=scores.blocks(test.row_codes),

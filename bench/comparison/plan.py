@@ -1,103 +1,66 @@
-"""From the settings of a run or a sweep to the evaluations that it needs, each once."""
+"""From the settings of a run or a sweep to the fits that it needs, and what had to be left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field
 
-from ...datasets.dataset import Dataset, Source
+from ...datasets.dataset import Dataset
+from ...datasets.splits import KFold
 from ...methods.support.errors import InputError
-from ...reports.records import CRASHED, DataSummary, Result
+from ...reports.records import DataSummary
 from ..config import selection
-from ..config.components import Spec, plain_settings
+from ..config.components import Spec
 from ..config.settings import Catalog, Settings
 from ..execution import display
-from ..execution.context import Context
-from ..execution.units import Failure
-from .evaluation import Evaluation, load
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Data:
-    """What planning keeps of a data set, so that only one is in memory at a time."""
-
-    source: Spec
-    summary: DataSummary
-    folds: int | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Row:
-    """An evaluation and its place in the report. `shared` names the options that were given to all listed methods."""
-
-    unit: Evaluation
-    data: _Data
-    shared: tuple[str, ...] = field(compare=False)
+from .evaluation import load
+from .schedule import Data, Schedule
 
 
 @dataclass
 class Plan:
-    """The evaluations of one report, and what had to be left out."""
+    """The comparison of one report."""
 
     catalog: Catalog
+    schedule: Schedule = field(default_factory=Schedule)
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each method or data set that was listed and cannot run here."""
-    builds: dict[str, str] = field(default_factory=dict)
-    """The version and build of each peer."""
-    _rows: list[_Row] = field(default_factory=list)
-    _data: list[_Data] = field(default_factory=list)
-
-    @property
-    def evaluations(self) -> list[Evaluation]:
-        """Every fit that the report needs."""
-        return [row.unit for row in self._rows]
+    _data: dict[Spec, Data] = field(default_factory=dict)
 
     def add(self, settings: Settings) -> None:
         """Plan one point of a sweep."""
-        methods = settings.methods
-        if methods.named is None and not methods.listed:
+        if not selection.compares(settings):
             return
-        sources = selection.sources(settings, self.catalog)
-        candidates = [methods.named] if methods.named else selection.with_shared_options(methods)
+        sources, candidates = selection.sources(settings, self.catalog), selection.candidates(settings.methods)
         for spec in [*sources, *candidates]:
             spec.build()  # a typing error shows before any data is read
         found, used = list(filter(None, (self._read(source, settings.skip_missing) for source in sources))), []
         for data in found:
             specs = self._methods(settings, data.summary, alone=len(sources) == 1)
             used.append({spec.name for spec in specs})
-            for seed in range(settings.seed, settings.seed + (settings.repeats or data.folds or 1)) if specs else ():
-                self._add_split(data, seed, specs, tuple(methods.options))
+            if specs:
+                seeds = range(settings.seed, settings.seed + (settings.repeats or data.folds or 1))
+                specs = selection.with_baselines(specs, data.summary.binary, self.catalog)
+                self.schedule.add(data, specs, seeds, settings.swept)
         self._announce_unsuited(settings, candidates, list(zip(found, used, strict=True)))
-        self._rows.sort(key=lambda row: self._data.index(row.data))
 
-    def _add_split(self, data: _Data, seed: int, specs: list[Spec], shared: tuple[str, ...]) -> None:
-        source, fingerprint = data.source, data.summary.fingerprint
-        if (draw := source.build().draw_for(seed)) is not None:
-            source = source.with_options({"seed": draw})
-            fingerprint = load(source).fingerprint if draw else fingerprint
-        for spec in selection.with_baselines(specs, data.summary.binary, self.catalog):
-            unit = Evaluation(
-                method=spec,
-                source=source,
-                fingerprint=fingerprint,
-                split_fingerprint=data.summary.split_fingerprint,
-                seed=seed,
-                build=self._build(spec),
-            )
-            if (row := _Row(unit=unit, data=data, shared=shared if spec in specs else ())) not in self._rows:
-                self._rows.append(row)
+    def contestants(self, settings: Settings) -> list[Spec]:
+        """The methods that a study is to test: the one that was named, or those listed that can run here."""
+        if (named := settings.methods.named) is not None:
+            return [selection.available(named)]
+        return [spec for spec in selection.candidates(settings.methods) if self._available(spec)]
 
-    def _read(self, source: Spec, skip_missing: bool) -> _Data | None:
-        if known := next((data for data in self._data if data.source == source), None):
-            return known
-        try:
-            dataset = load_and_describe(source)
-        except OSError as error:
-            if not skip_missing:
-                raise
-            self._skip(f"data set {source.name}", str(error))
-            return None
-        self._data.append(_Data(source=source, summary=_summary(dataset, source.build()), folds=dataset.folds))
-        return self._data[-1]
+    def _read(self, source: Spec, skip_missing: bool) -> Data | None:
+        if source not in self._data:
+            try:
+                dataset = load_and_describe(source)
+            except OSError as error:
+                if not skip_missing:
+                    raise
+                self._skip(f"data set {source.name}", str(error))
+                return None
+            if isinstance(dataset.splitter, KFold):
+                dataset.splitter.require_enough(dataset.observations)
+            self._data[source] = Data.of(source, dataset)
+        return self._data[source]
 
     def _methods(self, settings: Settings, data: DataSummary, alone: bool) -> list[Spec]:
         named = settings.methods.named
@@ -136,71 +99,16 @@ class Plan:
             self._skip(f"method {spec.name}", reason)
         return not reason
 
-    def _build(self, spec: Spec) -> str:
-        if spec.is_peer and spec.name not in self.builds:
-            self.builds[spec.name] = spec.build().build()
-        return self.builds.get(spec.name, "")
-
     def _skip(self, what: str, reason: str) -> None:
         if what not in self.skipped:
             display.say(f"Skipping {what}: {reason}")
             self.skipped[what] = reason
 
-    def require_shared_options_used(self, settings: Settings) -> None:
+    def require_shared_options_used(self, sweep: Sequence[Settings]) -> None:
         """Refuse an option for the listed methods if all that take it were left out."""
-        for key in settings.methods.options:
-            if not any(key in row.shared and key in row.unit.method.options for row in self._rows):
-                raise InputError(f"method.{key} has no effect: none of the methods that take it can run on this data")
-
-    def summaries(self) -> tuple[DataSummary, ...]:
-        """The data sets that have evaluations, under their names in the report."""
-        used = [row.data for row in self._rows]
-        return tuple(replace(data.summary, name=self._name(data)) for data in self._data if data in used)
-
-    def run(self, context: Context) -> tuple[Result, ...]:
-        """A result for each evaluation, crashed or not, named so that the variants of a sweep stay apart."""
-        blanks = [self._blank(row, context) for row in self._rows]
-        labelled = [
-            replace(unit, label=f"{blank.label} on {blank.dataset}, seed {unit.seed}")
-            for unit, blank in zip(self.evaluations, blanks, strict=True)
-        ]
-        return tuple(
-            replace(blank, error=outcome.cause)
-            if isinstance(outcome, Failure)
-            else replace(
-                outcome, dataset=blank.dataset, variant=blank.variant, settings=blank.settings, code=blank.code
-            )
-            for blank, outcome in zip(blanks, context.attempt(labelled), strict=True)
-        )
-
-    def _blank(self, row: _Row, context: Context) -> Result:
-        method = row.unit.method
-        rivals = [other.unit.method for other in self._rows if other.data is row.data]
-        return Result(
-            dataset=self._name(row.data),
-            method=method.name,
-            variant=method.variant([rival for rival in rivals if rival.name == method.name], always=row.shared),
-            seed=row.unit.seed,
-            status=CRASHED,
-            settings=plain_settings(_resolved(method)),
-            code=f"{context.keys.source_of(method)} {row.unit.build}".strip(),
-        )
-
-    def _name(self, data: _Data) -> str:
-        name = data.summary.name
-        variant = data.source.variant([other.source for other in self._data if other.summary.name == name])
-        return f"{name} ({variant})" if variant else name
-
-    def resolved(self) -> dict[str, Any]:
-        """Every data set and its methods, with all their options."""
-        config: dict[str, Any] = {}
-        for row in self._rows:
-            entry = config.setdefault(self._name(row.data), {**row.data.source.resolved(), "seeds": [], "methods": []})
-            method = row.unit.method
-            for key, value in (("seeds", row.unit.seed), ("methods", {method.name: _resolved(method)})):
-                if value not in entry[key]:
-                    entry[key].append(value)
-        return config
+        used = {key for method in self.schedule.methods() for key in method.shown}
+        for key in (key for settings in sweep for key in settings.methods.options if key not in used):
+            raise InputError(f"method.{key} has no effect: none of the methods that take it can run on this data")
 
 
 def load_and_describe(source: Spec) -> Dataset:
@@ -215,32 +123,5 @@ def load_and_describe(source: Spec) -> Dataset:
     return dataset
 
 
-def _resolved(method: Spec) -> dict[str, Any]:
-    return method.with_defaults(seed="${seed}", threads="${threads}").resolved()
-
-
 def _kind(data: DataSummary) -> str:
     return "two-class labels" if data.binary else "values other than two-class labels"
-
-
-def _summary(dataset: Dataset, source: Source) -> DataSummary:
-    """Data that is drawn afresh is described by the draw of seed 0, whichever seeds are run."""
-    n_rows, n_cols = dataset.observations.shape
-    redrawn = source.draw_for(0) is not None
-    resampling: Literal["overlapping", "independent", "fixed"] = "fixed" if dataset.folds == 1 else "overlapping"
-    if redrawn and dataset.folds is None:
-        resampling = "independent"
-    return DataSummary(
-        name=dataset.name,
-        n_rows=n_rows,
-        n_cols=n_cols,
-        n_observations=len(dataset.observations),
-        binary=dataset.binary,
-        split=dataset.splitter.description + ", of data drawn from the seed" * redrawn,
-        resampling=resampling,
-        fingerprint=dataset.fingerprint,
-        split_fingerprint=dataset.split_fingerprint,
-        notes=dataset.notes,
-        terms=dataset.terms,
-        citation=dataset.citation,
-    )

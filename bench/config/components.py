@@ -4,14 +4,18 @@ import dataclasses
 import difflib
 import inspect
 import typing
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 from ...methods.support.checks import annotations, checked
 from ...methods.support.errors import InputError
 
-TARGET = "_target_"
+TARGET, LABEL = "_target_", "label"
+
+_HARNESS_KEYS = {"method": (LABEL,), "dataset": (LABEL,)}
+_signature = cache(inspect.signature)
 
 
 def require_known(what: str, given: object, choices: Collection[str], advice: str = "") -> None:
@@ -31,6 +35,11 @@ class Spec:
     name: str
     target: str
     options: Mapping[str, Any]
+    shown: tuple[str, ...] = dataclasses.field(default=(), compare=False)
+    """The options that its name in a report shows, even if no other spec differs in them."""
+
+    def __hash__(self) -> int:
+        return hash((self.group, self.name, self.target, _frozen(self.options)))
 
     @classmethod
     def parse(cls, group: str, name: str, node: Any) -> Spec:
@@ -70,25 +79,48 @@ class Spec:
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         """The constructor's named arguments."""
-        found = inspect.signature(self.kind).parameters
+        found = _signature(self.kind).parameters
         return {key: p for key, p in found.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
-    def with_options(self, options: Mapping[str, Any]) -> Spec:
-        """A copy in which `options` replace those of the same names."""
-        return dataclasses.replace(self, options={**self.options, **options})
+    @property
+    def label(self) -> str:
+        """What tables and figures call a method or a data set, if its config says."""
+        label = self._for_harness(LABEL)
+        return "" if label is None else checked(f"{self.group}.{LABEL}", label, str)
+
+    def _for_harness(self, key: str) -> Any:
+        """The value of a key that the harness reads itself. A constructor with an argument of that name gets it."""
+        return self.options[key] if key in self.options and key in self._harness_keys else None
+
+    @property
+    def _harness_keys(self) -> set[str]:
+        return set(_HARNESS_KEYS.get(self.group, ())) - self.parameters.keys()
+
+    def takes(self, key: str) -> bool:
+        """Whether `key` is one of its options."""
+        return key in self.parameters or key in self._harness_keys
+
+    def unlabelled(self) -> Spec:
+        """A copy without the label, which changes no result."""
+        options = {key: value for key, value in self.options.items() if key != LABEL or key in self.parameters}
+        return dataclasses.replace(self, options=options)
+
+    def with_options(self, options: Mapping[str, Any], *, shown: bool = False) -> Spec:
+        """A copy in which `options` replace those of the same names, and are `shown` in its name if so asked."""
+        names = (*self.shown, *options) if shown else self.shown
+        return dataclasses.replace(self, options={**self.options, **options}, shown=names)
 
     def with_defaults(self, **offered: Any) -> Spec:
         """Set each offered option that the class takes and that the config leaves open."""
         taken = self.parameters
         return self.with_options({k: v for k, v in offered.items() if k in taken and self.options.get(k) is None})
 
-    def variant(self, others: Collection[Spec], always: Collection[str] = ()) -> str:
-        """The options in which this differs from any of `others`, and those to show `always`, as text."""
-        return ", ".join(
-            f"{key}={value}"
-            for key, value in self.options.items()
-            if key in always or any(key not in other.options or other.options[key] != value for other in others)
-        )
+    def variant(self, keys: Collection[str]) -> str:
+        """Its options among `keys`, and those that are always `shown`, as text. A label is shown only if it must be."""
+        flat = _flat(self.options)
+        chosen = [key for key in flat if key in keys or key.partition(".")[0] in self.shown]
+        chosen = [key for key in chosen if key != LABEL] or [key for key in chosen if key in keys]
+        return ", ".join(f"{key}={flat[key]}" for key in chosen)
 
     def resolved(self) -> dict[str, Any]:
         """The config with the constructor's plain defaults written out."""
@@ -97,13 +129,18 @@ class Spec:
         return {TARGET: self.target, **defaults, **self.options}
 
     def build(self) -> Any:
+        """What the config describes."""
+        return self.instance()
+
+    def instance(self) -> Any:
         """An instance of the class. Our classes refuse an option with `InputError`, a plug-in with ValueError too."""
         kind, parameters = self.kind, self.parameters
-        if all(p.kind is not p.VAR_KEYWORD for p in inspect.signature(kind).parameters.values()):
-            for key in self.options:
-                require_known(f"option of {self.group} {self.name}:", key, parameters)
+        given = {key: value for key, value in self.options.items() if key not in self._harness_keys}
+        if all(p.kind is not p.VAR_KEYWORD for p in _signature(kind).parameters.values()):
+            for key in given:
+                require_known(f"option of {self.group} {self.name}:", key, {*parameters, *self._harness_keys})
         hints, arguments = annotations(kind), {}
-        for key, value in self.options.items():
+        for key, value in given.items():
             hint = hints.get(key, Any)
             # Where None is not a value in its own right, null leaves the option unset.
             if value is not None or hint is Any or type(None) in typing.get_args(hint):
@@ -126,6 +163,26 @@ class Spec:
         if TARGET in value:
             return Spec.parse(f"{self.group}.{key}", self.name, value).build()
         return {inner: self._nested(f"{key}.{inner}", item) for inner, item in value.items()}
+
+
+def varying(specs: Collection[Spec]) -> set[str]:
+    """The options in which some of these differ, by their dotted names."""
+    flat = [_flat(spec.options) for spec in specs]
+    keys = {key for options in flat for key in options}
+    return {key for key in keys if len({(key in options, _frozen(options.get(key))) for options in flat}) > 1}
+
+
+def _flat(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in options.items():
+        flat |= _flat(value, f"{prefix}{key}.") if value and isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat
+
+
+def _frozen(value: Any) -> Hashable:
+    if isinstance(value, Mapping):
+        return frozenset((key, _frozen(item)) for key, item in value.items())
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else typing.cast(Hashable, value)
 
 
 def plain_settings(resolved: Mapping[str, Any]) -> dict[str, Any]:

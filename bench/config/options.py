@@ -35,7 +35,7 @@ def _unused(settings: Settings, catalog: Catalog) -> dict[str, str]:
             unused[f"{group}s"] = f"{group}={chosen.named.name} takes its place; give one or the other"
     methods = settings.methods
     for key in (key for key in settings.typed if _section(key) == "method" and "." in key):
-        option, specs = key.split(".")[1], [methods.named] if methods.named else selection.with_shared_options(methods)
+        option, specs = key.split(".")[1], selection.candidates(methods)
         takers = [spec.build() for spec in specs if option in spec.parameters]
         reasons = [
             method.unused_options().get(option) if hasattr(method, "unused_options") else "" for method in takers
@@ -68,11 +68,15 @@ def _unused_by_task(settings: Settings, catalog: Catalog) -> dict[str, str]:
 def _unused_by_comparison(settings: Settings, catalog: Catalog) -> dict[str, str]:
     given = sorted(settings.typed | {key for key in settings.from_experiment if "." in key})
     advice = ", ".join(f"{study.group}.OPTION" for study in settings.studies)
-    if settings.methods.named is None and not settings.methods.listed:
+    if settings.methods.named is None and not settings.methods.listed and not any(map(selection.judges, settings.studies)):
         reason = f"with no methods to compare, the keys of a comparison do nothing; use {advice or 'method=NAME'}"
         return {key: reason for key in given if _section(key) in _COMPARING}
+    if not selection.compares(settings):
+        reason = f"this experiment's studies draw their own data, and take {advice}; add dataset=NAME for a comparison"
+        return {key: reason for key in given if _section(key) in ("dataset", "skip_missing")}
     unused = _unused_by_sources(settings, catalog, given)
-    if settings.only_studies and any(study.is_ours for study in settings.studies):
+    studies = settings.studies
+    if settings.only_studies and any(study.is_ours for study in studies) and not any(map(selection.judges, studies)):
         reason = f"this experiment's studies fit estimators of their own, and take only {advice}"
         unused = {key: reason for key in given if key in ("method", "methods")} | unused
     return unused

@@ -30,11 +30,16 @@ def for_data(spec: Spec, binary: bool) -> Spec:
     return spec.with_defaults(loss="logistic") if binary and not wants_labels(spec) else spec
 
 
-def named_for_data(spec: Spec, dataset: str, binary: bool) -> Spec:
+def available(spec: Spec) -> Spec:
     """A method that was asked for by name, which is refused rather than left out if it cannot run."""
     if reason := unavailable(spec):
         raise InputError(f"method {spec.name} cannot run: {reason}")
-    if wants_labels(spec) and not binary:
+    return spec
+
+
+def named_for_data(spec: Spec, dataset: str, binary: bool) -> Spec:
+    """A method that was asked for by name, set up for the data. It is refused if it does not suit them."""
+    if wants_labels(available(spec)) and not binary:
         raise InputError(
             f"method {spec.name} needs two-class labels, and {dataset} has other values: cut them with "
             f"dataset.threshold=VALUE, or use dataset={DEFAULT_LABELS}"
@@ -55,13 +60,30 @@ def only_method(settings: Settings) -> Spec | None:
 def with_shared_options(selection: Selection) -> list[Spec]:
     """The listed methods, each with those of the shared options that it takes."""
     if selection.options:
-        known = {key for spec in selection.listed for key in spec.parameters}
+        known = {key for spec in selection.listed for key in (*spec.parameters, *filter(spec.takes, selection.options))}
         for key in selection.options:
             require_known("method option", key, known)
     return [
-        spec.with_options({key: value for key, value in selection.options.items() if key in spec.parameters})
+        spec.with_options({key: value for key, value in selection.options.items() if spec.takes(key)}, shown=True)
         for spec in selection.listed
     ]
+
+
+def candidates(selection: Selection) -> list[Spec]:
+    """The method that was named, or else those listed."""
+    return [selection.named] if selection.named else with_shared_options(selection)
+
+
+def judges(study: Spec) -> bool:
+    """Whether a study tests the run's methods. Others `run` estimators of their own."""
+    return hasattr(study.kind, "judge") and not hasattr(study.kind, "run")
+
+
+def compares(settings: Settings) -> bool:
+    """Whether methods are compared on data sets. Where a study tests them, that takes a data set given as well."""
+    methods, datasets = settings.methods, settings.datasets
+    has_data = datasets.named or datasets.listed or not any(map(judges, settings.studies))
+    return bool((methods.named or methods.listed) and has_data)
 
 
 def applicable(selection: Selection, binary: bool) -> Iterator[Spec]:
@@ -84,8 +106,7 @@ def sources(settings: Settings, catalog: Catalog) -> list[Spec]:
         return [datasets.named]
     listed = datasets.listed
     if not listed:
-        candidates = [methods.named] if methods.named is not None else with_shared_options(methods)
-        labels = all(wants_labels(spec) for spec in candidates)
+        labels = all(wants_labels(spec) for spec in candidates(methods))
         listed = (catalog("dataset", DEFAULT_LABELS if labels else DEFAULT_RATINGS),)
     if "path" in datasets.options and not all("path" in spec.parameters for spec in listed):
         raise InputError("dataset.path needs dataset=file as well")

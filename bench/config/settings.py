@@ -1,7 +1,7 @@
 """One composed configuration, typed. conf/config.yaml describes each key."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...methods.support.checks import Checked, Count, Seed
@@ -43,5 +43,7 @@ class Settings(Checked):
     """The keys that the command line gives a value, such as "repeats" or "dataset.folds"."""
     from_experiment: frozenset[str] = frozenset()
     """The keys that the experiment sets, and that the command line leaves alone."""
+    swept: Mapping[str, Any] = field(default_factory=dict)
+    """The value at this point of each key that is swept."""
     only_studies: bool = False
     """Whether the experiment, taken by itself, runs studies and compares no methods."""
