@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from ...reports.records import DataSummary, Result
 from ...reports.schema import Value
@@ -87,7 +87,6 @@ class Contest:
         return known[name]
 
 
-@runtime_checkable
 class Judge(Protocol):
     """A study of the run's methods. It has `judge` where a study of its own estimators has `run`."""
 

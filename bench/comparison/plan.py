@@ -74,7 +74,7 @@ class Plan:
         return [selection.named_for_data(named, data.name, data.binary)]
 
     def _announce_unsuited(
-        self, settings: Settings, candidates: list[Spec], used: Sequence[tuple[_Data, set[str]]]
+        self, settings: Settings, candidates: list[Spec], used: Sequence[tuple[Data, set[str]]]
     ) -> None:
         """Name what was asked for and does not suit the data. `used` has the methods that run on each data set.
 

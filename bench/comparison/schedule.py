@@ -101,7 +101,9 @@ class Schedule:
         for data, fits in self._fits.items():
             summary, keys = data.summary, differing[data.summary.name]
             if not summary.study:  # a study names its own
-                swept = {key.removeprefix("dataset.") for values in fits.values() for key in values if "dataset." in key}
+                swept = {
+                    key.removeprefix("dataset.") for values in fits.values() for key in values if "dataset." in key
+                }
                 name, family = (_named(summary.name, data.source.variant(shown)) for shown in (keys, keys - swept))
                 summary = replace(summary, name=name, family=family if keys & swept else "")
             summaries[data] = summary

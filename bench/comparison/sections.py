@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from ...reports.records import DataSummary, Result
 from ...reports.schema import Value
@@ -81,23 +81,19 @@ class Studies:
         return sections
 
     def _run(self, spec: Spec, wanted: _Wanted, repeats: int | None, context: Context) -> Sequence[Study]:
-        study: Any = wanted.study
-        parts: Sequence[Study]
-        if selection.judges(spec):
-            contest = Contest(
-                name=spec.name,
-                methods=tuple(wanted.methods),
-                repeats=repeats,
-                context=context,
-                swept=wanted.swept,
-                swept_options=tuple(wanted.swept_options),
-                datasets=self.datasets,
-                results=self.results,
-            )
-            parts = study.judge(contest)
-        else:
-            parts = study.run(context)
-        return parts
+        if not selection.judges(spec):
+            return cast(StudyRunner, wanted.study).run(context)
+        contest = Contest(
+            name=spec.name,
+            methods=tuple(wanted.methods),
+            repeats=repeats,
+            context=context,
+            swept=wanted.swept,
+            swept_options=tuple(wanted.swept_options),
+            datasets=self.datasets,
+            results=self.results,
+        )
+        return cast(Judge, wanted.study).judge(contest)
 
     def resolved(self) -> list[dict[str, Any]]:
         """Each study with all its options, and with those of the methods that it is given."""

@@ -68,7 +68,11 @@ def _unused_by_task(settings: Settings, catalog: Catalog) -> dict[str, str]:
 def _unused_by_comparison(settings: Settings, catalog: Catalog) -> dict[str, str]:
     given = sorted(settings.typed | {key for key in settings.from_experiment if "." in key})
     advice = ", ".join(f"{study.group}.OPTION" for study in settings.studies)
-    if settings.methods.named is None and not settings.methods.listed and not any(map(selection.judges, settings.studies)):
+    if (
+        settings.methods.named is None
+        and not settings.methods.listed
+        and not any(map(selection.judges, settings.studies))
+    ):
         reason = f"with no methods to compare, the keys of a comparison do nothing; use {advice or 'method=NAME'}"
         return {key: reason for key in given if _section(key) in _COMPARING}
     if not selection.compares(settings):

@@ -20,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import threadpoolctl
 
+from mcbench.bench.comparison.contest import Case
 from mcbench.reports.studies import Study
 
 SHIFT = 0.0
@@ -92,6 +93,21 @@ class Roots:
     def run(self, context):
         roots = context.run([Root(number=n) for n in self.numbers], spread=self.spread)
         return [Study(title="Roots", finding=str(roots))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sizes:
+    sizes: tuple[int, ...] = (100, 200)
+
+    def judge(self, contest):
+        small = contest.catalog("dataset", "synthetic").with_options({"rows": 20, "cols": 20})
+        seeds = range(contest.seed, contest.seed + (contest.repeats or 2))
+        cases = [
+            Case(source=small.with_options({"size": size}), methods=contest.methods, seeds=seeds, swept={"size": size})
+            for size in self.sizes
+        ]
+        seen = [[[(r.label, r.n_train) for r in seeds] for seeds in case] for case in contest.evaluate(cases)]
+        return [Study(title="Sizes", finding=json.dumps(seen))]
 '''
 
 ROOTS = """# @package _global_
@@ -138,6 +154,7 @@ def workspace(tmp_path, monkeypatch):
         "method/probe.yaml": "# A constant that keeps a log\n_target_: probe.Probe\n",
         "method/absent.yaml": "_target_: probe.Probe\nfault: absent\n",
         "experiment/roots.yaml": ROOTS,
+        "experiment/sizes.yaml": "# @package _global_\nmethods: [mean]\nstudies: {sizes: {_target_: probe.Sizes}}\n",
     }.items():
         (tmp_path / "mine" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "mine" / name).write_text(text)
@@ -151,7 +168,7 @@ def real_bench(workspace, capsys):
 
     def bench(*arguments, output="out"):
         given = {argument.lstrip("+").partition("=")[0] for argument in arguments}
-        only_studies = "experiment" in given and not given & {"method", "methods"}
+        only_studies = ("experiment" in given and not given & {"method", "methods"}) or "experiment=sizes" in arguments
         reads_none = only_studies or {"task=report", "task=check"} & set(arguments)
         data = [] if reads_none or given & {"dataset", "datasets"} else ["dataset=file", "dataset.path=ratings.csv"]
         status = run(["--config-dir", "mine", *data, *([f"output={output}"] if output else []), *arguments])

@@ -38,7 +38,7 @@ def test_nothing_stale_is_reused(bench, workspace, fits, change):
             print(appended[change][1], file=file)
     for path in (workspace / "out/store").iterdir():
         text = path.read_text()
-        path.write_text({"damage": text[:50], "format": text.replace(":1,", ":2,", 1)}.get(change, text))
+        path.write_text({"damage": text[:50], "format": text.replace(":", ":9", 1)}.get(change, text))
     done = bench("method=probe", f"threads={2 if change == 'threads' else 1}", arguments.get(change, "seed=0"))
     assert (done.status, len(fits())) == (0, 2)
 
