@@ -18,6 +18,7 @@ from ..config.components import Spec
 from ..execution import display
 from .fitting import FitRecord, recorded, timed
 from .metrics import Scores, score_labels, score_values
+from .truth import truth_metrics
 
 _TUNING_METRICS = {"squared": "rmse", "absolute": "mae", "logistic": "log_loss", "probit": "log_loss", "hinge": "hinge"}
 
@@ -93,7 +94,10 @@ def evaluate(method: Any, name: str, dataset: Dataset, seed: int, *, held_out: b
     counts = train.row_counts.copy(), train.col_counts.copy()
     model, record = recorded(lambda: fit_with_progress(method, train), method)
     result = _fitted(model, record, dataset=dataset.name, method=name, seed=seed, n_train=len(train))
-    return _tested(result, model, method.binary, dataset, split, counts) if split else result
+    result = _tested(result, model, method.binary, dataset, split, counts) if split else result
+    if dataset.truth is None:
+        return result
+    return replace(result, metrics=result.metrics | truth_metrics(dataset.truth, model, method.binary, train))
 
 
 def _fitted(model: Any, record: FitRecord, **names: Any) -> Result:
