@@ -1,24 +1,45 @@
 """What the harness relies on in any method, as tests that can be run on ours, on the peers and on a user's own."""
 
+import reprlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from ..datasets.dataset import Dataset
+from ..datasets.splits import RandomSplit
 from ..methods import Observations
 from ..methods.kernels.arrays import Array
 from ..methods.support.errors import InputError
-from .comparison.evaluation import predictions, probabilities
+from ..reports.records import CRASHED, Result
+from ..reports.schema import from_json, to_json
+from .comparison.answers import deviations, intervals, predictions, probabilities
+from .comparison.evaluation import evaluate, fit_with_progress
 from .comparison.job import Incomplete, Job
+from .comparison.ranking import ranks_only
 from .config import selection
 from .execution import display
 
 _ROWS, _COLS = 40, 30
 
+_RECORDED = {
+    "params": "a dict of values by name",
+    "trials": "a list of records with params (a dict of numbers by name), score and passes, like mcbench.methods.Trial",
+    "history": "a list of records with passes, seconds, objective and gap, like mcbench.methods.Progress",
+    "status": "text",
+    "objective": "a number",
+    "gap": "a number",
+    "passes": "a whole number",
+    "row_factors": "a matrix, whose width is reported as the rank",
+}
+"""The optional attributes of a model that go into its result, and what each must be."""
 
-def _problem(binary: bool, seed: int) -> tuple[Observations, Observations]:
+
+def _problem(binary: bool, seed: int) -> Dataset:
     """Rank one plus row and column effects. Ids are text, and integers that are no positions."""
     rng = np.random.default_rng(seed)
     row_effect, row_factor = rng.normal(size=(2, _ROWS, 1))
@@ -26,7 +47,15 @@ def _problem(binary: bool, seed: int) -> tuple[Observations, Observations]:
     signal = (row_effect + col_effect + row_factor * col_factor + rng.normal(0, 0.5, (_ROWS, _COLS))).ravel()
     rows, cols = np.divmod(np.arange(signal.size), _COLS)
     values = signal > 0 if binary else 3 + signal / 2
-    return Observations([f"row {row}" for row in rows], 1000 + 7 * cols, values).split(0.4, seed)
+    return Dataset(
+        name="the test data",
+        observations=Observations([f"row {row}" for row in rows], 1000 + 7 * cols, values),
+        binary=binary,
+        value_range=(float(values.min()), float(values.max())),
+        fingerprint="",
+        notes=(),
+        splitter=RandomSplit(test_fraction=0.4),
+    )
 
 
 def _require(holds: object, otherwise: str) -> None:
@@ -38,18 +67,43 @@ class _Subject:
     """A method, fitted once for all the tests."""
 
     def __init__(self, method: Any) -> None:
-        self.method = method
-        self.train, self.test = _problem(method.binary, seed=0)
+        self.method, self.dataset = method, _problem(method.binary, seed=0)
+        split = self.dataset.split()
+        self.train, self.test = split.train, split.test
 
     @cached_property
     def model(self) -> Any:
-        model = self.method.fit(self.train)
+        model = fit_with_progress(self.method, self.train)
         _require(hasattr(model, "predict"), f"fit must return a model with predict, not {type(model).__name__}")
         return model
 
     @cached_property
     def predicted(self) -> Array:
         return predictions(self.model.predict, self.test).copy()
+
+    def result(self, model: Any) -> Result:
+        """What a comparison would store and read back, if the method gave this model."""
+        method = SimpleNamespace(fit=lambda _: model, binary=self.method.binary, ranks_only=ranks_only(self.method))
+        return from_json(Result, to_json(evaluate(method, "method", self.dataset, seed=0)))
+
+    def require_recordable(self, *names: str) -> None:
+        """Each attribute is tried alone, so that a failure can name it."""
+        for name in names:
+            if hasattr(self.model, name):
+                value = getattr(self.model, name)
+                try:
+                    self.result(SimpleNamespace(predict=lambda rows, _: np.zeros(len(rows)), **{name: value}))
+                except Exception as error:
+                    raise AssertionError(f"{name} must be {_RECORDED[name]}; it is {reprlib.repr(value)}") from error
+
+
+def says_whether_it_can_run_and_warms_up(subject: _Subject) -> None:
+    """The harness calls both, if the method has them, before any fit."""
+    for name in ("unavailable", "warm_up"):
+        _require(callable(getattr(subject.method, name, print)), f"{name} must be a method, to be called as {name}()")
+    reason = getattr(subject.method, "unavailable", lambda: None)()
+    _require(not reason or isinstance(reason, str), f"unavailable() must return a reason or None, not {reason!r}")
+    getattr(subject.method, "warm_up", lambda: None)()
 
 
 def gives_one_finite_number_for_each_pair(subject: _Subject) -> None:
@@ -61,7 +115,7 @@ def gives_one_finite_number_for_each_pair(subject: _Subject) -> None:
 def leaves_the_training_data_alone(subject: _Subject) -> None:
     """This finds arrays that were changed in place."""
     predictions(subject.model.predict, subject.test)
-    original = _problem(subject.method.binary, seed=0)[0]
+    original = subject.dataset.split().train
     _require(subject.train.fingerprint() == original.fingerprint(), "fit changed the observations that it was given")
 
 
@@ -75,6 +129,8 @@ def predicts_each_pair_by_its_ids(subject: _Subject) -> None:
 def is_no_worse_than_a_constant(subject: _Subject) -> None:
     """With room for noise. This finds a wrong sign, swapped ids or a mean that was not added back."""
     truth, predicted = subject.test.values, subject.predicted
+    if ranks_only(subject.method):
+        return
     if subject.method.binary:
         error, constant = np.mean((predicted >= 0) != (truth > 0)), np.mean(truth != np.median(subject.train.values))
     else:
@@ -89,11 +145,48 @@ def gives_probabilities_that_agree_with_its_margins(subject: _Subject) -> None:
         _require(agree.all(), "predict must give a margin: above 0 where predict_proba is above 1/2, below 0 elsewhere")
 
 
+def gives_intervals_that_widen_with_their_level(subject: _Subject) -> None:
+    """This finds ends that are swapped or paired up, and a level that is taken for the share outside."""
+    if not subject.method.binary:
+        narrow, wide = (intervals(subject.model, subject.test, level) for level in (0.5, 0.9))
+        if narrow is not None and wide is not None:
+            widens = np.mean(wide[1] - wide[0]) >= np.mean(narrow[1] - narrow[0])
+            _require(widens, "its 50% intervals are wider than its 90% ones: the level is the share inside")
+
+
+def gives_one_deviation_for_each_pair(subject: _Subject) -> None:
+    """Finite, and not below 0."""
+    deviations(subject.model, subject.test)
+
+
+def has_params_that_can_be_recorded(subject: _Subject) -> None:
+    """They become columns of results.csv."""
+    subject.require_recordable("params")
+
+
+def has_trials_that_can_be_recorded(subject: _Subject) -> None:
+    """The report counts and draws them."""
+    subject.require_recordable("trials")
+
+
+def has_diagnostics_that_can_be_recorded(subject: _Subject) -> None:
+    """Its status, objective, gap, passes, history and factors."""
+    subject.require_recordable(*(name for name in _RECORDED if name not in ("params", "trials")))
+    _require(str(getattr(subject.model, "status", "")) != CRASHED, f"the status {CRASHED!r} is the harness's: raise")
+
+
+def can_be_compared(subject: _Subject) -> None:
+    """The whole of a comparison's work on a model. Its top-10 lists ask about training cells too."""
+    subject.result(subject.model)
+
+
 def copes_with_empty_rows_and_columns(subject: _Subject) -> None:
     """A split can leave an id with no training observation, and that id is still asked about."""
-    train, test = _problem(subject.method.binary, seed=1)
+    split = _problem(subject.method.binary, seed=1).split()
+    train, test = split.train, split.test
     model = subject.method.fit(train.take((train.row_codes != _ROWS - 1) & (train.col_codes != 0)))
     predictions(model.predict, test)
+    (probabilities if subject.method.binary else intervals)(model, test)
 
 
 def is_repeatable_and_keeps_no_state(subject: _Subject) -> None:
@@ -109,11 +202,18 @@ def _close(first: Any, second: Array) -> bool:
 
 
 TESTS: tuple[Callable[[_Subject], None], ...] = (
+    says_whether_it_can_run_and_warms_up,
     gives_one_finite_number_for_each_pair,
     leaves_the_training_data_alone,
     predicts_each_pair_by_its_ids,
     is_no_worse_than_a_constant,
     gives_probabilities_that_agree_with_its_margins,
+    gives_intervals_that_widen_with_their_level,
+    gives_one_deviation_for_each_pair,
+    has_params_that_can_be_recorded,
+    has_trials_that_can_be_recorded,
+    has_diagnostics_that_can_be_recorded,
+    can_be_compared,
     copes_with_empty_rows_and_columns,
     is_repeatable_and_keeps_no_state,
 )
@@ -138,7 +238,12 @@ class Check:
         settings = job.settings
         if (spec := selection.only_method(settings)) is None:
             raise InputError("task=check needs method=NAME")
-        spec = selection.named_for_data(spec, "the test data", selection.wants_labels(spec))
+        selection.wants_labels(spec)  # refuses a class that is no method
+        reason = None
+        with suppress(Exception):  # a faulty `unavailable` is for a test to name
+            reason = selection.unavailable(spec)
+        if reason and isinstance(reason, str):
+            raise InputError(f"method {spec.name} cannot run: {reason}")
         failed = violations(spec.with_defaults(seed=settings.seed, threads=settings.threads or 1).build())
         names = [test.__name__ for test in TESTS]
         text = "\n".join(f"FAILED  {name}: {failed[name]}" if name in failed else f"passed  {name}" for name in names)

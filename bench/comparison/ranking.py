@@ -25,7 +25,7 @@ LIKED = 0.75
 MOST_ROWS, LEAST_ROWS, MOST_CELLS = 1000, 50, 10_000_000
 """Of the sample. It has fewer than the most rows where they would make more than the most cells."""
 
-_BLOCK = 1 << 17
+BLOCK = 1 << 17
 """Pairs asked about in one call. A plain model gathers two rows of factors for each."""
 
 _STREAM = 0x70B
@@ -147,7 +147,7 @@ def best_predicted(
     predict: Callable[[Array, Array], Array], col_ids: Array, cols: Array, seen: Seen | None, codes: Array, n: int
 ) -> Ranking:
     """`Fit.top_n_at` for a model that can only `predict` pairs of positions: the best `n` of the columns at `cols`."""
-    n, step = min(n, len(cols)), _BLOCK // len(cols) + 1
+    n, step = min(n, len(cols)), BLOCK // len(cols) + 1
     parts = []
     for start in range(0, len(codes), step):
         rows = codes[start : start + step]

@@ -8,24 +8,32 @@ import numpy as np
 from ...datasets.dataset import Dataset
 from ...datasets.file import FileSource, Grid
 from ...datasets.triples import counted
-from ...methods import Fit
+from ...methods import Fit, Observations
+from ...methods.kernels.arrays import Array
 from ...methods.model.filling import for_matrix
 from ...methods.model.matching import require_same_scale
-from ...methods.support.checks import Count
+from ...methods.support.checks import Count, ProperShare
 from ...methods.support.errors import InputError
 from ...methods.support.threads import serial_blas
 from ...reports import spreadsheet
+from ..comparison.answers import LEVEL
 from ..comparison.job import Job
 from ..execution import display
-from .models import as_trained, fitted, load_data, loaded, report_unseen, source
+from .foreign import chances, every_pair
+from .models import as_trained, fitted, load_data, loaded, report_unseen, source, uncertainty
 from .text_model import TextModel, as_text
+from .uncertainty import Uncertainty
 
 
 @dataclass(frozen=True, kw_only=True)
 class FillTask:
-    """Write the matrix with its blanks predicted, by a saved model or by a fit to the matrix itself."""
+    """Write the matrix with its blanks predicted, by a saved model or by a fit to the matrix itself.
+
+    If the model has intervals, those at `level` go into a second file, with a line for each blank.
+    """
 
     model: str | None = None
+    level: ProperShare | None = LEVEL
     max_cells: Count = 100_000_000
 
     def run(self, job: Job) -> None:
@@ -37,26 +45,19 @@ class FillTask:
         rows, cols = model.find(grid.row_ids, grid.col_ids, dataset.name)
         model.require_columns(grid.col_ids, dataset.name)
         cells = cells.recoded(grid.row_ids, grid.col_ids)
-        if fit is not None:
+        if fit is None:
+            fit = model.fit
+        else:
             require_same_scale(fit, cells, cols)
-        fit = for_matrix(model.fit, cells, rows, cols, numbered=fit is not None and dataset.numbered_rows)
+            fit, rows = for_matrix(fit, cells, rows, cols, numbered=dataset.numbered_rows), np.arange(len(rows))
         if fit.binary:  # the matrix keeps its own labels, which may not be those of the model's data
             fit = replace(fit, labels=dataset.labels or (min(int(cells.values.min()), 0), 1))
-        model, rows = TextModel(fit), np.arange(len(rows))
-        starts = np.r_[0, np.cumsum(cells.row_counts)]
-
-        def filled(span: slice) -> spreadsheet.Cells:
-            values = fit.in_units(fit.block_at(rows[span], cols), cols)
-            kept = slice(starts[span.start], starts[span.stop])
-            values[cells.row_codes[kept] - span.start, cells.col_codes[kept]] = cells.values[kept]
-            return model.values(values)
-
-        def chances(span: slice) -> spreadsheet.Cells:
-            return spreadsheet.numbers(fit.probabilities(fit.block_at(rows[span], cols)))
-
-        _write_matrix(job, fit, "filled.csv", grid, filled)
+        matrix, spread = _Matrix(TextModel(fit), grid, cells, rows, cols), uncertainty(job, fit, self.level)
+        _write_matrix(job, fit, "filled.csv", grid, matrix.filled)
         if fit.has_probabilities:
-            _write_matrix(job, fit, "probabilities.csv", grid, chances)
+            _write_matrix(job, fit, "probabilities.csv", grid, matrix.chances)
+        if spread.names:
+            matrix.write_blanks(job, spread)
         display.say(f"Kept {counted(len(cells), 'observed value')}, and predicted the rest")
         report_unseen(fit, rows, cols, "their blanks")
 
@@ -71,6 +72,49 @@ class FillTask:
                 f"{self.max_cells:,}; raise it, or use task=top or task=predict"
             )
         return grid
+
+
+@dataclass(frozen=True)
+class _Matrix:
+    """The observed `cells` over the ids of `grid`, which have the positions `rows` and `cols` in the model."""
+
+    model: TextModel
+    grid: Grid
+    cells: Observations
+    rows: Array
+    cols: Array
+
+    def observed(self, span: slice) -> Array:
+        """These rows, with NaN for a blank."""
+        cells, values = self.cells, np.full((len(self.rows[span]), len(self.cols)), np.nan)
+        kept = slice(*np.searchsorted(cells.row_codes, np.array([span.start, span.stop], np.int32)))
+        values[cells.row_codes[kept] - span.start, cells.col_codes[kept]] = cells.values[kept]
+        return values
+
+    def filled(self, span: slice) -> spreadsheet.Cells:
+        fit, given = self.model.fit, self.observed(span)
+        predicted = fit.in_units(fit.block_at(self.rows[span], self.cols), self.cols)
+        return self.model.values(np.where(np.isnan(given), predicted, given))
+
+    def chances(self, span: slice) -> spreadsheet.Cells:
+        fit, rows = self.model.fit, self.rows[span]
+        return spreadsheet.numbers(chances(fit, *every_pair(rows, self.cols), fit.block_at(rows, self.cols).ravel()))
+
+    def write_blanks(self, job: Job, spread: Uncertainty) -> None:
+        """A line for each blank, with the columns of `task=predict`."""
+        model, fit, grid = self.model, self.model.fit, self.grid
+        row_cells, col_cells = (spreadsheet.texts(as_text(ids)) for ids in (grid.row_ids, grid.col_ids))
+
+        def block(span: slice) -> list[spreadsheet.Cells]:
+            lines, places = np.nonzero(np.isnan(self.observed(span)))
+            rows, cols = self.rows[span][lines], self.cols[places]
+            answers = model.answers(rows, cols, fit.block_at(self.rows[span], self.cols)[lines, places])
+            return [row_cells[span].take(lines), col_cells.take(places), *answers, *spread.cells(rows, cols)]
+
+        header, step = ["row", "col", *model.answer_names, *spread.names], spreadsheet.BLOCK // len(self.cols) + 1
+        with serial_blas(), job.output.writing("intervals.csv") as path:
+            spreadsheet.write_blocks(path, header, block, len(self.rows), step, fit.pool())
+        display.say(f"Wrote a line for each blank to {job.output.folder / path.name}\n  {spread.meaning}")
 
 
 def _write_matrix(job: Job, fit: Fit, name: str, grid: Grid, values: Callable[[slice], spreadsheet.Cells]) -> None:

@@ -6,10 +6,13 @@ import numpy as np
 
 from ...datasets.triples import counted
 from ...methods import Fit, Observations
+from ...methods.support.checks import ProperShare
 from ...methods.support.errors import InputError
+from ...methods.tuning.folds import HOLDOUT
 from ..comparison.job import Job
 from ..execution import display
-from .models import MODEL_FILE, as_trained, fitted, has_new_numbered_rows, load_data, loaded
+from .held_out import held_out_error
+from .models import MODEL_FILE, as_trained, fitted, has_new_numbered_rows, load_data, loaded, method_for
 from .text_model import TextModel, as_text
 
 
@@ -31,13 +34,15 @@ def _renumbered(model: TextModel, new: Observations) -> Observations:
 
 @dataclass(frozen=True, kw_only=True)
 class FitTask:
-    """Fit a method to all the data, and save the model."""
+    """Fit a method to all the data, and save the model. `holdout` is the share that measures an untuned one's error."""
 
     keep_seen: bool = True
+    holdout: ProperShare | None = HOLDOUT
 
     def run(self, job: Job) -> None:
-        fit = fitted(job, load_data(job))
+        fit = fitted(job, dataset := load_data(job))
         _save(job, fit if self.keep_seen else replace(fit, seen=None))
+        display.say(held_out_error(fit, method_for(job, dataset), dataset, self.holdout, job.settings.seed))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,9 @@
 """Where a task's model and data come from."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +17,13 @@ from ...methods.support.errors import InputError
 from ..comparison.evaluation import fit_with_progress
 from ..comparison.job import Job
 from ..comparison.plan import load_and_describe
+from ..comparison.ranking import ranks_only
 from ..config import selection
 from ..config.components import Spec
 from ..execution import display
+from .foreign import ForeignFit, original
 from .text_model import TextModel
+from .uncertainty import Uncertainty
 
 MODEL_FILE = "model.npz"
 
@@ -46,6 +51,8 @@ def load_data(job: Job, needed_as: str = "") -> Dataset:
     """Read the data set. If it is `needed_as` something, the default one, which is not the user's, will not do."""
     if needed_as and not gives_data(job):
         raise InputError(f"task={job.settings.task.name} needs {needed_as}: dataset=file dataset.path=FILE")
+    if job.settings.task.options.get("model") is None:
+        chosen(job)  # a method that will not do is refused before the data is read
     return load_and_describe(_source(job))
 
 
@@ -56,32 +63,53 @@ def loaded_or_fitted(job: Job, path: str | None) -> Fit:
     return fitted(job, load_data(job, "task.model=FILE, as task=fit saves it, or else data to fit"))
 
 
-def _method(job: Job, dataset: Dataset) -> LossMethod:
-    """The method that was asked for, or the default one, set up for the data."""
-    settings = job.settings
+def chosen(job: Job) -> Spec:
+    """The method that was asked for, or the default one. One that the task cannot use is refused."""
+    settings, task = job.settings, job.settings.task.name
     spec = selection.only_method(settings) or job.catalog("method", selection.DEFAULT_METHOD)
-    spec = selection.named_for_data(spec.with_options(settings.methods.options), dataset.name, dataset.binary)
-    method = spec.with_defaults(seed=settings.seed, threads=settings.threads).build()
-    if not isinstance(method, LossMethod):
-        raise InputError(f"task={settings.task.name} takes mcbench's own methods; others can only be compared")
-    return method
+    spec = spec.with_options(settings.methods.options)
+    if ranks_only(spec.build()) and task != "top":
+        raise InputError(f"method {spec.name} only ranks columns, so task={task} cannot use it; task=top can")
+    if task == "fit" and not _gives_a_fit(spec):
+        raise InputError(
+            f"task=fit can save mcbench's own methods alone. Give method={spec.name} and the data set straight to "
+            "task=predict, task=top or task=fill"
+        )
+    return spec
+
+
+def _gives_a_fit(spec: Spec) -> bool:
+    return not spec.is_foreign or (isinstance(spec.kind, type) and issubclass(spec.kind, LossMethod))
+
+
+def method_for(job: Job, dataset: Dataset) -> Any:
+    """The chosen method, set up for the data."""
+    spec = selection.named_for_data(chosen(job), dataset.name, dataset.binary)
+    return spec.with_defaults(seed=job.settings.seed, threads=job.settings.threads).build()
 
 
 def fitted(job: Job, dataset: Dataset) -> Fit:
     """The method fitted to all the observations but those of a test file, with the data's units."""
-    method = _method(job, dataset)
+    spec, method, train = chosen(job), method_for(job, dataset), dataset.training
     _ = job.output.folder  # a folder that cannot be made is found before the fit, not after
-    if left_out := len(dataset.observations) - len(dataset.training):
+    if left_out := len(dataset.observations) - len(train):
         display.say(f"  Left out of the fit: the test file's {left_out:,} observations")
     with display.activity(f"Fitting {dataset.name}"):
-        fit: Fit = fit_with_progress(method, dataset.training)
-    names = [name for name in (fit.trials[0].params if fit.trials else ()) if type(fit.params[name]) in (int, float)]
-    tuned = "".join(f", {name} {fit.params[name]:.4g}" for name in names)
-    tuned += ", columns standardised" * (fit.col_scales is not None)
-    display.say(f"Fitted {fit.method} on all the data: {fit.status}, gap {fit.gap:.2g}{tuned}".replace(", gap nan", ""))
+        fit: Fit = fit_with_progress(method, train) if _gives_a_fit(spec) else ForeignFit.of(method, spec.name, train)
+    display.say(f"Fitted {fit.method} on all the data: {_outcome(original(fit))}")
     return replace(
         fit, value_range=dataset.value_range, labels=dataset.labels or fit.labels, threshold=source(job).threshold
     )
+
+
+def _outcome(model: Any) -> str:
+    """How a fit ended and what its tuning chose, as far as the model says."""
+    parts, params = [str(getattr(model, "status", "finished"))], getattr(model, "params", {})
+    if math.isfinite(gap := getattr(model, "gap", math.nan)):
+        parts.append(f"gap {gap:.2g}")
+    tuned = next((trial.params for trial in getattr(model, "trials", ())), ())
+    parts += [f"{name} {params[name]:.4g}" for name in tuned if type(params.get(name)) in (int, float)]
+    return ", ".join(parts + ["columns standardised"] * (getattr(model, "col_scales", None) is not None))
 
 
 def loaded(job: Job, path: str) -> Fit:
@@ -131,6 +159,17 @@ def _has_labels(job: Job, dataset: Dataset, threshold: float) -> bool:
 def has_new_numbered_rows(model: TextModel, dataset: Dataset, cells: Observations) -> bool:
     """Whether the rows of `cells` have only numbers, and are not the rows that had them in the model's data."""
     return dataset.numbered_rows and not is_training_data(model.fit, cells, model.rows.find(cells.row_ids))
+
+
+def uncertainty(job: Job, fit: Fit, level: float | None) -> Uncertainty:
+    """The columns of uncertainty that the model has. A level that was asked for in vain is refused or remarked on."""
+    found = Uncertainty(fit, level)
+    if level is not None and "task.level" in job.settings.typed and "low" not in found.names:
+        reason = "labels have no intervals" if fit.binary else f"{fit.method} gives no intervals, as method=bayes does"
+        if job.settings.task.options.get("model") is not None:
+            raise InputError(f"task.level has no effect: {reason}")
+        display.say(f"task.level has no effect: {reason}")  # the fit is done, and its predictions are worth having
+    return found
 
 
 def report_unseen(fit: Fit, rows: Array, cols: Array, cells: str) -> None:

@@ -7,20 +7,26 @@ import numpy as np
 
 from ...datasets.file import Pairs, read_pairs
 from ...datasets.triples import counted
+from ...methods.support.checks import ProperShare
 from ...methods.support.errors import InputError
 from ...reports import spreadsheet
+from ..comparison.answers import LEVEL
 from ..comparison.job import Job
 from ..execution import display
-from .models import gives_data, loaded_or_fitted, report_unseen
+from .models import gives_data, loaded_or_fitted, report_unseen, uncertainty
 from .text_model import TextIndex, TextModel
 
 
 @dataclass(frozen=True, kw_only=True)
 class PredictTask:
-    """Predict the file `pairs`. The fields after `model` say how to read it, where that cannot be worked out."""
+    """Predict the file `pairs`, with intervals at `level` if the model has them.
+
+    The fields after `level` say how to read the file, where that cannot be worked out.
+    """
 
     pairs: str
     model: str | None = None
+    level: ProperShare | None = LEVEL
     row: str | int | None = None
     col: str | int | None = None
     header: bool | None = None
@@ -33,7 +39,7 @@ class PredictTask:
         if self.model is not None and gives_data(job):
             raise InputError("task.model is fitted already, so dataset= would have no effect; task=fold adds ratings")
         model = TextModel(fit := loaded_or_fitted(job, self.model))
-        pairs = self._read(model)
+        spread, pairs = uncertainty(job, fit, self.level), self._read(model)
         if self.row is None and self.col is None:
             self._refuse_swapped(model, pairs)
         row_places, col_places = model.find(pairs.row_ids, pairs.col_ids, self.pairs)
@@ -44,12 +50,15 @@ class PredictTask:
 
         def block(span: slice) -> list[spreadsheet.Cells]:
             ids = row_cells.take(pairs.row_codes[span]), col_cells.take(pairs.col_codes[span])
-            return [*ids, *model.answers(predictions[span], cols[span]), flags.take(unseen[span].view(np.int8))]
+            answers = model.answers(rows[span], cols[span], predictions[span])
+            return [*ids, *answers, flags.take(unseen[span].view(np.int8)), *spread.cells(rows[span], cols[span])]
 
-        header = ["row", "col", *model.answer_names, "unseen"]
+        header = ["row", "col", *model.answer_names, "unseen", *spread.names]
         with job.output.writing("predictions.csv") as path:
             spreadsheet.write_blocks(path, header, block, len(rows), spreadsheet.BLOCK, fit.pool())
         display.say(f"Wrote {counted(len(rows), 'prediction')} to {job.output.folder / path.name}")
+        if spread.names:
+            display.say(f"  {spread.meaning}")
         report_unseen(fit, row_places, col_places, counted(int(unseen.sum()), "pair"))
 
     def _refuse_swapped(self, model: TextModel, pairs: Pairs) -> None:
@@ -66,7 +75,7 @@ class PredictTask:
             )
 
     def _read(self, model: TextModel) -> Pairs:
-        options = {name: value for name, value in asdict(self).items() if name not in ("pairs", "model")}
+        options = {name: value for name, value in asdict(self).items() if name not in ("pairs", "model", "level")}
         row_ids, col_ids = (np.array(names.texts, object) for names in (model.rows, model.cols))
         try:
             with display.activity(f"Reading {self.pairs}"):

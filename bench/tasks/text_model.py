@@ -11,6 +11,7 @@ from ...methods.data.ids import as_ids
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
 from ...reports import spreadsheet
+from .foreign import chances
 
 
 def as_text(ids: Array) -> list[str]:
@@ -60,9 +61,10 @@ def _is_integer(text: str) -> bool:
 
 
 class TextModel:
-    """A fit that is asked by ids in text, and answers in cells of CSV."""
+    """A fit that is asked by ids in text, and answers in cells of CSV. If it `ranks_only`, they are bare scores."""
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: Fit, *, ranks_only: bool = False) -> None:
+        self.ranks_only = ranks_only
         self.fit, self.rows, self.cols = fit, TextIndex(fit.row_ids, "row"), TextIndex(fit.col_ids, "column")
         self._labels = spreadsheet.texts(map(str, fit.labels))
 
@@ -98,11 +100,16 @@ class TextModel:
     @property
     def answer_names(self) -> list[str]:
         """The headings of the columns that hold a prediction."""
+        if self.ranks_only:
+            return ["score"]
         return ["prediction", *["probability" if self.fit.has_probabilities else "margin"] * self.fit.binary]
 
-    def answers(self, predictions: Array, cols: Array) -> list[spreadsheet.Cells]:
-        """The columns that `answer_names` names, for predictions in the model's columns `cols`."""
+    def answers(self, rows: Array, cols: Array, predictions: Array) -> list[spreadsheet.Cells]:
+        """The columns that `answer_names` names, for the `predictions` at pairs of the model's positions."""
+        if self.ranks_only:
+            return [spreadsheet.numbers(predictions)]
         fit, values = self.fit, self.values(self.fit.in_units(predictions, cols))
         if not fit.binary:
             return [values]
-        return [values, spreadsheet.numbers(fit.probabilities(predictions) if fit.has_probabilities else predictions)]
+        beside = chances(fit, rows, cols, predictions) if fit.has_probabilities else predictions
+        return [values, spreadsheet.numbers(beside)]

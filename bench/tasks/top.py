@@ -12,8 +12,18 @@ from ...methods.support.checks import Count
 from ...methods.support.errors import InputError
 from ...reports import spreadsheet
 from ..comparison.job import Job
+from ..comparison.ranking import ranks_only
 from ..execution import display
-from .models import as_trained, gives_data, has_new_numbered_rows, load_data, loaded_or_fitted, report_unseen, source
+from .models import (
+    as_trained,
+    chosen,
+    gives_data,
+    has_new_numbered_rows,
+    load_data,
+    loaded_or_fitted,
+    report_unseen,
+    source,
+)
 from .text_model import TextModel
 
 _MOST_ROWS = 2048
@@ -30,7 +40,8 @@ class TopTask:
     include_seen: bool = False
 
     def run(self, job: Job) -> None:
-        model = TextModel(fit := loaded_or_fitted(job, self.model))
+        fit = loaded_or_fitted(job, self.model)
+        model = TextModel(fit, ranks_only=self.model is None and ranks_only(chosen(job).build()))
         pool, (texts, ids) = fit.pool(), self._chosen(model)
         # The blocks of lines are what the threads share.
         fit = replace(fit, threads=1, seen=None if self.include_seen else fit.seen)
@@ -54,7 +65,8 @@ class TopTask:
             top = fit.top_n_at(self.n, codes[span])
             lines.append(len(top))
             row, col = cells[span].take(top.row_codes), model.cols.cells.take(top.col_codes)
-            return [row, spreadsheet.numbers(top.ranks), col, *model.answers(top.scores, top.col_codes)]
+            answers = model.answers(codes[span][top.row_codes], top.col_codes, top.scores)
+            return [row, spreadsheet.numbers(top.ranks), col, *answers]
 
         header = ["row", "rank", "col", *model.answer_names]
         step = min(spreadsheet.BLOCK // min(self.n, len(fit.col_ids)) + 1, _MOST_ROWS)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from mcbench.bench.contract import TESTS, violations
-from mcbench.methods import METHODS, Offsets
+from mcbench.methods import METHODS, Offsets, Progress, Trial
 
 ROOT = Path(__file__).parents[2]
 
@@ -62,6 +62,77 @@ class Faulty:
 def test_each_mistake_is_found(fault, test):
     assert violations(Faulty("none", binary=fault == "chances")) == {}
     assert test in violations(Faulty(fault, binary=fault == "chances"))
+
+
+class Extended:
+    """A constant, whose model has the given further attributes."""
+
+    binary = False
+
+    def __init__(self, **attributes):
+        self.attributes = attributes
+
+    def fit(self, train):
+        return SimpleNamespace(**{"predict": lambda rows, cols: np.full(len(rows), 3.0)} | self.attributes)
+
+
+def ends(rows, width):
+    return np.full(len(rows), 3 - width), np.full(len(rows), 3 + width)
+
+
+def test_sound_optional_attributes_pass():
+    method = Extended(
+        params={"rank": np.int64(2), "layers": [1, 2]},
+        trials=[Trial(params={"rank": 2}, score=1.0)],
+        history=[Progress(passes=1, seconds=0.1, objective=2.0)],
+        status="done",
+        objective=np.float32(2),
+        passes=np.int64(3),
+        predict_interval=lambda rows, cols, level: ends(rows, level),
+        predict_std=lambda rows, cols: np.ones(len(rows)),
+    )
+    method.unavailable = method.warm_up = lambda: None
+    assert violations(method) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "test"),
+    [
+        ("params", [np.ones(2)], "has_params"),
+        ("params", {0: 1}, "has_params"),
+        ("trials", [{"params": {}, "score": 1}], "has_trials"),
+        ("trials", [SimpleNamespace(params={}, score="good", passes=1)], "has_trials"),
+        ("trials", 20, "has_trials"),
+        ("history", [0.9, 0.8], "has_diagnostics"),
+        ("objective", [0.9, 0.8], "has_diagnostics"),
+        ("gap", "none", "has_diagnostics"),
+        ("passes", 2.5, "has_diagnostics"),
+        ("status", "crashed", "has_diagnostics"),
+        ("row_factors", {"ann": [1]}, "has_diagnostics"),
+        ("predict_interval", lambda rows, cols: ends(rows, 1), "gives_intervals"),
+        ("predict_interval", lambda rows, cols, level: np.transpose(ends(rows, level)), "gives_intervals"),
+        ("predict_interval", lambda rows, cols, level: ends(rows, -level), "gives_intervals"),
+        ("predict_interval", lambda rows, cols, level: ends(rows, 1 - level), "gives_intervals"),
+        ("predict_std", lambda rows, cols: -np.ones(len(rows)), "gives_one_deviation"),
+        ("predict_std", lambda rows, cols: 1.0, "gives_one_deviation"),
+    ],
+)
+def test_a_faulty_optional_attribute_fails_its_own_test(name, value, test):
+    (failed,) = violations(Extended(**{name: value})).keys() - {"can_be_compared", "copes_with_empty_rows_and_columns"}
+    assert failed.startswith(test)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("unavailable", None), ("unavailable", lambda: True), ("warm_up", lambda train: None)]
+)
+def test_a_faulty_hook_is_found(name, value):
+    setattr(method := Extended(), name, value)
+    assert list(violations(method)) == ["says_whether_it_can_run_and_warms_up"]
+
+
+def test_a_method_that_only_ranks_is_not_held_to_the_values(bench):
+    assert bench("task=check", "method=most_rated").status == 0
+    assert "is not installed" in bench("task=check", "method=absent").err
 
 
 def test_a_fit_that_returns_nothing_is_named(monkeypatch):

@@ -35,7 +35,7 @@ def dense(cells):
 @pytest.mark.parametrize("labels", [False, True])
 @pytest.mark.parametrize("own", [False, True], ids=["predict alone", "a Fit"])
 def test_the_metrics_are_those_of_the_whole_matrix(own, labels, monkeypatch):
-    monkeypatch.setattr(ranking, "_BLOCK", 1000)
+    monkeypatch.setattr(ranking, "BLOCK", 1000)
     dataset = ratings()
     train, liked = (split := dataset.split()).train, dense(split.test) >= 4
     fit = TraceNorm(penalty=3.0).fit(train)

@@ -1,4 +1,5 @@
 import csv
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -252,12 +253,6 @@ def test_new_ratings_are_cut_at_the_models_threshold(bench, stars):
     assert fan > 0 > critic
 
 
-def test_a_method_from_elsewhere_is_refused_before_it_is_fitted(bench, stars, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    plugin = "--config-dir", str(Path(__file__).parents[2] / "docs" / "plugin"), "method=damped"
-    assert "own methods" in bench("fit", *write("ratings.csv", long(stars)), *plugin, status=2)
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -276,6 +271,8 @@ def test_a_method_from_elsewhere_is_refused_before_it_is_fitted(bench, stars, mo
         (["fit", "method=trace", "method.penalty=5", "method.holdout=0.3"], "nothing is left to tune"),
         (["compare", "+experiment=rates_short", "studies.seeds=3"], "unknown study"),
         (["top", MODEL, "task.n=0"], "n must be"),
+        (["predict", MODEL, "task.pairs=ratings.csv", "task.level=0.5"], "gives no intervals"),
+        (["fill", MODEL, "task.level=90"], "level must be"),
         (["top", "task.model=none.npz"], "there is no model"),
         (["top", "task.model=ratings.csv"], "not an mcbench model"),
     ],
@@ -436,3 +433,115 @@ def test_a_split_that_cannot_be_made_is_a_refusal_and_no_crash(bench, stars):
     assert "500 folds" in bench(
         "compare", *data, "method=offsets", "dataset.split=kfold", "dataset.folds=500", "repeats=1", status=2
     )
+
+
+PLUG_IN = '''
+import numpy as np
+
+class Model:
+    """Knows the ids of its training data alone."""
+
+    def __init__(self, train):
+        self.rows, self.cols = ({name: at for at, name in enumerate(ids)} for ids in (train.row_ids, train.col_ids))
+
+    def predict(self, rows, cols):
+        return np.array([2 + (self.rows[row] + 7 * int(col[1:])) % 25 / 10 for row, col in zip(rows, cols)])
+
+    def predict_interval(self, rows, cols, level):
+        return self.predict(rows, cols) - level, self.predict(rows, cols) + level
+
+    def predict_std(self, rows, cols):
+        return self.predict(rows, cols) / 10
+
+    def predict_proba(self, rows, cols):
+        return 1 - 1 / self.predict(rows, cols)
+
+class Method:
+    def __init__(self, binary: bool = False):
+        self.binary = binary
+
+    def fit(self, train):
+        open("fitted", "w").close()
+        train.values[:] = 0
+        return Model(train)
+'''
+
+
+def outside(row, col):
+    """What the plug-in predicts."""
+    return 2 + (int(row) + 7 * int(col[1:])) % 25 / 10
+
+
+@pytest.fixture
+def plug_in(bench, stars, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("mine/method").mkdir(parents=True)
+    Path("mine/outsider.py").write_text(PLUG_IN)
+    Path("mine/method/outsider.yaml").write_text("_target_: outsider.Method\n")
+    return "--config-dir", "mine", "method=outsider", *write("ratings.csv", long(stars))
+
+
+def test_a_plug_in_predicts_with_intervals_and_leaves_new_ids_to_the_offsets(bench, plug_in, stars):
+    write("pairs.csv", [("user", "item"), ("003", "i1"), ("003", "i3"), ("new", "i1")])
+    assert "a 50% interval" in bench("predict", *plug_in, "task.pairs=pairs.csv", "task.level=0.5")
+    header, *known, new = read("predictions.csv")
+    assert header == ["row", "col", "prediction", "unseen", "low", "high", "std"]
+    np.testing.assert_allclose(np.array(known)[:, 2:].astype(float), [[3, 0, 2.5, 3.5, 0.3], [4, 0, 3.9, 4, 0.44]])
+    assert float(new[2]) == pytest.approx(Offsets().fit(stars).predict([-1], [1]).item(), abs=0.01)
+    assert new[3:] == ["1", "", "", ""]
+    bench("predict", *plug_in, "task.pairs=pairs.csv", "task.level=null")
+    assert read("predictions.csv")[0] == header[:4]
+    bench("predict", *plug_in, "task.pairs=pairs.csv", "method.binary=true", "dataset.threshold=3")
+    header, first, *_ = read("predictions.csv")
+    assert (header[2:], float(first[3])) == (["prediction", "probability", "unseen", "std"], pytest.approx(2 / 3))
+
+
+def test_a_plug_in_ranks_what_each_row_has_not_seen(bench, plug_in, stars):
+    bench("top", *plug_in, "task.n=3")
+    blanks = [(f"{row:03}", [f"i{col}" for col in np.flatnonzero(np.isnan(line))]) for row, line in enumerate(stars)]
+    best = [(row, col) for row, cols in blanks for col in sorted(cols, key=lambda col: -outside(row, col))[:3]]
+    assert [(row, col) for row, _, col, _ in read("top.csv")[1:]] == best
+
+
+def test_fill_has_a_line_of_intervals_for_each_blank(bench, plug_in, stars):
+    bench("fill", *plug_in)
+    (_, *items), *filled = read("filled.csv")
+    header, *lines = read("intervals.csv")
+    assert header == ["row", "col", "prediction", "low", "high", "std"]
+    assert sorted((int(row), int(col[1:])) for row, col, *_ in lines) == list(map(tuple, np.argwhere(np.isnan(stars))))
+    for row, col, prediction, *rest in lines:
+        centre = outside(row, col)
+        assert filled[int(row)][1 + items.index(col)] == prediction
+        expected = [*np.clip([centre, centre - 0.9, centre + 0.9], 2, 4), centre / 10]
+        assert list(map(float, [prediction, *rest])) == pytest.approx(expected)
+    assert all(filled[int(row)][1 + items.index(col)] == value for row, col, value in long(stars)[1:])
+
+
+def test_a_task_that_cannot_use_a_method_says_so_before_fitting(bench, plug_in):
+    assert "straight to task=predict" in bench("fit", *plug_in, status=2)
+    assert not Path("fitted").exists()
+    assert "only ranks" in bench("fill", *plug_in[3:], "method=most_rated", status=2)
+
+
+def test_the_most_rated_columns_come_with_their_counts(bench, stars):
+    bench("top", *write("ratings.csv", long(stars)), "method=most_rated", "task.include_seen=true", "task.n=1")
+    header, (*_, col, score), *_ = read("top.csv")
+    counts = np.count_nonzero(~np.isnan(stars), axis=0)
+    assert (header[-1], int(score), counts[int(col[1:])]) == ("score", counts.max(), counts.max())
+
+
+def test_fit_gives_a_held_out_error(bench, stars):
+    def error(*arguments):
+        return float(re.search(r"Held-out RMSE ([\d.]+)", bench("fit", *data, *arguments))[1])
+
+    data = write("ratings.csv", long(stars))
+    assert error("method=trace", "method.rank=2") == pytest.approx(
+        min(trial.score for trial in Fit.load("out/model.npz").trials), 1e-3
+    )
+    # So wide a model with so little penalty has no error on its training data.
+    assert error("method=trace", "method.rank=20", "method.penalty=0.01", "method.tol=0.5") > 0.3
+    assert error("method=mean") == pytest.approx(np.nanstd(stars), 0.05)
+    write("test.csv", [("user", "item", "rating"), ("new", "i1", 4)])
+    assert error("method=mean", "dataset.test_path=test.csv") == pytest.approx(4 - np.nanmean(stars), 1e-3)
+    assert "No held-out error" in bench("fit", *data, "method=mean", "task.holdout=null")
+    assert "Held-out log loss 0.62" in bench("fit", *data, "method=mean", "dataset.threshold=3")

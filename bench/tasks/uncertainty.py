@@ -1,0 +1,57 @@
+"""The columns that say how sure a model is of its predictions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ...methods import Fit
+from ...methods.kernels.arrays import Array
+from ...reports import spreadsheet
+from ..comparison.answers import offers
+from .foreign import original
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """`low` and `high`, between which a new observation falls with the chance `level`, and `std`, of the true entry.
+
+    A model gets those that it has, and none if `level` is None. Labels have no interval, and their `std` is that of
+    the margin.
+    """
+
+    fit: Fit
+    level: float | None
+
+    @property
+    def names(self) -> list[str]:
+        """The headings of the columns."""
+        if self.level is None:
+            return []
+        model = original(self.fit)
+        has_ends = offers(model, "predict_interval") and not self.fit.binary
+        return ["low", "high"] * has_ends + ["std"] * offers(model, "predict_std")
+
+    @property
+    def meaning(self) -> str:
+        """What the columns hold, for the terminal."""
+        ends = [f"low to high is a {100 * self.level:g}% interval for a new observation"] if self.level else []
+        entry = "margin" if self.fit.binary else "entry"
+        parts = ends * ("low" in self.names) + [f"std is that of the true {entry}"] * ("std" in self.names)
+        return "; ".join(parts)
+
+    def cells(self, rows: Array, cols: Array) -> list[spreadsheet.Cells]:
+        """The columns that `names` names, for pairs of the model's positions. Ends are clipped as predictions are."""
+        fit: Any = self.fit
+        names, columns = self.names, []
+        if self.level is not None and "low" in names:
+            columns += [fit.in_units(ends, cols) for ends in fit.interval_at(rows, cols, self.level)]
+        if "std" in names:
+            columns.append(fit.std_at(rows, cols))
+        return list(map(_blank_if_unknown, columns))
+
+
+def _blank_if_unknown(values: Array) -> spreadsheet.Cells:
+    cells = spreadsheet.numbers(values)
+    return pc.if_else(unknown, "", cells) if (unknown := np.isnan(values)).any() else cells
