@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, diags, eye, hstack
-from scipy.special import logit
+from scipy.special import ndtr
 
 from ...methods import Observations
 from ...methods.kernels.arrays import Array
 from ...methods.support.checks import Count
 from ...methods.support.errors import InputError
 from .base import Entries, Peer, Settings, spread_of
-from .factors import Triples
+from .factors import Samples, Triples, log_odds
 
 MOST_LEVELS = 20
 """Values count as ordered levels if there are at most so many distinct ones."""
@@ -34,6 +34,12 @@ def features(own: Array, other: Array, shape: tuple[int, int], implicit: bool) -
     pattern.data[:] = 1.0  # the observations of a repeated cell were added up
     counts = np.maximum(np.diff(pattern.indptr), 1)
     return csr_matrix(hstack([described, diags(counts**-0.5) @ pattern]))
+
+
+def _collapsed(described: csr_matrix, squared: csr_matrix, weights: Array, vectors: Array) -> tuple[Array, Array]:
+    """One side of a factorisation machine as factors and offsets. The offsets hold the side's own pairwise terms."""
+    factors = described @ vectors
+    return factors, described @ weights + ((factors**2).sum(axis=1) - squared @ (vectors**2).sum(axis=1)) / 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,38 +65,58 @@ class MyFM(Peer):
         return [{"ordinal": ordinal, "implicit": implicit, "epochs": 200} for implicit, ordinal in choices]
 
     def solve(self, train: Triples, settings: Settings) -> Entries:
-        from myfm import MyFMClassifier, MyFMOrderedProbit, MyFMRegressor, RelationBlock
+        from myfm import MyFMClassifier, MyFMOrderedProbit, MyFMRegressor
 
-        (n, m), implicit = train.shape, bool(settings["implicit"])
-        sides = features(train.rows, train.cols, (n, m), implicit), features(train.cols, train.rows, (m, n), implicit)
-
-        def blocks(rows: Array, cols: Array) -> list[Any]:
-            return [RelationBlock(at % side.shape[0], side) for at, side in zip((rows, cols), sides, strict=True)]
-
-        def sample(kind: Any, targets: Array) -> Any:
-            with redirect_stderr(io.StringIO()):  # its progress bar has no switch
-                return kind(rank=self.rank, random_seed=self.seed).fit(
-                    None,
-                    targets,
-                    X_rel=blocks(train.rows, train.cols),
-                    n_iter=settings["epochs"],
-                    group_shapes=[n, m, m, n] if implicit else [n, m],
-                )
-
-        workers = self.threads
         if self.binary:
-            model = sample(MyFMClassifier, train.values > 0)
-            return lambda *cells: logit(model.predict_proba(None, blocks(*cells), workers).clip(1e-12, 1 - 1e-12))
+            left, right, _ = self._draws(MyFMClassifier, train, train.values > 0, settings)
+            return log_odds(Samples(left=left, right=right, link=lambda _, scores: ndtr(scores)))
         if settings["ordinal"]:
             levels, classes = np.unique(train.values, return_inverse=True)
             if len(levels) == 1:  # holding data out can leave one level, on which myFM crashes the process
                 return lambda rows, _: np.full(len(rows), levels[0])
-            model = sample(MyFMOrderedProbit, classes)
-            return lambda *cells: model.predict_proba(None, blocks(*cells), workers) @ levels
+            left, right, cuts = self._draws(MyFMOrderedProbit, train, classes, settings)
+
+            def expected(draw: int, scores: Array) -> Array:
+                return np.asarray(levels[0] + np.diff(levels) @ ndtr(scores - cuts[draw][0][:, None]))
+
+            return Samples(left=left, right=right, link=expected)
         # Its priors assume values of about unit scale.
         mean, spread = float(train.values.mean()), spread_of(train.values)
-        model = sample(MyFMRegressor, (train.values - mean) / spread)
-        return lambda *cells: mean + spread * model.predict(None, blocks(*cells), workers)
+        left, right, _ = self._draws(MyFMRegressor, train, (train.values - mean) / spread, settings)
+        return Samples(left=left, right=right, link=lambda _, scores: mean + spread * scores)
+
+    def _draws(self, kind: Any, train: Triples, targets: Array, settings: Settings) -> tuple[list[Any], ...]:
+        """The rows' factors, the columns' and the cut points of each sweep that myFM would keep.
+
+        Its own predictions go through every feature for every sample, which is too slow for top-10 lists.
+        """
+        from myfm import RelationBlock
+
+        (n, m), implicit, epochs = train.shape, bool(settings["implicit"]), int(settings["epochs"])
+        sides = features(train.rows, train.cols, (n, m), implicit), features(train.cols, train.rows, (m, n), implicit)
+        squares, split = [side.power(2) for side in sides], sides[0].shape[1]
+        left, right, cuts = [], [], []
+
+        def keep(sweep: int, machine: Any, *_: object) -> tuple[bool, None]:
+            if sweep >= min(epochs - 5, 5):
+                parts = zip(sides, squares, np.split(machine.w, [split]), np.split(machine.V, [split]), strict=True)
+                (rows, row_offsets), (cols, col_offsets) = (_collapsed(*part) for part in parts)
+                left.append(np.c_[rows, row_offsets + machine.w0, np.ones(n + 1)].astype(np.float32))
+                right.append(np.c_[cols, np.ones(m + 1), col_offsets].astype(np.float32))
+                cuts.append([np.array(points) for points in machine.cutpoints])
+            return False, None
+
+        with redirect_stderr(io.StringIO()):  # its progress bar has no switch
+            kind(rank=self.rank, random_seed=self.seed).fit(
+                None,
+                targets,
+                X_rel=[RelationBlock(at, side) for at, side in zip((train.rows, train.cols), sides, strict=True)],
+                n_iter=epochs,
+                n_kept_samples=1,
+                group_shapes=[n, m, m, n] if implicit else [n, m],
+                callback=keep,
+            )
+        return left, right, cuts
 
 
 class OneBitMyFM(MyFM):

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from mcbench.bench.peers.base import Peer, fit_residuals
 from mcbench.bench.peers.cmfrec import Cmfrec
-from mcbench.bench.peers.factors import Factors, Triples
+from mcbench.bench.peers.factors import Factors, Samples, Triples
 from mcbench.bench.peers.libmf import LibMF, OneBitLibMF
 from mcbench.bench.peers.myfm import MyFM, OneBitMyFM, features
+from mcbench.bench.peers.smurff import OneBitSmurff, Smurff
 from mcbench.bench.peers.softimpute import SoftImpute
 from mcbench.bench.peers.surprise import SurpriseSVD
 from mcbench.methods import Observations, SmoothedTraceNorm
@@ -181,7 +182,10 @@ def test_a_missing_peer_is_named(monkeypatch, tmp_path, ratings):
 
 
 @pytest.mark.parametrize(
-    "peer", installed(SurpriseSVD(), Cmfrec(), LibMF(), MyFM(epochs=60), SoftImpute(regularization=1.0))
+    "peer",
+    installed(
+        SurpriseSVD(), Cmfrec(), LibMF(), MyFM(epochs=60), Smurff(epochs=60, budget=2), SoftImpute(regularization=1.0)
+    ),
 )
 def test_a_peer_recovers_a_low_rank_matrix(peer, ratings):
     train, test = ratings
@@ -262,7 +266,7 @@ def test_the_ordered_probit_predicts_in_the_units_of_uneven_levels(peer, ratings
     assert rmse(fit, test) < rmse(replace(peer, ordinal=False).fit(train), test)
 
 
-@pytest.mark.parametrize("peer", installed(OneBitLibMF(), OneBitMyFM(epochs=60)))
+@pytest.mark.parametrize("peer", installed(OneBitLibMF(), OneBitMyFM(epochs=60), OneBitSmurff(epochs=60)))
 def test_a_one_bit_peer_s_probabilities_are_near_those_that_drew_the_labels(peer, ratings):
     rng = np.random.default_rng(0)
     truth = 1 / (1 + np.exp(-1.5 * np.outer(rng.normal(size=150), rng.normal(size=120))))
@@ -274,8 +278,50 @@ def test_a_one_bit_peer_s_probabilities_are_near_those_that_drew_the_labels(peer
         peer.fit(ratings[0])
 
 
-@pytest.mark.parametrize("peer", installed(SoftImpute(rank=4, regularization=1.0)))
-def test_softimpute_does_not_add_up_a_repeated_cell(peer, ratings):
+@pytest.mark.parametrize(
+    "peer", installed(SoftImpute(rank=4, regularization=1.0), Smurff(rank=4, epochs=40, budget=1, threads=1))
+)
+def test_a_peer_does_not_add_up_a_repeated_cell(peer, ratings):
     train, test = ratings
     twice = Observations(*(np.tile(part, 2) for part in (train.rows, train.cols, train.values)))
     assert np.abs(peer.fit(twice).predict(test.rows, test.cols) - test.values).mean() < 0.2
+
+
+def test_samples_give_the_mean_of_the_link_for_few_cells_and_for_many():
+    left, right = np.random.default_rng(0).normal(size=(2, 3, 21, 2))
+    samples = Samples(left=left, right=right, link=lambda draw, scores: draw + scores**2)
+    whole, at = 1 + np.mean((left @ right.mT) ** 2, axis=0), np.arange(-1, 20)
+    assert samples(at, at[::-1]) == pytest.approx(whole[at, at[::-1]])
+    assert samples(np.repeat(at, 21), np.tile(at, 21)) == pytest.approx(whole[np.ix_(at, at)].ravel())
+
+
+@pytest.mark.parametrize("kind", ["MyFMRegressor", "MyFMOrderedProbit", "MyFMClassifier"])
+def test_myfm_s_draws_predict_as_the_library_does_with_the_pattern_on_both_sides(kind, ratings):
+    myfm = pytest.importorskip("myfm")
+    train, test = ratings
+    stars, (n, m) = train.values.round().clip(2, 4), train.shape
+    values = {"MyFMRegressor": (stars - stars.mean()) / stars.std(), "MyFMOrderedProbit": stars - 2}.get(
+        kind, stars > 3
+    )
+    peer = OneBitMyFM() if kind == "MyFMClassifier" else MyFM(ordinal=kind == "MyFMOrderedProbit")
+    fit = replace(peer, rank=3, epochs=12, implicit=True, budget=1).fit(train := train.with_values(1.0 * values))
+
+    rows, cols = train.row_codes, train.col_codes
+    sides = features(rows, cols, (n, m), True), features(cols, rows, (m, n), True)
+    seen, asked = (list(map(myfm.RelationBlock, (cells.row_codes, cells.col_codes), sides)) for cells in (train, test))
+    own = getattr(myfm, kind)(rank=3, random_seed=0)
+    own.fit(None, train.values, X_rel=seen, n_iter=12, group_shapes=[n, m, m, n])
+    expected = getattr(own, "predict_proba", own.predict)(None, asked)
+    found = getattr(fit, "predict_proba", fit.predict)(test.rows, test.cols)
+    assert found == pytest.approx(expected @ [0, 1, 2] if expected.ndim == 2 else expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("peer", installed(Smurff(rank=2, epochs=40, adaptive=True, residuals=False, threads=1)))
+def test_smurff_takes_a_value_at_the_mean_for_an_observation(peer):
+    """It is stored as a zero in a sparse matrix."""
+    matrix = np.outer(np.resize([1.0, -1.0], 40), np.resize([1.0, -1.0], 40))
+    matrix[:20, :20] = 0
+    rows, cols = np.indices(matrix.shape).reshape(2, -1)
+    assert peer.fit(Observations(rows, cols, matrix.ravel())).predict(rows, cols) == pytest.approx(
+        matrix.ravel(), abs=0.2
+    )
