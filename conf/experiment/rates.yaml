@@ -5,14 +5,7 @@ methods: []
 studies:
   onebit:
     _target_: mcbench.bench.studies.rates.onebit.OneBitRates
-    # Fixed on pilot runs (seed >= 100), with every regime below. Changing them to suit a result voids the check.
-    criteria:
-      slack: 0.15      # how far a slope may be from the theory's
-      overshoot: 1.5   # how far a curve's error / rate may rise over the regime
-      spread: 3.0      # how far apart the envelopes of different sizes and ranks may be
-      log_power: 0.5   # half way from no logarithmic factor (0) to one (1)
-      worse: 1.1       # the ratio of errors at which a norm suffers
-      unsolved: 0.05   # the share of fits that may lack a certificate
+    criteria: {}   # the defaults of Criteria, for all four studies. Changing them or a regime to suit a result voids the check.
     seeds: 6
     amplitude: 1.0
     gamma: 1.25

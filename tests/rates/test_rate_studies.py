@@ -6,6 +6,7 @@ from mcbench.bench.cli import run
 from mcbench.bench.studies.rates.designs import Labels, Point, Ratings
 from mcbench.bench.studies.rates.estimators import Absolute, OneBit
 from mcbench.bench.studies.rates.sweeps import Repetition
+from mcbench.reports import page
 from mcbench.reports.records import Report
 from mcbench.reports.schema import from_json
 
@@ -56,7 +57,8 @@ def test_neighbouring_seeds_share_no_sample():
     assert len({unit.run(1)[0][0].errors["squared error"] for unit in units}) == 4
 
 
-def test_all_four_studies_run_and_the_rate_controls_fail(tmp_path):
+def test_all_four_studies_run_and_the_rate_controls_fail(tmp_path, monkeypatch):
+    monkeypatch.setattr(page, "render", lambda report, folder: "<p>not drawn</p>")
     small = [f"{study}.seeds=3" for study in ("onebit", "logarithm", "localmax", "sizes")]
     small += ["onebit.matrices=[[40,30,2]]", "localmax.matrices=[[30,20,2]]", "localmax.regime.x=[4,16,64]"]
     small += ["logarithm.sizes=[20,30,40]", "sizes.sizes=[20,30,40]", "sizes.width=auto"]

@@ -135,6 +135,7 @@ def _early_stopping(descents: Descents) -> tuple[Estimate, Table]:
             for fit in run.fits
         ),
         digits=(1, 2, 1, 4, 4, 1),
+        folded=True,
     )
     return first.minus(second), table
 

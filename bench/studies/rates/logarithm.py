@@ -44,7 +44,7 @@ class LogFactor(OneBitStudy):
             claims,
             measured,
             dimension_plot(self.title, "error / rho", panels, caption),
-            finding=f"The penalised estimator's error / rate, as the matrix grows. " + self._reach(claims),
+            finding=f"The penalised estimator's error / rate, as the matrix grows. {self._reach(claims)}",
             protocol=f"Square matrices of rank {self.rank} and sides {', '.join(map(str, self.sizes))}, with the "
             f"designs and penalty of the 1-bit rates, and {self.seeds} seeds. s < nm at the largest {sparse[0]} sizes "
             f"for squared error, and the largest {sparse[1]} for excess risk. The control is given s / log d samples, "

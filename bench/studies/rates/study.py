@@ -11,7 +11,7 @@ from ....reports.studies import LinePlot, Study, Table
 from ...execution.context import Context
 from .claims import Claim
 from .sweeps import Measured, Sweep, measure
-from .verdicts import Criteria
+from .verdicts import FEWEST_SEEDS, Criteria
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class RateStudy(Checked, ABC):
     title: ClassVar[str]
 
     criteria: Criteria
-    seeds: Annotated[int, at_least(3)]
+    seeds: Annotated[int, at_least(FEWEST_SEEDS)]
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -14,6 +14,8 @@ from ..evidence import Outcome
 
 FEWEST_POINTS = 3
 """Two points cannot show that a curve is straight."""
+FEWEST_SEEDS = 3
+"""A jackknife over two seeds rests on single errors."""
 
 _Fraction = Annotated[float, interval(0, 1)]
 _Ratio = Annotated[float, interval(1)]
@@ -21,19 +23,19 @@ _Ratio = Annotated[float, interval(1)]
 
 @dataclass(frozen=True, kw_only=True)
 class Criteria(Checked):
-    """The limits by which every claim and every control is judged."""
+    """The limits by which every claim and every control is judged. Changing them to suit a result voids the check."""
 
-    slack: _Fraction
+    slack: _Fraction = 0.15
     """How far a slope may be from the theory's."""
-    overshoot: _Ratio
+    overshoot: _Ratio = 1.5
     """How many times higher than at the start of the regime a curve's error / rate may get."""
-    spread: _Ratio
+    spread: _Ratio = 3.0
     """How many times higher the envelope of one size or rank may be than that of another."""
-    log_power: _Fraction
+    log_power: _Fraction = 0.5
     """The power of log(n + m) that divides a level error / rate from one with a logarithmic factor."""
-    worse: _Ratio
+    worse: _Ratio = 1.1
     """The ratio of errors at which one norm suffers beside another."""
-    unsolved: _Fraction
+    unsolved: _Fraction = 0.05
     """The share of the fits that may lack a certificate of optimality."""
 
 
@@ -70,7 +72,7 @@ class Curve:
 
 @dataclass(frozen=True, kw_only=True)
 class Judgement:
-    """`estimate` is what the check compares with `low` and `high`. `reason` says why the outcome is inconclusive."""
+    """`estimate` is what the check compares with `low` and `high`. `reason` explains the outcome."""
 
     outcome: Outcome
     estimate: Estimate
