@@ -94,7 +94,8 @@ class MyFM(Peer):
 
         (n, m), implicit, epochs = train.shape, bool(settings["implicit"]), int(settings["epochs"])
         sides = features(train.rows, train.cols, (n, m), implicit), features(train.cols, train.rows, (m, n), implicit)
-        squares, split = [side.power(2) for side in sides], sides[0].shape[1]
+        squares: list[csr_matrix] = [side.power(2) for side in sides]
+        split = sides[0].shape[1]
         left, right, cuts = [], [], []
 
         def keep(sweep: int, machine: Any, *_: object) -> tuple[bool, None]:

@@ -308,7 +308,9 @@ def test_myfm_s_draws_predict_as_the_library_does_with_the_pattern_on_both_sides
 
     rows, cols = train.row_codes, train.col_codes
     sides = features(rows, cols, (n, m), True), features(cols, rows, (m, n), True)
-    seen, asked = (list(map(myfm.RelationBlock, (cells.row_codes, cells.col_codes), sides)) for cells in (train, test))
+    seen, asked = (
+        list(map(myfm.RelationBlock, (cells.row_codes, cells.col_codes), sides, strict=True)) for cells in (train, test)
+    )
     own = getattr(myfm, kind)(rank=3, random_seed=0)
     own.fit(None, train.values, X_rel=seen, n_iter=12, group_shapes=[n, m, m, n])
     expected = getattr(own, "predict_proba", own.predict)(None, asked)
