@@ -64,8 +64,10 @@ class Truth:
         # With rows and columns weighted by their shares the sampling is uniform, so a cell's variance is its leverage
         # in the weighted tangent space, a_i + b_j - a_i b_j, over its share.
         factors = self.matrix.row_factors, self.matrix.col_factors
-        (a, rows), (b, cols) = (_inverse_means(*side) for side in zip(factors, self.marginals, strict=True))
-        return (a * cols + rows * b - a * b) / (size * self.information)
+        with np.errstate(all="ignore"):  # a share can round to zero
+            (a, rows), (b, cols) = (_inverse_means(*side) for side in zip(factors, self.marginals, strict=True))
+        floor = (a * cols + rows * b - a * b) / (size * self.information)
+        return floor if math.isfinite(floor) else math.nan
 
     @cached_property
     def information(self) -> float:
@@ -86,6 +88,7 @@ def _information(link: Link, x: Array) -> Array:
     """f'(x)^2 / (f(x) f(-x)), in a form that holds far out in the tails."""
     if link == "logistic":
         return np.asarray(special.expit(x) * special.expit(-x))
+    x = np.clip(x, -40, 40)  # from where it rounds to zero
     return np.asarray(np.exp(-x * x - special.log_ndtr(x) - special.log_ndtr(-x)) / (2 * math.pi))
 
 

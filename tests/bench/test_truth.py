@@ -71,9 +71,12 @@ def test_labels_are_judged_on_the_scale_of_the_true_matrix(data, loss, scale):
         ({"link": "logistic", "noise": 0}, "logistic", set()),
         ({"sampling": "skewed"}, "squared", {"true_mse"}),
         ({"sampling": "two_blocks", "block": 0.3, "replace": True}, "squared", {"true_mse"}),
+        ({"sampling": "skewed", "skew": 300, "replace": True}, "squared", {"true_mse"}),
+        ({"link": "probit", "noise": 1e-200}, "probit", {"true_mse"}),
         ({"split": "block"}, "squared", {"true_mse"}),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_what_has_no_meaning_is_left_out(data, loss, given):
     dataset, method = Synthetic(**SMALL | data).load(), Mean(loss=loss)
     train = dataset.split().train
