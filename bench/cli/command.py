@@ -84,24 +84,24 @@ def _run(arguments: Sequence[str]) -> None:
     composer = Composer(folders)
     sys.path[:0] = [folder for folder in folders if folder not in sys.path]
     if flags.help:
-        display.say(usage(composer, folders, flags.overrides))
+        display.say(usage(composer, folders, flags.overrides), wrap=False)
         return
-    given = overrides.parse(flags.overrides, composer, flags.multirun)
-    configs = [composer.compose([*point, *given.hydra]) for point in given.points]
-    sweep = tuple(composer.settings(config, given.literal, given.values) for config in configs)
+    points, for_hydra = overrides.parse(flags.overrides, composer, flags.multirun)
+    configs = [(composer.compose([*point.overrides, *for_hydra]), point) for point in points]
+    sweep = tuple(composer.settings(config, point.literal, point.values, point.swept) for config, point in configs)
     if flags.cfg:
-        for config in configs:
-            tree = composer.tree(config, given.literal) if flags.cfg == "job" else OmegaConf.to_container(config.hydra)
-            display.say(yaml.safe_dump(tree, sort_keys=False, allow_unicode=True))
+        for config, point in configs:
+            tree = composer.tree(config, point.literal) if flags.cfg == "job" else OmegaConf.to_container(config.hydra)
+            display.say(yaml.safe_dump(tree, sort_keys=False, allow_unicode=True), wrap=False)
         return
     if any(settings.task != sweep[0].task for settings in sweep):
         raise InputError("the task cannot be swept")
 
-    output, hydra, launcher = Output(sweep[0].output), configs[0].hydra, None
+    output, hydra, launcher = Output(sweep[0].output), configs[0][0].hydra, None
     if (name := hydra.runtime.choices["hydra/launcher"]) != "basic":
         from .launcher import HydraLauncher
 
-        chosen = [*given.points[0], *given.hydra]
+        chosen = [*points[0].overrides, *for_hydra]
         launcher = HydraLauncher(name=name, options=hydra.launcher, overrides=chosen, composer=composer, output=output)
     job = Job(
         sweep=sweep,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,10 +16,14 @@ from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from ...methods.support.checks import checked
+from ...methods.support.checks import Count, checked
 from ...methods.support.errors import InputError
-from ..config.components import LABEL, TARGET, Spec, require_known
+from ..config.components import LABEL, TARGET, TUNE, Spec, flattened, require_known
+from ..config.selection import with_budget
 from ..config.settings import Selection, Settings
+
+_HAVE_COLUMNS = ("method", "dataset", "seed", "task")
+"""Keys that need no further column in results.csv when they are swept."""
 
 
 class _UserFolders(SearchPathPlugin):
@@ -115,14 +120,20 @@ class Composer:
         return tree
 
     def settings(
-        self, config: DictConfig, literal: Mapping[str, str | None], typed: Mapping[str, str] | None = None
+        self,
+        config: DictConfig,
+        literal: Mapping[str, str | None],
+        typed: Mapping[str, str] | None = None,
+        swept: Sequence[str] = (),
     ) -> Settings:
-        """Check a composed config. `typed` has the command line's keys, with their values as text."""
+        """Check a composed config. `typed` has the command line's keys and their text; some may be `swept`."""
         tree, choices, typed = self.tree(config, literal), config.hydra.runtime.choices, typed or {}
         experiment = self._set_by(choices["experiment"])
         known = {*self.defaults(), "task"}
         for key in tree:
             require_known("key", key, known)
+        values = {key: _swept_value(key, tree, choices) for key in swept if key not in _HAVE_COLUMNS}
+        del tree["sweep"]
         for name, node in tree["studies"].items():
             if node is None and f"studies.{name}" in typed:
                 require_known("study", name, experiment.get("studies", ()))
@@ -133,16 +144,32 @@ class Composer:
             )
         task = Spec.parse("task", choices["task"], tree.pop("task"))
         methods, datasets = (self._selection(group, choices[group], tree) for group in ("method", "dataset"))
+        del tree["budget"]
+        if (named := methods.named) is not None:
+            # Hydra has merged these with the method's file, but unlike the file's values they are not to be tuned.
+            given = [key.split(".")[1] for key in (*experiment, *typed) if key.startswith("method.")]
+            fixed = {key: named.options[key] for key in given if key in named.options and key != TUNE}
+            methods = replace(methods, named=with_budget(named.with_options(fixed), methods.budget))
         return Settings(
             task=task,
             methods=methods,
             datasets=datasets,
             studies=tuple(Spec.parse(f"studies.{name}", name, node) for name, node in studies.items()),
             **tree,
+            swept=values,
             typed=frozenset(key for key, value in typed.items() if value not in ("null", "[]")),
             from_experiment=frozenset(experiment.keys() - typed.keys()),
             only_studies=experiment.get("methods") == [] and "studies" in experiment and "method" not in experiment,
         )
+
+    def sweep_of(self, experiment: str | None) -> dict[str, Any]:
+        """What an experiment lists under `sweep`, by dotted keys."""
+        sweep = self._set_by(experiment).get("sweep") or {}
+        if not isinstance(sweep, dict):
+            raise InputError(
+                f"sweep must give keys their values, as in sweep: {{dataset.size: [4000, 8000]}}, not {sweep!r}"
+            )
+        return {key: values for key, values in flattened(sweep).items() if values is not None}
 
     def _experiment_keys(self, experiment: str | None) -> dict[str, Any]:
         """The keys that an experiment changes, with their values. Options are written like `dataset.folds`."""
@@ -163,9 +190,12 @@ class Composer:
         node, entries = tree.pop(group), tree.pop(f"{group}s")
         if not isinstance(entries, list):
             raise InputError(f"{group}s must be a list, as in {group}s=[a,b], not {entries!r}")
+        budget = checked("budget", tree["budget"], Count | None) if group == "method" else None
         if name is not None:
-            return Selection(named=Spec.parse(group, name, node), listed=(), options={})
-        return Selection(named=None, listed=tuple(self._listed(group, entry) for entry in entries), options=node)
+            return Selection(named=Spec.parse(group, name, node), listed=(), options={}, budget=budget)
+        return Selection(
+            named=None, listed=tuple(self._listed(group, entry) for entry in entries), options=node, budget=budget
+        )
 
     def _listed(self, group: str, entry: Any) -> Spec:
         """An entry of a list: a name, or a name with options, which the report shows unless a label is among them."""
@@ -174,6 +204,14 @@ class Composer:
             raise InputError(f"an entry of {group}s is NAME or {{name: NAME, OPTION: VALUE}}, not {entry!r}")
         spec = self.lookup(group, checked(f"a name in {group}s", options.pop("name"), str))
         return spec.with_options(options, shown=LABEL not in options)
+
+
+def _swept_value(key: str, tree: Mapping[str, Any], choices: Mapping[str, str]) -> Any:
+    """The value of a dotted key, or the choice in a group, as it goes into one cell of a table."""
+    value: Any = choices if key in choices else tree
+    for part in key.split("."):
+        value = value[part] if isinstance(value, Mapping) else value[int(part)]
+    return str(value) if isinstance(value, list | dict) else value
 
 
 def _plain(config: Any, without: str = "") -> dict[str, Any]:

@@ -12,6 +12,7 @@ from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
+from ...methods.support.errors import InputError
 from ...methods.support.threads import usable_cores
 from ..execution import display
 from ..execution.output import Output, unique_folder
@@ -31,6 +32,10 @@ class HydraLauncher:
     overrides: list[str]
     composer: Composer
     output: Output
+
+    def __post_init__(self) -> None:
+        if self.name == "joblib" and self.options.n_jobs == 0:
+            raise InputError("hydra.launcher.n_jobs must be a number of workers, or -1 for all cores, not 0")
 
     def threads(self) -> int:
         """The threads for each unit that the launcher's own options imply."""

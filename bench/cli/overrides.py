@@ -1,12 +1,17 @@
 """From what a user types to what Hydra's grammar accepts."""
 
 import itertools
+import math
+import operator
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from ...methods.support.errors import InputError
@@ -14,81 +19,149 @@ from ..config.components import require_known
 from .composer import Composer
 
 GROUPS = ("method", "dataset", "experiment", "task")
+MOST_POINTS = 10_000
+"""Of a sweep. Hydra takes a tenth of a second to compose each."""
 _SECTIONS = ("method", "dataset", "task", "studies", "hydra")
 _PATH = re.compile(r"output|store|.*\.(path|model|pairs|file|folder)|.*_(path|file)")
 _TEXT = re.compile(
-    r"title|task\.rows|(dataset|task)\.(row|col|value|time|time_format|sheet|separator|decimal|name|url)"
+    r"title|focal|(method|dataset)\.label|task\.rows|(dataset|task)\.(row|col|value|time|time_format|sheet|separator|decimal|name|url)"
 )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Overrides:
-    """The arguments of a command line, sorted by who reads them."""
+class Point:
+    """What a command line says of one configuration, or a part of that."""
 
-    points: list[list[str]]
-    """For Hydra to compose: one list for each point of the sweep."""
-    hydra: list[str]
-    """Hydra's own settings, such as the launcher."""
-    literal: dict[str, str | None]
+    overrides: tuple[str, ...] = ()
+    """For Hydra to compose."""
+    literal: dict[str, str | None] = field(default_factory=dict)
     """Paths and free text. They never meet the grammar, which gives meaning to commas, brackets, `$` and more."""
-    values: dict[str, str]
+    values: dict[str, str] = field(default_factory=dict)
     """Each key with its value as typed."""
+    swept: tuple[str, ...] = ()
+    """The keys that have other values at other points."""
+
+    def __or__(self, other: Point) -> Point:
+        return Point(
+            overrides=self.overrides + other.overrides,
+            literal=self.literal | other.literal,
+            values=self.values | other.values,
+            swept=self.swept + other.swept,
+        )
 
 
-def parse(arguments: Sequence[str], composer: Composer, multirun: bool) -> Overrides:
-    """Sort and check the arguments. A leading + makes no difference, since every key is checked anyway."""
-    keys = composer.defaults()
-    axes: list[list[str]] = []
+def parse(arguments: Sequence[str], composer: Composer, multirun: bool) -> tuple[list[Point], list[str]]:
+    """The points of the sweep, and Hydra's own settings, such as the launcher.
+
+    A leading + makes no difference, since every key is checked anyway.
+    """
+    axes: dict[str, list[Point]] = {}
     hydra: list[str] = []
-    literal: dict[str, str | None] = {}
-    values: dict[str, str] = {}
     for argument in arguments:
         key, equals, value = argument.lstrip("+").partition("=")
         if not equals:
             raise InputError(f"{argument!r} is not of the form key=value, such as method=localmax; see --help")
-        is_literal = _PATH.fullmatch(key) or _TEXT.fullmatch(key)
-        if key in values and key != "output":  # a script may set a folder that its caller then replaces
-            sweep = "" if is_literal or key.startswith("hydra") else f"; for several values, write --multirun {key}=a,b"
+        if key in axes and key != "output":  # a script may set a folder that its caller then replaces
+            sweep = (
+                ""
+                if _is_literal(key) or key.startswith("hydra")
+                else f"; for several values, write --multirun {key}=a,b"
+            )
             raise InputError(f"{key} is given twice{sweep}")
-        values[key] = value
         if key.startswith(("hydra.", "hydra/")):
             hydra.append(f"{key}={value}" if "/" in key else f"++{key}={value}")
-            continue
-        section, dot, _ = key.partition(".")
-        if dot:
-            require_known("section", section, _SECTIONS)
+            axes[key] = [Point(values={key: value})]
+        elif key.partition(".")[0] == "sweep":
+            if (key, value) != ("sweep", "null"):
+                raise InputError(
+                    "sweep is for an experiment's file; here, write --multirun KEY=a,b, or sweep=null for none"
+                )
+            axes[key] = [Point(values={key: value})]
         else:
-            advice = f"An option of a data set, method or task is written like dataset.{key}"
-            require_known("key", key, {*keys, *GROUPS} - {"studies"}, advice)
-        if not value:
-            raise InputError(f"{key} has no value")
-        if is_literal:
-            text = value[1:-1] if re.fullmatch(r"""'.+'|".+\"""", value) else value
-            literal[key] = None if value == "null" else os.path.expanduser(text) if _PATH.fullmatch(key) else text
-        else:
-            axes.append(_alternatives(key, value, composer, multirun))
-    points = [list(point) for point in itertools.product(*axes)]
+            axes[key] = _alternatives(key, value, composer, multirun)
+    points = [point for given in _product(Point(), axes.values()) for point in _with_its_sweep(given, composer)]
     if not points:
         raise InputError("the sweep is empty")
-    _check_hydra(hydra, points[0], composer)
-    return Overrides(points=points, hydra=hydra, literal=literal, values=values)
+    _check_hydra(hydra, list(points[0].overrides), composer)
+    return points, hydra
 
 
-def _alternatives(key: str, value: str, composer: Composer, multirun: bool) -> list[str]:
-    """An override for each of the values that `key` is given."""
+def _product(start: Point, axes: Collection[list[Point]]) -> list[Point]:
+    if (count := math.prod(map(len, axes))) > MOST_POINTS:
+        raise InputError(f"the sweep has {count:,} points, and a run takes {MOST_POINTS:,}")
+    return [reduce(operator.or_, parts, start) for parts in itertools.product(*axes)]
+
+
+def _with_its_sweep(given: Point, composer: Composer) -> list[Point]:
+    """The points that the experiment's `sweep` makes of this one. A key that is typed is not swept by it."""
+    sweep = {} if "sweep" in given.values else composer.sweep_of(given.values.get("experiment"))
+    axes = []
+    for key, values in sweep.items():
+        if key in ("experiment", "output", "title") or key.startswith("hydra"):
+            raise InputError(f"{key} cannot be swept in an experiment's file")
+        if not isinstance(values, list) or not values:
+            raise InputError(f"sweep needs a list of values for {key}, such as [1, 2], not {values!r}")
+        if key not in given.values:
+            texts = [str(value) if _is_literal(key) and value is not None else _as_typed(value) for value in values]
+            axes.append([replace(_alternatives(key, text, composer, False)[0], swept=(key,)) for text in texts])
+    return _product(given, axes)
+
+
+def _as_typed(value: Any) -> str:
+    """A value of a YAML file in the grammar of the command line."""
+    if isinstance(value, list):
+        return f"[{','.join(map(_as_typed, value))}]"
+    if isinstance(value, dict):
+        return f"{{{','.join(f'{key}:{_as_typed(item)}' for key, item in value.items())}}}"
+    if isinstance(value, str):
+        return QuotedString(value, Quote.single).with_quotes()
+    return "null" if value is None else str(value)
+
+
+def _is_literal(key: str) -> bool:
+    return bool(_PATH.fullmatch(key) or _TEXT.fullmatch(key))
+
+
+def _alternatives(key: str, value: str, composer: Composer, multirun: bool) -> list[Point]:
+    """One for each of the values that `key` is given."""
+    section, dot, _ = key.partition(".")
+    if dot:
+        require_known("section", section, _SECTIONS)
+    else:
+        advice = f"An option of a data set, method or task is written like dataset.{key}"
+        require_known("key", key, {*composer.defaults(), *GROUPS} - {"studies", "sweep"}, advice)
+    if not value:
+        raise InputError(f"{key} has no value")
+    if _is_literal(key):
+        text = _unquoted(value)
+        text = os.path.expanduser(text) if _PATH.fullmatch(key) else text
+        return [Point(literal={key: None if value == "null" else text}, values={key: value})]
     prefix, argument = "" if key in GROUPS else "++", f"{key}={value}"
     try:
         override = OverridesParser.create(composer.loader).parse_override(prefix + argument)
     except HydraException:
         raise InputError(f"cannot read {argument!r}; put text in quotes, as in \"{key}='some text'\"") from None
-    if override.is_sweep_override() and not multirun:
+    if (is_sweep := override.is_sweep_override()) and not multirun:
         raise InputError(f"{argument} has several values: add --multirun to sweep them, or write a list as [a,b]")
     if override.is_interval_sweep():
         raise InputError(f"{argument} is no list of values: write {key}=a,b or {key}=range(a,b)")
-    values = list(override.sweep_string_iterator()) if override.is_sweep_override() else [value]
-    for name in values if key in GROUPS else ():
-        composer.require_option(key, name)
-    return [f"{prefix}{key}={each}" for each in values]
+    values = list(itertools.islice(override.sweep_string_iterator(), MOST_POINTS + 1)) if is_sweep else [value]
+    if len(values) > MOST_POINTS:
+        raise InputError(f"{argument} has more than the {MOST_POINTS:,} points that a run takes")
+    if key in GROUPS:
+        values = list(map(_unquoted, values))
+        for name in values:
+            composer.require_option(key, name)
+    # Hydra merges a value with the one before it, and cannot merge a range with a list.
+    cleared = [f"++{key}=null"] if re.fullmatch(r"method\.tune\.\w+", key) else []
+    return [
+        Point(overrides=(*cleared, f"{prefix}{key}={each}"), values={key: each}, swept=(key,) * is_sweep)
+        for each in values
+    ]
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if re.fullmatch(r"""'.+'|".+\"""", value) else value
 
 
 def _check_hydra(arguments: list[str], others: list[str], composer: Composer) -> None:

@@ -52,6 +52,6 @@ def _description(file: Path) -> str:
 
 
 def _options(spec: Spec) -> str:
-    values = dict.fromkeys(spec.parameters, "???") | spec.resolved()
+    values = {key: "???" for key in spec.parameters if key not in spec.tuned} | spec.resolved()
     listed = yaml.safe_dump({f"{spec.group}.{key}": v for key, v in values.items() if key != TARGET}, sort_keys=False)
     return f"Options of {spec.group}={spec.name}:\n{indent(listed.rstrip(), '  ')}"

@@ -27,7 +27,7 @@ class Compare:
 
     def run(self, job: Job) -> None:
         first = job.sweep[0]
-        for key in ("threads", "store", "fresh"):
+        for key in ("threads", "store", "fresh", "focal", "ranking"):
             if any(getattr(settings, key) != getattr(first, key) for settings in job.sweep):
                 raise InputError(f"{key} cannot be swept: it is the same for all of a report")
         plan = Plan(job.catalog)
@@ -38,6 +38,8 @@ class Compare:
             raise InputError("there is nothing to run: no method suits any data set that could be read")
         if plan.schedule and not studies.contestants:
             plan.require_shared_options_used(job.sweep)
+        if first.focal:
+            plan.require_focal(first.focal)
         job.output.claim()
 
         context = _context(job, plan)
@@ -50,7 +52,9 @@ class Compare:
             raise
         if plan.skipped:
             table = Table(title="Skipped", columns=("What", "Why"), rows=tuple(plan.skipped.items()))
-            sections.append(Study(title="Skipped", finding=f"Not run: {', '.join(plan.skipped)}.", tables=(table,)))
+            sections.append(
+                Study(title="Skipped", finding=f"Not run: {', '.join(plan.skipped)}.", tables=(table,), formulas=False)
+            )
 
         compiling = sum(result.compile_seconds for result in (*results, *studies.results.values()))
         peers = [method for method in (*plan.schedule.methods(), *studies.contestants) if method.is_peer]
@@ -60,6 +64,7 @@ class Compare:
         others = [origin for origin in context.origins if origin != context.origin]
         report = Report(
             title=first.title,
+            focal=first.focal or "",
             datasets=(*plan.schedule.summaries().values(), *studies.datasets.values()),
             results=(*results, *studies.results.values()),
             studies=tuple(sections),

@@ -13,6 +13,7 @@ from numba.core import event
 
 from ...methods import ConvergenceWarning, Fit, Observations, warm_up
 from ...methods.estimators.base import LossMethod
+from ...methods.tuning.tuned import Tuned
 
 
 @dataclass(kw_only=True)
@@ -49,7 +50,7 @@ def timed() -> Iterator[Timing]:
 def recorded[Model](fit: Callable[[], Model], method: object = None) -> tuple[Model, FitRecord]:
     """The model that `fit` returns, and its record. If `method` is given, loading its code counts as compiling."""
     with timed() as loading:
-        if isinstance(method, LossMethod):
+        if isinstance(method.start if isinstance(method, Tuned) else method, LossMethod):
             warm_up()
         elif hasattr(method, "warm_up"):
             method.warm_up()

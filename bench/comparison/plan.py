@@ -8,10 +8,11 @@ from ...datasets.splits import KFold
 from ...methods.support.errors import InputError
 from ...reports.records import DataSummary
 from ..config import selection
-from ..config.components import Spec
+from ..config.components import Spec, require_known
 from ..config.settings import Catalog, Settings
 from ..execution import display
 from .evaluation import load
+from .ranking import ranks_only
 from .schedule import Data, Schedule
 
 
@@ -32,13 +33,13 @@ class Plan:
         sources, candidates = selection.sources(settings, self.catalog), selection.candidates(settings.methods)
         for spec in [*sources, *candidates]:
             spec.build()  # a typing error shows before any data is read
-        found, used = list(filter(None, (self._read(source, settings.skip_missing) for source in sources))), []
+        found, used = list(filter(None, (self._read(source, settings) for source in sources))), []
         for data in found:
-            specs = self._methods(settings, data.summary, alone=len(sources) == 1)
+            specs = self._methods(settings, data, alone=len(sources) == 1)
             used.append({spec.name for spec in specs})
             if specs:
                 seeds = range(settings.seed, settings.seed + (settings.repeats or data.folds or 1))
-                specs = selection.with_baselines(specs, data.summary.binary, self.catalog)
+                specs = selection.with_baselines(specs, data.summary.binary, self.catalog, ranked=data.ranked)
                 self.schedule.add(data, specs, seeds, settings.swept)
         self._announce_unsuited(settings, candidates, list(zip(found, used, strict=True)))
 
@@ -48,30 +49,37 @@ class Plan:
             return [selection.available(named)]
         return [spec for spec in selection.candidates(settings.methods) if self._available(spec)]
 
-    def _read(self, source: Spec, skip_missing: bool) -> Data | None:
+    def _read(self, source: Spec, settings: Settings) -> Data | None:
         if source not in self._data:
             try:
                 dataset = load_and_describe(source)
             except OSError as error:
-                if not skip_missing:
+                if not settings.skip_missing:
                     raise
                 self._skip(f"data set {source.name}", str(error))
                 return None
             if isinstance(dataset.splitter, KFold):
                 dataset.splitter.require_enough(dataset.observations)
-            self._data[source] = Data.of(source, dataset)
+            self._data[source] = Data.of(source, dataset, ranking=settings.ranking)
         return self._data[source]
 
-    def _methods(self, settings: Settings, data: DataSummary, alone: bool) -> list[Spec]:
-        named = settings.methods.named
+    def _methods(self, settings: Settings, data: Data, alone: bool) -> list[Spec]:
+        named, name, binary = settings.methods.named, data.summary.name, data.summary.binary
         if named is None:
-            specs = [spec for spec in selection.applicable(settings.methods, data.binary) if self._available(spec)]
+            specs = [spec for spec in selection.applicable(settings.methods, binary) if self._available(spec)]
             if alone and not specs:
-                raise InputError(f"none of the listed methods can run on {data.name}, which has {_kind(data)}")
-            return specs
-        if not alone and not data.binary and selection.wants_labels(named):
-            return []
-        return [selection.named_for_data(named, data.name, data.binary)]
+                raise InputError(f"none of the listed methods can run on {name}, which has {_kind(data.summary)}")
+        elif not alone and not binary and selection.wants_labels(named):
+            specs = []
+        else:
+            specs = [selection.named_for_data(named, name, binary)]
+        idle = [] if data.ranked else [spec for spec in specs if ranks_only(spec.build())]
+        for spec in idle:
+            reason = "it only ranks, and top-10 lists need ranking=true, and real ratings or labels in over ten columns"
+            if alone and idle == specs:
+                raise InputError(f"method {spec.name} cannot be scored on {name}: {reason}")
+            self._skip(f"method {spec.name} on {name}", reason)
+        return [spec for spec in specs if spec not in idle]
 
     def _announce_unsuited(
         self, settings: Settings, candidates: list[Spec], used: Sequence[tuple[Data, set[str]]]
@@ -87,7 +95,7 @@ class Plan:
             missed = [data.summary for data, names in used if names and spec.name not in names]
             nowhere = "methods" in settings.from_experiment and not any(spec.name in names for _, names in used)
             expected = "methods" in settings.typed or nowhere or spec.is_foreign
-            if missed and expected and f"method {spec.name}" not in self.skipped:
+            if missed and expected and f"method {spec.name}" not in self.skipped and not ranks_only(spec.build()):
                 reason = f"it is no method for two-class labels; method={spec.name} runs it as a regression on them"
                 where = ", ".join(data.name for data in missed)
                 self._skip(
@@ -104,9 +112,17 @@ class Plan:
             display.say(f"Skipping {what}: {reason}")
             self.skipped[what] = reason
 
+    def require_focal(self, focal: str) -> None:
+        """Refuse a focal method that is not compared. Its name will do, with or without a variant, or its label."""
+        results = [result for data in self.schedule.summaries() for result in self.schedule.described(data).values()]
+        if not results:
+            raise InputError("focal has no effect: no methods are compared on a data set")
+        names = {name for result in results for name in (result.method, result.label, result.title)}
+        require_known("focal method", focal, names - {""})
+
     def require_shared_options_used(self, sweep: Sequence[Settings]) -> None:
         """Refuse an option for the listed methods if all that take it were left out."""
-        used = {key for method in self.schedule.methods() for key in method.shown}
+        used = {key.partition(".")[0] for method in self.schedule.methods() for key in method.shown}
         for key in (key for settings in sweep for key in settings.methods.options if key not in used):
             raise InputError(f"method.{key} has no effect: none of the methods that take it can run on this data")
 

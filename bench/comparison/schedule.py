@@ -1,9 +1,10 @@
 """Evaluations with their places in a report: each is run once, under names that keep the points of a sweep apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import product
 from typing import Any, Literal
 
 from ...datasets.dataset import Dataset, Source
@@ -14,6 +15,7 @@ from ..config.components import Spec, plain_settings, varying
 from ..execution.context import Context
 from ..execution.units import Failure
 from .evaluation import Evaluation
+from .ranking import can_rank
 
 MOST_FITS = 1_000_000
 """In one run. Each has a file in the store and a record in the report."""
@@ -26,11 +28,13 @@ class Data:
     source: Spec
     summary: DataSummary
     folds: int | None
+    ranked: bool
+    """Whether top-10 lists are scored."""
     held_out: bool = True
     """Whether a test set is held out. If not, every observation is fitted, and only the truth can judge the fit."""
 
     @classmethod
-    def of(cls, source: Spec, dataset: Dataset, *, held_out: bool = True) -> Data:
+    def of(cls, source: Spec, dataset: Dataset, *, held_out: bool = True, ranking: bool = False) -> Data:
         """Data that is drawn afresh is described by the draw of seed 0, whichever seeds are run."""
         n_rows, n_cols = dataset.observations.shape
         redrawn = source.build().draw_for(0) is not None
@@ -51,7 +55,9 @@ class Data:
             terms=dataset.terms,
             citation=dataset.citation,
         )
-        return cls(source=source, summary=summary, folds=dataset.folds, held_out=held_out)
+        return cls(
+            source=source, summary=summary, folds=dataset.folds, ranked=ranking and can_rank(dataset), held_out=held_out
+        )
 
 
 def agreed(first: Mapping[str, Value], second: Mapping[str, Value]) -> dict[str, Value]:
@@ -78,11 +84,11 @@ class Schedule:
         """Add the fits that are not yet planned. One that several points of a sweep share is made once."""
         if (count := self._count + len(methods) * len(seeds)) > MOST_FITS:
             raise InputError(f"that is {count:,} fits or more, and a run takes {MOST_FITS:,}; ask for fewer repeats")
-        for seed in seeds:
-            for method in methods:
-                fits = self._fits.setdefault(data, {})
-                self._count += (method, seed) not in fits
-                fits[method, seed] = agreed(fits.get((method, seed), swept), swept)
+        bearing = [(method, {key: swept[key] for key in swept if _bears_on(key, method)}) for method in methods]
+        for seed, (method, values) in product(seeds, bearing):
+            fits = self._fits.setdefault(data, {})
+            self._count += (method, seed) not in fits
+            fits[method, seed] = agreed(fits.get((method, seed), values), values)
 
     @property
     def seeds(self) -> set[int]:
@@ -102,12 +108,36 @@ class Schedule:
             summary, keys = data.summary, differing[data.summary.name]
             if not summary.study:  # a study names its own
                 swept = {
-                    key.removeprefix("dataset.") for values in fits.values() for key in values if "dataset." in key
+                    key.removeprefix("dataset.")
+                    for values in fits.values()
+                    for key in values
+                    if key.startswith("dataset.")
                 }
                 name, family = (_named(summary.name, data.source.variant(shown)) for shown in (keys, keys - swept))
-                summary = replace(summary, name=name, family=family if keys & swept else "")
+                summary = replace(summary, name=name, family=family if swept else "")
             summaries[data] = summary
         return summaries
+
+    def described(self, data: Data) -> dict[Spec, Result]:
+        """A result with the names and settings of each method on a data set, and no more."""
+        methods = self.methods(data)
+        differing = _differing([(method.name, method) for method in methods])
+        results = {
+            method: Result(
+                dataset=data.summary.name,
+                method=method.name,
+                title=method.label,
+                variant=method.variant(differing[method.name]),
+                seed=0,
+                status=CRASHED,
+                settings=plain_settings(_resolved(method)),
+            )
+            for method in methods
+        }
+        for label, count in Counter(result.label for result in results.values()).items():
+            if count > 1:
+                raise InputError(f"{label} is listed {count} times under different labels; list it once")
+        return results
 
     def run(self, context: Context, *, spread: bool = False) -> dict[Place, Result]:
         """A result for each fit, crashed or not. They come by data set, so that each is read once."""
@@ -116,19 +146,9 @@ class Schedule:
         build, code = cache(build_of), cache(context.keys.source_of)
         for data, summary in self.summaries().items():
             source: Source = data.source.build()
-            differing = _differing([(method.name, method) for method in self.methods(data)])
             described = {
-                method: Result(
-                    dataset=summary.name,
-                    method=method.name,
-                    title=method.label,
-                    variant=method.variant(differing[method.name]),
-                    seed=0,
-                    status=CRASHED,
-                    settings=plain_settings(_resolved(method)),
-                    code=f"{code(method)} {build(method)}".strip(),
-                )
-                for method in self.methods(data)
+                method: replace(named, dataset=summary.name, code=f"{code(method)} {build(method)}".strip())
+                for method, named in self.described(data).items()
             }
             for (method, seed), swept in self._fits[data].items():
                 blanks[data, method, seed] = blank = replace(described[method], seed=seed, swept=swept)
@@ -140,6 +160,7 @@ class Schedule:
                     split_fingerprint=summary.split_fingerprint,
                     seed=seed,
                     held_out=data.held_out,
+                    ranked=data.ranked,
                     build=build(method),
                     label=f"{blank.label} on {blank.dataset}, seed {seed}",
                 )
@@ -161,7 +182,13 @@ class Schedule:
 
 def build_of(method: Spec) -> str:
     """How a peer's library was built, which its version alone does not say. Other methods have no such text."""
-    return str(method.instance().build()) if method.is_peer else ""
+    return str(method.build().build()) if method.is_peer else ""
+
+
+def _bears_on(key: str, method: Spec) -> bool:
+    """A swept option of methods concerns only those that were given it."""
+    section, _, option = key.partition(".")
+    return (option or key) in method.described() if section in ("method", "budget") else True
 
 
 def _differing(named: Sequence[tuple[str, Spec]]) -> dict[str, set[str]]:

@@ -7,14 +7,17 @@ import typing
 from collections.abc import Collection, Hashable, Mapping
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
-from ...methods.support.checks import annotations, checked
+from ...methods.support.checks import Count, Seed, annotations, checked, interval
 from ...methods.support.errors import InputError
+from ...methods.tuning.space import Space
 
-TARGET, LABEL = "_target_", "label"
+TARGET, LABEL, TUNE = "_target_", "label", "tune"
 
-_HARNESS_KEYS = {"method": (LABEL,), "dataset": (LABEL,)}
+_HARNESS_KEYS = {"method": (LABEL, TUNE), "dataset": (LABEL,)}
+TUNING_KEYS: dict[str, Any] = {"budget": Count, "holdout": Annotated[float, interval(0, 0.5, "(]")], "seed": Seed}
+"""What any method with a `tune:` block takes. A constructor that has one of them is given it as well."""
 _signature = cache(inspect.signature)
 
 
@@ -94,7 +97,16 @@ class Spec:
 
     @property
     def _harness_keys(self) -> set[str]:
-        return set(_HARNESS_KEYS.get(self.group, ())) - self.parameters.keys()
+        keys = set(_HARNESS_KEYS.get(self.group, ())) - self.parameters.keys()
+        return keys | (TUNING_KEYS.keys() - self.parameters.keys()) if TUNE in keys & self.options.keys() else keys
+
+    @property
+    def tuned(self) -> dict[str, Any]:
+        """The options that the harness is to tune, each with its list or range."""
+        block = self._for_harness(TUNE)
+        if not isinstance(block, Mapping | None):
+            raise InputError(f"method {self.name}: tune must give options their values, as in tune: {{rank: [2, 5]}}")
+        return {key: values for key, values in (block or {}).items() if values is not None}
 
     def takes(self, key: str) -> bool:
         """Whether `key` is one of its options."""
@@ -106,19 +118,31 @@ class Spec:
         return dataclasses.replace(self, options=options)
 
     def with_options(self, options: Mapping[str, Any], *, shown: bool = False) -> Spec:
-        """A copy in which `options` replace those of the same names, and are `shown` in its name if so asked."""
-        names = (*self.shown, *options) if shown else self.shown
-        return dataclasses.replace(self, options={**self.options, **options}, shown=names)
+        """A copy in which `options` replace those of the same names, and are `shown` in its name if so asked.
+
+        An option that is given a value is no longer tuned. A `tune` among them adds to the block.
+        """
+        merged = {**self.options, **options}
+        if (tuned := self.tuned) and isinstance(added := options.get(TUNE, {}), Mapping):
+            merged[TUNE] = {key: values for key, values in tuned.items() if options.get(key) is None} | dict(added)
+        return dataclasses.replace(self, options=merged, shown=(*self.shown, *(flattened(options) if shown else ())))
 
     def with_defaults(self, **offered: Any) -> Spec:
-        """Set each offered option that the class takes and that the config leaves open."""
-        taken = self.parameters
-        return self.with_options({k: v for k, v in offered.items() if k in taken and self.options.get(k) is None})
+        """Set each offered option that the class takes, and that the config leaves open or to tuning."""
+        is_open = {key for key in offered if self.takes(key) and (self.options.get(key) is None or key in self.tuned)}
+        return self.with_options({key: value for key, value in offered.items() if key in is_open})
+
+    def described(self) -> dict[str, Any]:
+        """Its options by their dotted names, without the values that tuning replaces."""
+        tuned = self.tuned
+        return flattened(
+            {key: value for key, value in self.options.items() if key not in tuned and (key, value) != (TUNE, {})}
+        )
 
     def variant(self, keys: Collection[str]) -> str:
         """Its options among `keys`, and those that are always `shown`, as text. A label is shown only if it must be."""
-        flat = _flat(self.options)
-        chosen = [key for key in flat if key in keys or key.partition(".")[0] in self.shown]
+        flat = self.described()
+        chosen = [key for key in flat if key in keys or key in self.shown]
         chosen = [key for key in chosen if key != LABEL] or [key for key in chosen if key in keys]
         return ", ".join(f"{key}={flat[key]}" for key in chosen)
 
@@ -126,19 +150,41 @@ class Spec:
         """The config with the constructor's plain defaults written out."""
         plain = (bool, int, float, str, type(None))
         defaults = {key: p.default for key, p in self.parameters.items() if type(p.default) in plain}
-        return {TARGET: self.target, **defaults, **self.options}
+        resolved = {TARGET: self.target, **defaults, **self.options}
+        return {key: value for key, value in resolved.items() if key not in self.tuned}
 
     def build(self) -> Any:
-        """What the config describes."""
-        return self.instance()
+        """What the config describes: an instance of the class or, given a `tune:` block, a method that tunes one."""
+        if not self.tuned:
+            return self._instance()
+        from ...methods.tuning.tuned import Tuned  # --help has no use for the solver, which this loads
 
-    def instance(self) -> Any:
+        for key in self.tuned:
+            self._require_argument(key, f"option to tune in method {self.name}:")
+        defaults = {key: type(parameter.default) for key, parameter in self.parameters.items()}
+        space = Space.parse(f"method {self.name}: tune", self.tuned, defaults | annotations(self.kind))
+        start = self._candidate(space.options(space.start))
+        if len({getattr(self._candidate(options), "binary", None) for options in space.extremes()}) > 1:
+            raise InputError(f"method {self.name}: its tune block mixes methods for values with methods for labels")
+        if getattr(start, "ranks_only", False):
+            raise InputError(f"method {self.name}: tuning scores predicted values, and this method only ranks")
+        given = {key: hint for key, hint in TUNING_KEYS.items() if self.options.get(key) is not None}
+        tuning = {key: checked(f"method.{key}", self.options[key], hint) for key, hint in given.items()}
+        return Tuned(make=self._candidate, start=start, space=space, **tuning)
+
+    def _candidate(self, options: Mapping[str, Any]) -> Any:
+        return self.with_options(options)._instance()
+
+    def _require_argument(self, key: str, what: str, others: Collection[str] = ()) -> None:
+        if all(p.kind is not p.VAR_KEYWORD for p in _signature(self.kind).parameters.values()):
+            require_known(what, key, {*self.parameters, *others})
+
+    def _instance(self) -> Any:
         """An instance of the class. Our classes refuse an option with `InputError`, a plug-in with ValueError too."""
         kind, parameters = self.kind, self.parameters
         given = {key: value for key, value in self.options.items() if key not in self._harness_keys}
-        if all(p.kind is not p.VAR_KEYWORD for p in _signature(kind).parameters.values()):
-            for key in given:
-                require_known(f"option of {self.group} {self.name}:", key, {*parameters, *self._harness_keys})
+        for key in given:
+            self._require_argument(key, f"option of {self.group} {self.name}:", self._harness_keys)
         hints, arguments = annotations(kind), {}
         for key, value in given.items():
             hint = hints.get(key, Any)
@@ -166,16 +212,22 @@ class Spec:
 
 
 def varying(specs: Collection[Spec]) -> set[str]:
-    """The options in which some of these differ, by their dotted names."""
-    flat = [_flat(spec.options) for spec in specs]
-    keys = {key for options in flat for key in options}
-    return {key for key in keys if len({(key in options, _frozen(options.get(key))) for options in flat}) > 1}
+    """The options in which some of these differ, by their dotted names. Where one is fixed, its value says enough."""
+    values: dict[str, list[Hashable]] = {}
+    for spec in specs:
+        for key, value in spec.described().items():
+            values.setdefault(key, []).append(_frozen(value))
+    partial = {key for key, found in values.items() if len(found) < len(specs) and not key.startswith(f"{TUNE}.")}
+    return partial | {key for key, found in values.items() if len(set(found)) > 1}
 
 
-def _flat(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def flattened(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested options by their dotted names."""
     flat: dict[str, Any] = {}
     for key, value in options.items():
-        flat |= _flat(value, f"{prefix}{key}.") if value and isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        flat |= (
+            flattened(value, f"{prefix}{key}.") if value and isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        )
     return flat
 
 

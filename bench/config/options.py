@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 from ...methods.support.errors import InputError
 from . import selection
+from .components import TUNING_KEYS, Spec
 from .settings import Catalog, Settings
 
-_FITTING = frozenset({"method", "methods", "seed", "dataset", "datasets"})
+_FITTING = frozenset({"method", "methods", "seed", "budget", "dataset", "datasets"})
 _READ_BY = {
-    "report": frozenset({"title"}),
-    "check": frozenset({"method", "methods", "seed"}),
+    "report": frozenset({"title", "focal"}),
+    "check": frozenset({"method", "methods", "seed", "budget"}),
     **dict.fromkeys(("fit", "predict", "top", "fill", "fold"), _FITTING),
 }
 """The keys that each task reads, beside those in `_ALWAYS`. A comparison reads them all."""
 
-_ALWAYS = frozenset({"task", "experiment", "output", "threads"})
+_ALWAYS = frozenset({"task", "experiment", "output", "threads", "sweep"})
 _SPLITTING = ("split", "test_fraction", "folds")
-_COMPARING = frozenset({"dataset", "datasets", "method", "repeats", "skip_missing"})
+_COMPARING = frozenset({"dataset", "datasets", "method", "repeats", "budget", "ranking", "skip_missing"})
 
 
 def require_effect(sweep: Sequence[Settings], catalog: Catalog) -> None:
@@ -33,20 +34,30 @@ def _unused(settings: Settings, catalog: Catalog) -> dict[str, str]:
     for group, chosen in (("method", settings.methods), ("dataset", settings.datasets)):
         if chosen.named is not None and f"{group}s" in settings.typed:
             unused[f"{group}s"] = f"{group}={chosen.named.name} takes its place; give one or the other"
-    methods = settings.methods
-    for key in (key for key in settings.typed if _section(key) == "method" and "." in key):
-        option, specs = key.split(".")[1], selection.candidates(methods)
-        takers = [spec.build() for spec in specs if option in spec.parameters]
+    options = {key: key.split(".")[1] for key in settings.typed if _section(key) == "method" and "." in key}
+    for key, option in (options | {key: key for key in settings.typed & {"budget"}}).items():
         reasons = [
-            method.unused_options().get(option) if hasattr(method, "unused_options") else "" for method in takers
+            _unused_by_method(spec, option) for spec in selection.candidates(settings.methods) if spec.takes(option)
         ]
         if reasons and all(reasons):
             unused[key] = reasons[0]
+        elif key == "budget" and not reasons:
+            unused[key] = "no method here has a tune block, or takes a budget for tuning of its own"
+    if settings.methods.budget is not None and "method.budget" in settings.typed:
+        unused["method.budget"] = "budget takes its place for all methods; give one or the other, or add budget=null"
     if settings.task.name in _READ_BY:
         return _unused_by_task(settings, catalog) | unused
     if settings.task.name == "compare":
         return _unused_by_comparison(settings, catalog) | unused
     return unused
+
+
+def _unused_by_method(spec: Spec, option: str) -> str:
+    """Why a method makes no use of an option that it takes, or "" if it does."""
+    method = spec.build()
+    if option in TUNING_KEYS and (spec.tuned or option not in spec.parameters):
+        return "" if spec.tuned else "nothing is left to tune"
+    return str(method.unused_options().get(option, "")) if hasattr(method, "unused_options") else ""
 
 
 def _unused_by_task(settings: Settings, catalog: Catalog) -> dict[str, str]:
@@ -60,7 +71,7 @@ def _unused_by_task(settings: Settings, catalog: Catalog) -> dict[str, str]:
     if "dataset" in read:
         unused |= {key: f"task={task} does not split the data" for key in typed if _option(key) in _SPLITTING}
         if settings.task.options.get("model") is not None:
-            unused |= {key: "task.model is fitted already" for key in typed if key in ("methods", "seed")}
+            unused |= {key: "task.model is fitted already" for key in typed if key in ("methods", "seed", "budget")}
         unused = _unused_by_sources(settings, catalog, typed) | unused
     return unused
 
@@ -77,7 +88,7 @@ def _unused_by_comparison(settings: Settings, catalog: Catalog) -> dict[str, str
         return {key: reason for key in given if _section(key) in _COMPARING}
     if not selection.compares(settings):
         reason = f"this experiment's studies draw their own data, and take {advice}; add dataset=NAME for a comparison"
-        return {key: reason for key in given if _section(key) in ("dataset", "skip_missing")}
+        return {key: reason for key in given if _section(key) in ("dataset", "ranking", "skip_missing")}
     unused = _unused_by_sources(settings, catalog, given)
     studies = settings.studies
     if settings.only_studies and any(study.is_ours for study in studies) and not any(map(selection.judges, studies)):

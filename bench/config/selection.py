@@ -1,13 +1,13 @@
 """Which methods run on which data, and with what loss."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ...methods.support.errors import InputError
-from ...reports.records import BASELINES
-from .components import Spec, require_known
+from .components import TUNE, Spec, require_known
 from .settings import Catalog, Selection, Settings
 
-DEFAULT_METHOD = "localmax"
+DEFAULT_METHOD, RANKING_BASELINE = "localmax", "most_rated"
 DEFAULT_RATINGS, DEFAULT_LABELS = "movielens", "movielens_binary"
 
 
@@ -54,19 +54,31 @@ def only_method(settings: Settings) -> Spec | None:
         return methods.named
     if len(methods.listed) > 1:
         raise InputError(f"task={settings.task.name} takes one method, not a list of several; name it with method=NAME")
-    return methods.listed[0].with_options(methods.options)
+    return with_budget(methods.listed[0].with_options(methods.options), methods.budget)
 
 
 def with_shared_options(selection: Selection) -> list[Spec]:
     """The listed methods, each with those of the shared options that it takes."""
     if selection.options:
         known = {key for spec in selection.listed for key in (*spec.parameters, *filter(spec.takes, selection.options))}
-        for key in selection.options:
+        block = selection.options.get(TUNE)
+        for key in (*selection.options, *(block if isinstance(block, Mapping) else ())):
             require_known("method option", key, known)
-    return [
-        spec.with_options({key: value for key, value in selection.options.items() if spec.takes(key)}, shown=True)
-        for spec in selection.listed
-    ]
+    return [with_budget(_with_its_share(spec, selection.options), selection.budget) for spec in selection.listed]
+
+
+def _with_its_share(spec: Spec, options: Mapping[str, Any]) -> Spec:
+    """A shared `tune` comes first, since it decides whether the method takes a budget."""
+    if isinstance(block := options.get(TUNE), Mapping):
+        own = {key: values for key, values in block.items() if key in spec.parameters}
+        spec = spec.with_options({TUNE: own}, shown=True) if own else spec
+        options = {key: value for key, value in options.items() if key != TUNE}
+    return spec.with_options({key: value for key, value in options.items() if spec.takes(key)}, shown=True)
+
+
+def with_budget(spec: Spec, budget: int | None) -> Spec:
+    """The method with the run's budget of trials in place of its own, if it has one."""
+    return spec.with_options({"budget": budget}) if budget is not None and spec.takes("budget") else spec
 
 
 def candidates(selection: Selection) -> list[Spec]:
@@ -93,10 +105,12 @@ def applicable(selection: Selection, binary: bool) -> Iterator[Spec]:
             yield for_data(spec, binary)
 
 
-def with_baselines(specs: list[Spec], binary: bool, catalog: Catalog) -> list[Spec]:
-    """The methods, after those baselines that are not among them."""
-    names = {spec.name for spec in specs}
-    return [for_data(catalog("method", name), binary) for name in BASELINES if name not in names] + specs
+def with_baselines(specs: list[Spec], binary: bool, catalog: Catalog, *, ranked: bool) -> list[Spec]:
+    """The methods, after those baselines that are not among them. Data that is `ranked` has one more."""
+    missing = [
+        name for name in ("mean", "offsets", *[RANKING_BASELINE] * ranked) if all(spec.name != name for spec in specs)
+    ]
+    return [for_data(catalog("method", name), binary) for name in missing] + specs
 
 
 def sources(settings: Settings, catalog: Catalog) -> list[Spec]:

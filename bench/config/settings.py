@@ -21,6 +21,8 @@ class Selection:
     named: Spec | None
     listed: tuple[Spec, ...]
     options: Mapping[str, Any]
+    budget: int | None = None
+    """The number of trials that replaces each method's own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,8 @@ class Settings(Checked):
     datasets: Selection
     studies: tuple[Spec, ...]
     title: str
+    focal: str | None
+    ranking: bool
     seed: Seed
     repeats: Count | None
     threads: Count | None

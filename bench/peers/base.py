@@ -1,5 +1,6 @@
 """What makes a peer an ordinary method: users' ids, checks, and tuning by the search that our own methods use."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from ...methods.support.checks import Checked, Count, ProperShare, Seed
 from ...methods.support.errors import InputError
 from ...methods.support.progress import Trial
 from ...methods.tuning.folds import HOLDOUT, folds
-from ...methods.tuning.search import race
+from ...methods.tuning.search import race, unbracketed
 from .factors import Triples
 
 Settings = dict[str, float]
@@ -50,6 +51,13 @@ class PeerFit:
     train: Observations
     params: dict[str, Any]
     trials: tuple[Trial, ...] = ()
+    final_seconds: float = 0.0
+    """The library's last fit, without the tuning."""
+
+    @property
+    def at_edge(self) -> tuple[str, ...]:
+        """The options that were still improving when the search ended."""
+        return unbracketed(self.trials) if self.trials else ()
 
     def predict(self, rows: Any, cols: Any) -> Array:
         """A value, or a margin, for each pair of ids."""
@@ -148,4 +156,8 @@ class Peer(Checked, ABC):
     def _fit_once(self, train: Observations, settings: Settings, trials: tuple[Trial, ...]) -> PeerFit:
         kind = BinaryPeerFit if self.binary else PeerFit
         params = {"rank": self.rank, **settings, "build": self.build()}
-        return kind(entries=self.solve(Triples.of(train), settings), train=train, params=params, trials=trials)
+        started = time.perf_counter()
+        entries = self.solve(Triples.of(train), settings)
+        return kind(
+            entries=entries, train=train, params=params, trials=trials, final_seconds=time.perf_counter() - started
+        )

@@ -14,7 +14,7 @@ from ...methods.estimators.base import LossMethod
 from ...methods.kernels.arrays import Array
 from ...methods.model.matching import is_training_data
 from ...methods.support.errors import InputError
-from ..comparison.evaluation import fit_with_progress
+from ..comparison.evaluation import choose_with_progress, fit_with_progress
 from ..comparison.job import Job
 from ..comparison.plan import load_and_describe
 from ..comparison.ranking import ranks_only
@@ -67,7 +67,7 @@ def chosen(job: Job) -> Spec:
     """The method that was asked for, or the default one. One that the task cannot use is refused."""
     settings, task = job.settings, job.settings.task.name
     spec = selection.only_method(settings) or job.catalog("method", selection.DEFAULT_METHOD)
-    spec = spec.with_options(settings.methods.options)
+    spec = selection.with_budget(spec.with_options(settings.methods.options), settings.methods.budget)
     if ranks_only(spec.build()) and task != "top":
         raise InputError(f"method {spec.name} only ranks columns, so task={task} cannot use it; task=top can")
     if task == "fit" and not _gives_a_fit(spec):
@@ -95,6 +95,9 @@ def fitted(job: Job, dataset: Dataset) -> Fit:
     if left_out := len(dataset.observations) - len(train):
         display.say(f"  Left out of the fit: the test file's {left_out:,} observations")
     with display.activity(f"Fitting {dataset.name}"):
+        if choice := choose_with_progress(method, train):
+            display.say(f"Tuned {spec.name} in {counted(len(choice.trials), 'trial')}: {choice}")
+            method = choice.method
         fit: Fit = fit_with_progress(method, train) if _gives_a_fit(spec) else ForeignFit.of(method, spec.name, train)
     display.say(f"Fitted {fit.method} on all the data: {_outcome(original(fit))}")
     return replace(

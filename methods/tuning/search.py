@@ -4,9 +4,9 @@ All of it rests on `bracket`, which steps along a line for as long as the score 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from typing import Protocol
 
 from ..support.progress import Trial
 
@@ -152,9 +152,35 @@ def _climb(score: Scorer, best: Params, name: str, rungs: tuple[float, ...], str
     return best
 
 
-def race(measure: Callable[[Params], float], starts: Sequence[Params], budget: int) -> list[Trial]:
-    """At most `budget` trials that adjust every number, shared between the `starts` by successive halving.
+class Axis(Protocol):
+    """A parameter that a race adjusts, in so many `passes`, which get finer."""
 
+    @property
+    def passes(self) -> int: ...
+
+    def improved(self, score: Scorer, best: Params, name: str, number: int) -> Params:
+        """The best candidate that the pass with this `number` finds by changing `name` alone."""
+
+
+@dataclass(frozen=True)
+class _Unbounded:
+    """A positive number, which moves by factors of 2 and then by finer ones. A count has a limit to its growth."""
+
+    start: float
+    passes = 4
+
+    def improved(self, score: Scorer, best: Params, name: str, number: int) -> Params:
+        most = _MOST_GROWTH * self.start if isinstance(self.start, int) else math.inf
+        limited = Scorer(lambda at: math.inf if at[name] > most else score(at))
+        return adjust(limited, best, name, 2 ** (0.5**number), interpolate=False)
+
+
+def race(
+    measure: Callable[[Params], float], starts: Sequence[Params], budget: int, axes: Mapping[str, Axis] | None = None
+) -> list[Trial]:
+    """At most `budget` trials along the `axes`, shared between the `starts` by successive halving.
+
+    Without `axes`, every number is adjusted, with no range to keep to.
     Starts are compared only once each has had some tuning, because a first guess may suit one better than another.
     Each round has an equal part of what is left of the budget, and the better half go on to the next.
     """
@@ -170,17 +196,28 @@ def race(measure: Callable[[Params], float], starts: Sequence[Params], budget: i
         share = max((budget - len(trials)) // (rounds_left * len(runners)), 1)
         for score, start in runners:
             score.budget = len(score.scores) + min(share, budget - len(trials))
-            _refine(score, start)
+            _refine(score, start, axes)
         runners.sort(key=lambda runner: min(runner[0].scores.values(), default=math.inf))
         runners = runners[: math.ceil(len(runners) / 2)]
     return trials
 
 
-def _refine(score: Scorer, start: Params) -> None:
-    """Adjust each number by factors of 2 and then by finer ones. With a larger budget it goes on where it stopped."""
-    numbers = [name for name, value in start.items() if not isinstance(value, bool)]
-    counts = [name for name in numbers if isinstance(start[name], int)]
-    limited = Scorer(lambda at: math.inf if any(at[n] > _MOST_GROWTH * start[n] for n in counts) else score(at))
-    limited(best := start)
-    for halvings, name in product(range(4), numbers):
-        best = adjust(limited, best, name, 2 ** (0.5**halvings), interpolate=False)
+def _refine(score: Scorer, start: Params, axes: Mapping[str, Axis] | None) -> None:
+    """One axis at a time, in ever finer passes. With a larger budget it goes on where it stopped."""
+    if axes is None:
+        axes = {name: _Unbounded(value) for name, value in start.items() if not isinstance(value, bool)}
+    score(best := start)
+    for number in range(max((axis.passes for axis in axes.values()), default=0)):
+        for name, axis in axes.items():
+            best = axis.improved(score, best, name, number)
+
+
+def unbracketed(trials: Sequence[Trial]) -> tuple[str, ...]:
+    """The numbers of the best trial that are the least or the greatest of several that its variant has tried."""
+    best = min(trials, key=lambda trial: trial.score).params
+    flags = {name: value for name, value in best.items() if isinstance(value, bool)}
+    alike = [
+        trial.params for trial in trials if trial.params.keys() == best.keys() and flags.items() <= trial.params.items()
+    ]
+    tried = {name: sorted({params[name] for params in alike}) for name in best if name not in flags}
+    return tuple(name for name, values in tried.items() if values[1:] and best[name] in (values[0], values[-1]))

@@ -164,13 +164,14 @@ def workspace(tmp_path, monkeypatch):
 
 @pytest.fixture
 def real_bench(workspace, capsys):
-    """The command line in this process, on ratings.csv and into `out` unless the arguments say otherwise."""
+    """The command line in this process, on ratings.csv, without top-10 lists and into `out`, unless told otherwise."""
 
     def bench(*arguments, output="out"):
         given = {argument.lstrip("+").partition("=")[0] for argument in arguments}
         only_studies = ("experiment" in given and not given & {"method", "methods"}) or "experiment=sizes" in arguments
         reads_none = only_studies or {"task=report", "task=check"} & set(arguments)
         data = [] if reads_none or given & {"dataset", "datasets"} else ["dataset=file", "dataset.path=ratings.csv"]
+        data += [] if reads_none or given & {"task", "ranking"} else ["ranking=false"]
         status = run(["--config-dir", "mine", *data, *([f"output={output}"] if output else []), *arguments])
         return Run(status, *capsys.readouterr(), workspace / (output or ""))
 

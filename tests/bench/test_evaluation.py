@@ -79,3 +79,17 @@ def test_data_that_changed_after_planning_is_not_scored_under_the_old_key(worksp
     assert unit.run(1).metrics
     with pytest.raises(ValueError, match="has changed since the run began"):
         replace(unit, fingerprint="of other data").run(1)
+
+
+def test_top_lists_are_scored_beside_the_most_rated_baseline_where_the_data_suit_them(bench):
+    top = {f"{name}_at_10" for name in ("precision", "recall", "ndcg", "coverage")}
+    results = bench("method=probe", "ranking=true").report.results
+    assert [(result.method, set(result.metrics) ^ top) for result in results] == [
+        (name, set() if name == "most_rated" else {"rmse", "mae"})
+        for name in ("mean", "offsets", "most_rated", "probe")
+    ]
+    small = ["ranking=true", "dataset=synthetic", "dataset.rows=20", "dataset.cols=20", "dataset.size=99"]
+    listed, named = bench("methods=[most_rated,mean]", *small), bench("method=most_rated", *small)
+    assert [row["method"] for row in listed.rows] == ["offsets", "mean"]
+    assert "Skipping method most_rated on synthetic" in listed.out
+    assert (named.status, "it only ranks" in named.err) == (2, True)

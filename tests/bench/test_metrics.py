@@ -83,7 +83,7 @@ def test_mixed_units_are_scored_and_ranked_in_column_deviations(bench):
 
 @pytest.mark.parametrize("data", ["dataset=cigar", "dataset=synthetic dataset.rank=1 dataset.noise=0.1"])
 def test_data_in_one_unit_has_no_scaled_score(bench, data):
-    assert set(bench(*data.split(), "method=mean").report.results[0].metrics) == {"rmse", "mae"}
+    assert bench(*data.split(), "method=mean").report.results[0].metrics.keys() & {"rmse", "scaled_rmse"} == {"rmse"}
 
 
 def test_a_zero_margin_says_yes_and_certainty_is_in_the_last_bin():
