@@ -1,16 +1,17 @@
-"""Rank the methods on each data set, and test every pair on the splits that they share."""
+"""Rank the methods on each data set, and test pairs of them on the splits that they share."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import combinations
-from statistics import fmean
 from typing import Literal
 
 import numpy as np
 
-from .metrics import sign
+from .entry import Entry, mean
+from .markup import plural
+from .metrics import RANKING_METRICS, sign
 from .records import BASELINES, DataSummary, Report, Result
 from .statistics import ALPHA, Estimate, holm, leave_one_out, over_rows, over_splits
 
@@ -21,50 +22,11 @@ ENOUGH_SPLITS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
-    """One method's results on one data set, in order of seed."""
-
-    results: tuple[Result, ...]
-
-    @property
-    def label(self) -> str:
-        return self.results[0].label
-
-    @property
-    def method(self) -> str:
-        return self.results[0].method
-
-    @property
-    def finished(self) -> tuple[Result, ...]:
-        return tuple(result for result in self.results if not result.crashed)
-
-    @property
-    def seconds(self) -> float:
-        """The mean fitting time of the splits that finished."""
-        return mean([result.fit_seconds for result in self.finished])
-
-    @property
-    def status(self) -> str:
-        """Every status that occurred, so that a mixture never reads as optimal."""
-        counts = Counter(result.status for result in self.results)
-        return ", ".join(name if len(counts) == 1 else f"{count} {name}" for name, count in counts.most_common())
-
-    def scores(self, metric: str) -> dict[int, float]:
-        """The finite values of a metric, by seed."""
-        values = {result.seed: result.metrics.get(metric, math.nan) for result in self.finished}
-        return {seed: value for seed, value in values.items() if math.isfinite(value)}
-
-    def on(self, seeds: Sequence[int]) -> Entry:
-        """The same method on these splits alone."""
-        return Entry(results=tuple(result for result in self.results if result.seed in seeds))
-
-
-@dataclass(frozen=True, kw_only=True)
 class Difference:
-    """How far `worse` is behind `better`, with the p-value after Holm's correction."""
+    """How far `method` is behind `against`, or ahead if negative, with the p-value after Holm's correction."""
 
-    better: str
-    worse: str
+    method: str
+    against: str
     estimate: Estimate
     p_value: float
 
@@ -74,7 +36,14 @@ class Difference:
 
     @property
     def verdict(self) -> str:
-        return "not tested" if math.isnan(self.p_value) else "clearly worse" if self.clear else "no clear difference"
+        if not self.clear:
+            return "not tested" if math.isnan(self.p_value) else "no clear difference"
+        return "clearly worse" if self.estimate.value > 0 else "clearly better"
+
+    def reversed(self) -> Difference:
+        """The same test, from the other method's side."""
+        estimate = replace(self.estimate, value=-self.estimate.value)
+        return replace(self, method=self.against, against=self.method, estimate=estimate)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,22 +51,41 @@ class Comparison:
     """The methods on one data set.
 
     Only those with a score on all of `seeds` are `ranked`, best first: means over different splits do not compare.
-    `entries` holds every result, those of the ranked methods first.
+    `listed` holds every method, in the order of the run. `focal` holds the ranked settings of the focal method, and
+    `differences` the pairs that were tested, the better method first: those with a focal entry, or else all.
     """
 
+    name: str
     data: DataSummary
     metric: str
     seeds: tuple[int, ...]
     basis: Basis
-    entries: tuple[Entry, ...]
+    overlap: float
+    listed: tuple[Entry, ...]
     ranked: tuple[Entry, ...]
+    focal: tuple[Entry, ...]
     scores: dict[str, Estimate]
     differences: dict[tuple[str, str], Difference]
 
     @property
     def unranked(self) -> tuple[Entry, ...]:
-        """The entries that have no place in the ranking."""
-        return self.entries[len(self.ranked) :]
+        """The methods that should have a score, and lack one on some split."""
+        return tuple(entry for entry in self.listed if entry.label not in self.scores and not entry.only_ranks)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        """The ranked methods, then the unranked."""
+        return self.ranked + self.unranked
+
+    @property
+    def reference(self) -> Entry:
+        """The method that the others are set against: the focal one, or else the best."""
+        return (self.focal or self.ranked)[0]
+
+    @property
+    def rivals(self) -> tuple[Entry, ...]:
+        """The ranked methods other than the reference, best first."""
+        return tuple(entry for entry in self.ranked if entry is not self.reference)
 
     @property
     def baseline(self) -> Entry | None:
@@ -105,58 +93,80 @@ class Comparison:
         return next((entry for entry in self.ranked if entry.method in BASELINES), None)
 
     @property
-    def contenders(self) -> tuple[Entry, ...]:
-        """The ranked methods without the weaker baseline, which would squash every figure's scale."""
-        baseline = self.baseline
-        return tuple(entry for entry in self.ranked if entry.method not in BASELINES or entry is baseline)
-
-    @property
     def tied(self) -> tuple[Entry, ...]:
-        """The methods not shown to be worse than the best."""
-        return tuple(entry for entry in self.ranked[1:] if not self.behind(entry).clear)
+        """The rivals that do not differ clearly from the reference."""
+        return tuple(entry for entry in self.rivals if not self.behind(entry).clear)
 
     @property
     def settings_tried(self) -> int:
-        """How many settings of the best method are ranked. If several, the test set has picked among them."""
-        return sum(entry.method == self.ranked[0].method for entry in self.ranked)
+        """How many settings of the reference's method are ranked. If several, the test set has picked among them."""
+        return sum(entry.method == self.reference.method for entry in self.ranked)
+
+    @property
+    def rankers(self) -> list[Entry]:
+        """The methods whose top 10 lists were scored on every split, best first by NDCG."""
+        ndcg = RANKING_METRICS[0]
+        most = max(len(entry.scores(ndcg)) for entry in self.listed)
+        return sorted((e for e in self.listed if 0 < len(e.scores(ndcg)) == most), key=lambda entry: -entry.mean(ndcg))
+
+    @property
+    def family(self) -> str:
+        """The pairs over which the tests are corrected, in words."""
+        pairs = plural(len(self.differences), "pair")
+        return f"the focal method's {pairs} only" if self.focal else f"all {pairs} of methods"
 
     def behind(self, entry: Entry) -> Difference:
-        """How far this entry is from the best."""
-        return self.differences[self.ranked[0].label, entry.label]
+        """How far this rival is behind the reference."""
+        pair = self.reference.label, entry.label
+        return self.differences.get(pair) or self.differences[pair[::-1]].reversed()
+
+    def over_seeds(self, scores: Iterable[float]) -> Estimate:
+        """The mean of one value for each seed, with an error if the seeds give new splits or new data."""
+        values = list(scores)
+        if not values or self.data.resampling == "fixed":
+            return Estimate(value=mean(values))
+        return over_splits(values, self.overlap)
 
 
-def mean(values: Sequence[float]) -> float:
-    """The mean, which is NaN if there are no values."""
-    return fmean(values) if values else math.nan
+def _distinct(names: dict[str, str]) -> dict[str, str]:
+    """Names for readers by key. Where two keys have one name, each name is followed by its key."""
+    counts = Counter(names.values())
+    return {key: name if counts[name] == 1 or name == key else f"{name} [{key}]" for key, name in names.items()}
+
+
+def method_names(report: Report) -> dict[str, str]:
+    """The name that a reader sees for each result's label."""
+    return _distinct({result.label: result.name for result in report.results})
 
 
 def compare(report: Report) -> tuple[Comparison, ...]:
-    """One comparison for each data set that has results."""
+    """One comparison for each data set that has results and is not a study's."""
+    methods, names = method_names(report), _distinct({data.name: data.label for data in report.datasets})
     grouped: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
-    for result in sorted(report.results, key=lambda result: (result.label, result.seed)):
-        grouped[result.dataset][result.label].append(result)
+    for result in report.results:
+        grouped[result.dataset][methods[result.label]].append(result)
     return tuple(
-        _compare(data, [Entry(results=tuple(results)) for results in grouped[data.name].values()])
+        _compare(names[data.name], data, grouped[data.name], report.focal)
         for data in report.datasets
         if data.name in grouped and not data.study
     )
 
 
-def _compare(data: DataSummary, entries: list[Entry]) -> Comparison:
-    metric = _ranking_metric(data, entries)
-    seed_sets = Counter(tuple(entry.scores(metric)) for entry in entries)
+def _compare(name: str, data: DataSummary, runs: dict[str, list[Result]], focal_name: str) -> Comparison:
+    listed = [Entry(label=label, results=tuple(sorted(found, key=lambda r: r.seed))) for label, found in runs.items()]
+    metric = _ranking_metric(data, [entry for entry in listed if not entry.only_ranks])
+    seed_sets = Counter(tuple(entry.scores(metric)) for entry in listed)
     seeds = max(seed_sets, key=lambda found: (len(found), seed_sets[found]))
-    ranked = [entry for entry in entries if seeds and tuple(entry.scores(metric)) == seeds]
+    ranked = [entry for entry in listed if seeds and tuple(entry.scores(metric)) == seeds]
     values = {entry.label: np.array(list(entry.scores(metric).values())) for entry in ranked}
     ranked.sort(key=lambda entry: sign(metric) * float(values[entry.label].mean()))
-    labels = [entry.label for entry in ranked]
     scored = {entry.label: entry.on(seeds).results for entry in ranked}
-    results = [result for label in labels for result in scored[label]]
+    results = [result for found in scored.values() for result in found]
     basis = _basis(data, metric, results)
-    overlap = mean([result.n_test / max(result.n_train, 1) for result in results]) if basis == "overlapping" else 0.0
+    overlap = mean([r.n_test / max(r.n_train, 1) for r in results]) if data.resampling == "overlapping" else 0.0
     replicates = {
-        label: leave_one_out([result.blocks for result in scored[label] if result.blocks], metric)
-        for label in labels
+        label: leave_one_out([result.blocks for result in found if result.blocks], metric)
+        for label, found in scored.items()
         if basis == "rows"
     }
 
@@ -166,19 +176,25 @@ def _compare(data: DataSummary, entries: list[Entry]) -> Comparison:
             return over_rows(scores, np.sum([weight * replicates[label] for label, weight in weights.items()], axis=0))
         return Estimate(value=float(scores.mean())) if basis == "none" else over_splits(scores, overlap)
 
-    # The best method is picked after seeing the scores, so the family is every pair, not only the pairs with it.
-    gaps = {(a, b): estimate({a: -sign(metric), b: sign(metric)}) for a, b in combinations(labels, 2)}
+    # A focal method is named beforehand, so its own pairs are the family. The best method is picked after seeing the
+    # scores, so without a focal one the family is every pair, not only the pairs with the best.
+    focal = {entry.label: entry for entry in ranked if focal_name and entry.results[0].is_called(focal_name)}
+    pairs = [(a, b) for a, b in combinations(scored, 2) if not focal or a in focal or b in focal]
+    gaps = {(a, b): estimate({a: -sign(metric), b: sign(metric)}) for a, b in pairs}
     adjusted = holm([gap.p_value for gap in gaps.values()])
     return Comparison(
+        name=name,
         data=data,
         metric=metric,
         seeds=seeds,
         basis=basis,
-        entries=(*ranked, *(entry for entry in entries if entry.label not in values)),
+        overlap=overlap,
+        listed=tuple(listed),
         ranked=tuple(ranked),
-        scores={label: estimate({label: 1}) for label in labels},
+        focal=tuple(focal.values()),
+        scores={label: estimate({label: 1}) for label in scored},
         differences={
-            (a, b): Difference(better=a, worse=b, estimate=gap, p_value=p_value)
+            (a, b): Difference(method=b, against=a, estimate=gap, p_value=p_value)
             for ((a, b), gap), p_value in zip(gaps.items(), adjusted, strict=True)
         },
     )

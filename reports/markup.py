@@ -1,36 +1,16 @@
-"""Tables as text: formatted cells, Markdown and LaTeX. Nothing in a cell is ever read as markup."""
+"""Tables as text: formatted cells, and Markdown. Nothing in a cell is ever read as markup."""
 
 import math
 import re
-import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from .schema import Value
 from .studies import Table
 
+PLUS_MINUS = " ± "
 # An underscore inside a word is plain text in CommonMark.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )")
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho varsigma sigma tau "
-    "upsilon phi chi psi omega"
-)
-_LATEX = {
-    **{char: "\\" + char for char in "#$%&_{}"},
-    # After a row's closing \\, these would be read as its options.
-    **{char: "{" + char + "}" for char in "[]*"},
-    **{chr(0x3B1 + index): f"$\\{name}$" for index, name in enumerate(_GREEK.split())},
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    "'": r"\textquotesingle{}",
-    "\N{INFINITY}": r"$\infty$",
-    "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
-    "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
-    "\N{EN DASH}": r"\textendash{}",
-}
 
 
 def number(value: float, digits: int = 4, *, like: float = 0.0) -> str:
@@ -40,7 +20,7 @@ def number(value: float, digits: int = 4, *, like: float = 0.0) -> str:
     if value == 0 or math.isinf(value):
         return f"{value + 0.0:g}"
     exponent = int(f"{like or value:.{digits - 1}e}".partition("e")[2])
-    return f"{value:,.{max(0, digits - 1 - exponent)}f}" if -6 < exponent < 9 else f"{value:.{digits - 1}e}"
+    return f"{value:z,.{max(0, digits - 1 - exponent)}f}" if -6 < exponent < 9 else f"{value:.{digits - 1}e}"
 
 
 def one_line(text: str) -> str:
@@ -48,23 +28,71 @@ def one_line(text: str) -> str:
     return "".join(char if char.isprintable() else "?" for char in " ".join(text.split()))
 
 
-def _cell(value: Value, digits: int) -> str:
+def fixed(value: float, decimals: int) -> str:
+    """A number with that many decimals. One too small to show reads "<0.01", or "0.00" if it is not positive."""
+    if not math.isfinite(value):
+        return number(value)
+    return f"<{10**-decimals:.{decimals}f}" if value > 0 == round(value, decimals) else f"{value:z,.{decimals}f}"
+
+
+def plural(count: int, noun: str) -> str:
+    """A count with its noun, as in "2 splits"."""
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def listing(names: Sequence[str], most: int = 4) -> str:
+    """Names as in "a, b and c". Of more than `most`, the last are only counted."""
+    kept = [*names[: most - 1], f"{len(names) - most + 1} others"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(kept[:-1]), *kept[-1:]]))
+
+
+def setting(value: Value) -> str:
+    """An option's value, much as it would be typed."""
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:z.3g}"
+    return str(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shown:
+    """A table as every format displays it. `numeric` columns align to the right; `bold` holds (row, column) pairs."""
+
+    headings: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+    bold: frozenset[tuple[int, int]]
+    missing: str
+
+
+def shown(table: Table) -> Shown:
+    """Format the cells, and join each margin to its value."""
+    digits = table.digits if isinstance(table.digits, tuple) else (table.digits,) * len(table.columns)
+    kept = [index for index in range(len(table.columns)) if index not in table.margins]
+    rows = []
+    for row in table.rows:
+        texts = [_cell(value, digits[index], table.decimals.get(index)) for index, value in enumerate(row)]
+        for index in table.margins:
+            texts[index - 1] += PLUS_MINUS + texts[index] if texts[index] else ""
+        rows.append([texts[index] or table.missing for index in kept])
+    return Shown(
+        headings=[one_line(table.columns[index]) for index in kept],
+        rows=rows,
+        numeric=[not any(isinstance(row[index], str | bool) for row in table.rows) for index in kept],
+        bold=frozenset((row, kept.index(column)) for row, column in table.bold),
+        missing=table.missing,
+    )
+
+
+def _cell(value: Value, digits: int, decimals: int | None) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}" if abs(value) > 9999 else str(value)
-    return number(value, digits) if isinstance(value, float) else one_line(value or "")
-
-
-def cells(table: Table) -> list[list[str]]:
-    """The table's rows as they are displayed."""
-    digits = table.digits if isinstance(table.digits, tuple) else (table.digits,) * len(table.columns)
-    return [list(map(_cell, row, digits, strict=False)) for row in table.rows]
-
-
-def numeric_columns(table: Table) -> list[bool]:
-    """Which columns hold only numbers, and so are aligned to the right."""
-    return [not any(isinstance(row[index], str | bool) for row in table.rows) for index in range(len(table.columns))]
+    if isinstance(value, float):
+        return number(value, digits) if decimals is None else fixed(value, decimals)
+    return one_line(value or "")
 
 
 def _markdown(text: str) -> str:
@@ -73,51 +101,10 @@ def _markdown(text: str) -> str:
 
 def to_markdown(table: Table) -> str:
     """The table in Markdown, under its title and above its note."""
-    numeric = numeric_columns(table)
-    rows = [
-        [_markdown(column) for column in table.columns],
-        ["---:" if right else "---" for right in numeric],
-        *(
-            [cell if right else _markdown(cell) for cell, right in zip(row, numeric, strict=True)]
-            for row in cells(table)
-        ),
-    ]
+    view = shown(table)
+    rows = [list(map(_markdown, view.headings)), ["---:" if right else "---" for right in view.numeric]]
+    for index, row in enumerate(view.rows):
+        texts = [cell if right else _markdown(cell) for cell, right in zip(row, view.numeric, strict=True)]
+        rows.append([f"**{text}**" if (index, at) in view.bold else text for at, text in enumerate(texts)])
     body = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     return f"### {_markdown(table.title)}\n\n{body}" + (f"\n{_markdown(table.note)}\n" if table.note else "")
-
-
-def _latex_char(char: str) -> str:
-    if char in _LATEX:
-        return _LATEX[char]
-    accented = unicodedata.normalize("NFD", char)[0].isascii()
-    if ord(char) < 0x100 or (ord(char) < 0x180 and accented):
-        return char
-    # pdfLaTeX stops at a character that it has no font for; XeLaTeX and LuaLaTeX do not.
-    return rf"\ifdefined\Umathchar {char}\else(U+{ord(char):04X})\fi{{}}"
-
-
-def _latex(text: str) -> str:
-    return re.sub(r"([-,])(?=\1)", r"\1{}", "".join(map(_latex_char, one_line(text))))
-
-
-def to_latex(table: Table) -> str:
-    """A bare tabular to `\\input`, with the title and note as comments."""
-    numeric = numeric_columns(table)
-    body = [
-        " & ".join(
-            cell.replace("-", "$-$") if right else _latex(cell) for cell, right in zip(row, numeric, strict=True)
-        )
-        for row in cells(table)
-    ]
-    lines = [
-        *(f"% {_latex(text)}" for text in (table.title, table.note) if text),
-        r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}.",
-        r"\begin{tabular}{" + "".join("r" if right else "l" for right in numeric) + "}",
-        r"\toprule",
-        " & ".join(map(_latex, table.columns)) + r" \\",
-        r"\midrule",
-        *(row + r" \\" for row in body),
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + "\n"

@@ -11,6 +11,7 @@ _NAMES = {
     "auc": "AUC",
     "true_mse": "true MSE",
     "oracle_mse": "oracle MSE",
+    "oracle_ratio": "true / oracle",
     "precision_at_10": "precision@10",
     "recall_at_10": "recall@10",
     "ndcg_at_10": "NDCG@10",
@@ -19,6 +20,8 @@ _NAMES = {
     "interval_width": "interval width",
 }
 RANKING_METRICS = ("ndcg_at_10", "precision_at_10", "recall_at_10", "coverage_at_10")
+INTERVAL_METRICS = ("interval_coverage", "interval_width")
+INTERVAL_LEVEL = 0.9
 _ROOTS = ("rmse", "scaled_rmse")
 """The metrics that are the square root of a mean loss."""
 

@@ -3,42 +3,39 @@
 import base64
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
 import jinja2
 
-from . import tables
-from .answer import STATUS_MEANINGS, answer, overall, plural, tally
-from .comparison import Comparison, compare
-from .figures import accuracy as accuracy_plots
-from .figures import solver as solver_plots
+from . import contents
+from .answer import STATUS_MEANINGS
+from .comparison import compare, method_names
 from .figures.drawing import Drawing, draw
 from .figures.palette import method_looks
-from .markup import cells, number, numeric_columns, to_latex, to_markdown
+from .latex import to_latex
+from .markup import number, plural, shown, to_markdown
 from .records import Report, Result
 from .spreadsheet import write_csv
-from .studies import Plot, Study, Table
-
-# With more data sets than this, the page opens with one table and folds each data set away.
-_MOST_UNFOLDED = 3
-_PLOTS = (
-    accuracy_plots.time_plot,
-    accuracy_plots.calibration_plot,
-    solver_plots.validation_plot,
-    solver_plots.zeta_tau_map,
-    solver_plots.paths_plot,
-    solver_plots.convergence_plot,
-    accuracy_plots.frequency_plot,
-)
+from .studies import Plot, Table
+from .summary import MOST_UNFOLDED, chapter_answer, overall, tally
+from .sweeps import chapters
+from .tables.overview import main_table, verdicts_overview
+from .tables.records import data_table
 
 
 @dataclass(frozen=True, kw_only=True)
 class _SavedTable:
     table: Table
     stem: str
-    folded: bool
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether the table needs more than half of the page, in which about 56 characters fit."""
+        view = shown(self.table)
+        return sum(max(map(len, column)) + 3 for column in zip(view.headings, *view.rows, strict=True)) > 56
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,11 +48,14 @@ class _SavedPlot:
 class _Exporter:
     """Writes tables and figures under file names that are safe and distinct whatever their titles."""
 
-    def __init__(self, report: Report, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, report: Report, folder: Path, figure_width: float | None) -> None:
+        self._folder, self._figure_width = folder, figure_width
         self._stems: set[str] = set()
-        named = [(result.label, result.method) for result in report.results]
-        self._looks = method_looks(named + [(method, method) for _, method in named])
+        names = method_names(report)
+        named = {(names[result.label], result.method): None for result in report.results}
+        self._looks = method_looks(named)
+        self._names = {*self._looks, *(result.title for result in report.results)}
+        self._names |= {name for data in report.datasets if not data.study for name in (data.name, data.title)}
 
     def _stem(self, kind: str, title: str) -> str:
         (self._folder / kind).mkdir(exist_ok=True)
@@ -67,39 +67,30 @@ class _Exporter:
         self._stems.add(stem)
         return stem
 
-    def table(self, table: Table, prefix: str = "", *, folded: bool = False) -> list[_SavedTable]:
+    def table(self, table: Table, name: str, *, label: str = "", formulas: bool = False) -> list[_SavedTable]:
         if not table.rows:
             return []
-        stem = self._stem("tables", f"{prefix} {table.title}")
+        stem = self._stem("tables", name)
         write_csv(self._folder / f"{stem}.csv", table.columns, table.rows)
         (self._folder / f"{stem}.md").write_text(to_markdown(table), encoding="utf-8")
-        (self._folder / f"{stem}.tex").write_text(to_latex(table), encoding="utf-8")
-        return [_SavedTable(table=table, stem=stem, folded=folded)]
+        latex = to_latex(table, label=label, formulas=formulas, names=self._names)
+        (self._folder / f"{stem}.tex").write_text(latex, encoding="utf-8")
+        return [_SavedTable(table=table, stem=stem)]
 
-    def plot(self, plot: Plot, prefix: str) -> list[_SavedPlot]:
-        if not plot.panels:
-            return []
-        stem = self._stem("figures", f"{prefix[:50]} {plot.title}")
-        return [_SavedPlot(plot=plot, stem=stem, drawing=draw(plot, self._looks, self._folder / f"{stem}.pdf"))]
-
-    def comparison(self, comparison: Comparison) -> list[_SavedTable | _SavedPlot]:
-        name = comparison.data.name
-        return [
-            *self.table(tables.leaderboard(comparison)),
-            *self.plot(accuracy_plots.scores_plot(comparison), name),
-            *self.table(tables.differences_table(comparison, all_pairs=False)),
-            *self.table(tables.differences_table(comparison, all_pairs=True), folded=True),
-            *(saved for make in _PLOTS for saved in self.plot(make(comparison), name)),
-            *self.table(accuracy_plots.frequency_table(comparison), folded=True),
-            *self.table(tables.solver_table(comparison)),
-        ]
-
-    def study(self, study: Study) -> list[_SavedTable | _SavedPlot]:
-        return [
-            *self.table(tables.verdicts_table(study), study.title[:50]),
-            *(saved for table in study.tables for saved in self.table(table, study.title[:50])),
-            *(saved for plot in study.figures for saved in self.plot(plot, study.title)),
-        ]
+    def section(
+        self, subject: str, items: Iterable[Table | Plot], *, formulas: bool = False
+    ) -> list[_SavedTable | _SavedPlot]:
+        """Save those of a section's tables and figures that show anything. Their files' names start with `subject`."""
+        saved: list[_SavedTable | _SavedPlot] = []
+        for item in items:
+            name = f"{subject[:50]} {item.title.removeprefix(subject)}"
+            if isinstance(item, Table):
+                saved += self.table(item, name, formulas=formulas)
+            elif item.panels:
+                stem = self._stem("figures", name)
+                drawing = draw(item, self._looks, self._folder / f"{stem}.pdf", self._figure_width)
+                saved.append(_SavedPlot(plot=item, stem=stem, drawing=drawing))
+        return saved
 
 
 def _data_uri(svg: bytes) -> str:
@@ -110,9 +101,13 @@ def _data_uri(svg: bytes) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(compact).decode()
 
 
-def render(report: Report, folder: Path) -> str:
+def render(report: Report, folder: Path, figure_width: float | None) -> str:
     """The page's HTML. Its tables and figures are also written under `folder`."""
-    exporter, comparisons = _Exporter(report, folder), compare(report)
+    exporter, comparisons = _Exporter(report, folder, figure_width), compare(report)
+    parts = chapters(comparisons)
+    singles = [part.points[0] for part in parts if len(part.points) == 1]
+    overview: list[_SavedTable | _SavedPlot] = [*exporter.table(main_table(comparisons), "main", label="tab:main")]
+    overview += exporter.section("", [verdicts_overview(singles)] if len(parts) > 1 else [])
     crashes: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
     for result in report.results:
         if result.crashed:
@@ -120,19 +115,23 @@ def render(report: Report, folder: Path) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"cells": cells, "numeric": numeric_columns, "data_uri": _data_uri}
+    environment.filters |= {"shown": shown, "data_uri": _data_uri}
     environment.filters |= {"number": number, "plural": plural, "tally": tally}
     source = files(__package__)
     return environment.from_string(source.joinpath("page.html").read_text(encoding="utf-8")).render(
         report=report,
         style=source.joinpath("page.css").read_text(encoding="utf-8"),
-        folded=len(comparisons) > _MOST_UNFOLDED,
-        overall=overall(comparisons),
-        overview=exporter.table(tables.overview(comparisons)) if len(comparisons) > 1 else [],
-        chapters=[(answer(comparison), exporter.comparison(comparison)) for comparison in comparisons],
-        studies=[(study, exporter.study(study)) for study in report.studies],
+        folded=len(parts) > MOST_UNFOLDED,
+        overall=overall(comparisons, "data set" if len(singles) == len(parts) else "comparison"),
+        overview=overview,
+        chapters=[(chapter_answer(part), exporter.section(part.name, contents.of_chapter(part))) for part in parts],
+        studies=[
+            (study, exporter.section(study.title, contents.of_study(study), formulas=study.formulas))
+            for study in report.studies
+        ],
         statuses=Counter(result.status for result in report.results).most_common(),
         meanings=STATUS_MEANINGS,
         crashes=list(crashes.values()),
-        data=exporter.table(tables.data_table(report.datasets)),
+        data=exporter.section("", [data_table(parts)]),
+        sources={part.name: part.points[0].data for part in parts},
     )

@@ -15,6 +15,8 @@ from .schema import Value, record
 from .studies import Study
 
 BASELINES = ("mean", "offsets")
+MOST_RATED = "most_rated"
+AXES = ("row", "column")
 CRASHED = "crashed"
 
 
@@ -113,6 +115,10 @@ class Result:
     def crashed(self) -> bool:
         return self.status == CRASHED
 
+    def is_called(self, name: str) -> bool:
+        """Whether `name` is this method's config name or title, with or without the variant."""
+        return name in (self.method, self.title or self.method, self.label, self.name)
+
 
 @record
 class DataSummary:
@@ -141,6 +147,12 @@ class DataSummary:
     notes: tuple[str, ...] = ()
     terms: str = ""
     citation: str = ""
+
+    @property
+    def label(self) -> str:
+        """The name as a reader sees it: the title if there is one, followed by the point of a sweep."""
+        point = self.name.removeprefix(self.family) if self.family else ""
+        return self.title.removesuffix(point) + point if self.title else self.name
 
 
 @record

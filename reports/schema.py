@@ -1,6 +1,7 @@
 """The decorator that makes a record, and the versioned JSON that stores one."""
 
 import json
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, dataclass_transform
 
@@ -9,6 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
 from ..methods.support.errors import InputError
+from .migration import report_from_format_1
 
 FORMAT_VERSION = 2
 
@@ -42,7 +44,7 @@ def to_json(value: object) -> str:
 
 
 def from_json[T](kind: type[T], text: str | bytes) -> T:
-    """Read what `to_json` wrote. Damaged text or another format version raises a one-line InputError."""
+    """Read what `to_json` wrote, in this format or an earlier one. Anything else raises a one-line InputError."""
     try:
         stored = json.loads(text)
         version, body = stored["version"], stored["record"]
@@ -51,6 +53,9 @@ def from_json[T](kind: type[T], text: str | bytes) -> T:
     if version not in range(1, FORMAT_VERSION + 1):
         known = f"this mcbench reads 1 to {FORMAT_VERSION}"
         raise InputError(f"stored {kind.__name__} has format version {version!r}; {known}")
+    if version == 1 and kind.__name__ == "Report":  # every other record has only gained fields with defaults
+        with suppress(KeyError, TypeError, AttributeError):  # validation names the damage
+            body = report_from_format_1(body)
     try:
         value: T = _adapter(kind).validate_python(body)  # type: ignore[arg-type]
     except ValidationError as error:

@@ -28,6 +28,11 @@ class Estimate:
         return float(stdtrit(self.df, 1 - ALPHA / 2)) * self.error
 
     @property
+    def interval(self) -> tuple[float, float]:
+        """The ends of that interval."""
+        return self.value - self.margin, self.value + self.margin
+
+    @property
     def p_value(self) -> float:
         """The two-sided t test of a zero mean."""
         # A few equal differences, as a count of right answers can give, show no spread but prove nothing.

@@ -37,6 +37,11 @@ class Table:
             raise ValueError(f"table {self.title!r} needs {len(self.columns)} cells in every row")
         if isinstance(self.digits, tuple) and len(self.digits) != len(self.columns):
             raise ValueError(f"table {self.title!r} needs digits for {len(self.columns)} columns")
+        shown = set(range(len(self.columns))) - set(self.margins)
+        if not all(index - 1 in shown and index < len(self.columns) for index in self.margins):
+            raise ValueError(f"table {self.title!r} has a margin that follows no column of values")
+        if not all(0 <= row < len(self.rows) and column in shown for row, column in self.bold):
+            raise ValueError(f"table {self.title!r} marks a bold cell that it does not have")
 
 
 @record
@@ -67,13 +72,17 @@ class Series:
 
 @record
 class Panel:
-    """One facet of a line plot. Its axis labels replace the plot's, and `x_names` name the positions 0, 1, 2..."""
+    """One facet of a line plot. Its axis labels replace the plot's, and `x_names` name the positions 0, 1, 2...
+
+    With `linear_x`, or with names, its x axis is linear even in a logarithmic plot.
+    """
 
     series: tuple[Series, ...]
     title: str = ""
     x_label: str = ""
     y_label: str = ""
     x_names: tuple[str, ...] = ()
+    linear_x: bool = False
 
 
 @record
@@ -122,12 +131,16 @@ class HeatMap:
 
 @record
 class Dot:
-    """A labelled value, coloured like a series, with an interval of `margin` on each side unless that is NaN."""
+    """A labelled value, coloured like a series, with an interval of `margin` on each side unless that is NaN.
+
+    One that is `off_scale` is written at the edge, so that it does not stretch the axis.
+    """
 
     label: str
     value: float
     margin: float = math.nan
     method: str = ""
+    off_scale: bool = False
 
 
 @record

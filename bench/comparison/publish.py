@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from ...methods.support.checks import Checked
 from ...methods.support.errors import InputError
-from ...reports import markup
-from ...reports.answer import answer
 from ...reports.comparison import compare
-from ...reports.folder import write_report
+from ...reports.folder import FigureWidth, write_report
 from ...reports.records import Report
 from ...reports.schema import FORMAT_VERSION, from_json
-from ...reports.tables import leaderboard
+from ...reports.studies import Table
+from ...reports.summary import MOST_UNFOLDED, chapter_answer, tally
+from ...reports.sweeps import Chapter, chapters
+from ...reports.tables import records, scores, uses
+from ...reports.tables.overview import main_table
 from ..execution import display
 from ..execution.output import Output
 from ..execution.units import Failure
@@ -21,12 +24,16 @@ from .merging import merge
 
 
 def publish(
-    report: Report, output: Output, failures: Sequence[Failure] = (), files: Mapping[str, bytes] | None = None
+    report: Report,
+    output: Output,
+    failures: Sequence[Failure] = (),
+    files: Mapping[str, bytes] | None = None,
+    figure_width: float | None = None,
 ) -> None:
     """Show the report's main tables, and put its files in the output folder, with `files` by their relative paths."""
 
     def write(folder: Path) -> None:
-        write_report(report, folder)
+        write_report(report, folder, figure_width)
         runs = [{key: value for key, value in asdict(run).items() if key != "config"} for run in report.provenance]
         data = {summary.name: summary.fingerprint for summary in report.datasets}
         provenance = {"version": FORMAT_VERSION, "runs": runs, "data_fingerprints": data}
@@ -42,35 +49,49 @@ def publish(
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
 
-    _show(report)
+    show(report)
     with display.activity("Drawing the report"):
         output.publish(write)
     display.say(f"Results: {output.folder / 'results.csv'}\nReport:  {output.folder / 'report.html'}")
 
 
-def _show(report: Report) -> None:
+def show(report: Report) -> None:
+    """Print the report's main tables and its answers."""
     comparisons = compare(report)
-    for table in (*map(leaderboard, comparisons), *(study.tables[0] for study in report.studies if study.tables)):
-        display.table(table.title, table.columns, markup.cells(table))
-    display.say()
-    for found in map(answer, comparisons):
-        details = found.details if len(report.datasets) == 1 else ()
-        display.say("\n  ".join([f"{found.dataset}: {found.headline}", *details]))
+    parts = chapters(comparisons)
+    brief = len(parts) > MOST_UNFOLDED
+    tables = [] if brief else [table for part in parts for table in _tables(part)]
     for study in report.studies:
-        display.say(f"{study.title}: {study.finding}")
+        tables += [records.verdicts_table(study), *[table for table in study.tables if not table.folded][:1]]
+    for table in (*tables, main_table(comparisons)):
+        if table.rows and not table.folded:
+            display.table(table)
+    display.say()
+    for found in map(chapter_answer, parts):
+        details = found.details if len(parts) == 1 else ()
+        display.say("\n  ".join([f"{found.dataset}: {found.headline}", *details, *found.warnings]))
+    for study in report.studies:
+        display.say(f"{study.title}: {study.finding} {tally(study)}".rstrip())
     if seconds := sum(result.compile_seconds for result in report.results):
         display.say(f"Compiling or loading kernels took {seconds:.1f} s, which fit times leave out.")
 
 
+def _tables(chapter: Chapter) -> list[Table]:
+    makers = scores.leaderboard, scores.details_table, uses.ranking_table, uses.intervals_table, scores.slopes_table
+    return [make(chapter) for make in makers]
+
+
 @dataclass(frozen=True, kw_only=True)
-class Rebuild:
+class Rebuild(Checked):
     """Write a report again from the records in `path`, or merge those of several `runs`. Nothing is fitted.
 
-    With neither, the report in the output folder is rebuilt in place.
+    With neither, the report in the output folder is rebuilt in place. With a `figure_width`, every figure is that many
+    inches wide.
     """
 
     path: str | None = None
     runs: tuple[str, ...] = ()
+    figure_width: FigureWidth | None = None
 
     def run(self, job: Job) -> None:
         folders = [*filter(None, [self.path]), *self.runs] or [*filter(None, [job.settings.output])]
@@ -80,7 +101,8 @@ class Rebuild:
         if "title" in job.settings.typed | job.settings.from_experiment:
             report = replace(report, title=job.settings.title)
         job.output.claim()
-        publish(report, job.output, files=_kept_files(Path(folders[0])) if len(folders) == 1 else None)
+        kept = _kept_files(Path(folders[0])) if len(folders) == 1 else None
+        publish(report, job.output, files=kept, figure_width=self.figure_width)
 
 
 def _kept_files(folder: Path) -> dict[str, bytes]:

@@ -3,16 +3,23 @@
 import os
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Literal
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
+from ...reports import studies
+from ...reports.layout import blocks
+from ...reports.markup import one_line, shown
+
+_GAP = 2
 _activity: ContextVar[tuple[Status, str] | None] = ContextVar("activity", default=None)
 
 
@@ -56,12 +63,15 @@ def detail(text: str) -> None:
         status.update(Text(f"{label}: {text}"))
 
 
-def table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Print a table of cells that are already formatted."""
-    grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
-    for row in rows:
-        grid.add_row(*row)
-    console = _console()
-    console.width = 1000  # in a narrow terminal, long lines are better than names cut short
-    say(f"\n{title}")
-    console.print(grid)
+def table(source: studies.Table) -> None:
+    """Print a table within the terminal's width: text wraps, and too many columns continue in a block below."""
+    view, console = shown(source), _console()
+    say(f"\n{one_line(source.title)}")
+    for number, block in enumerate(blocks(view, console.width + _GAP, _GAP, cell_len)):
+        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, _GAP - 1, 0, 0), pad_edge=False)
+        for column, width in block.widths.items():
+            justify: Literal["right", "left"] = "right" if view.numeric[column] else "left"
+            grid.add_column(view.headings[column], width=int(width + 1e-3), justify=justify, overflow="fold")
+        for row in block.rows:
+            grid.add_row(*(Text(view.rows[row][i], "bold" if (row, i) in view.bold else "") for i in block.widths))
+        console.print(*["\n"] * (number > 0), grid, sep="", end="")

@@ -1,52 +1,69 @@
 """Figures of test results: methods against baselines, time, calibration and error by frequency."""
 
 import math
-from collections import defaultdict
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
-from ..comparison import Comparison, Entry
-from ..metrics import from_mean_loss, metric_name, sign, to_mean_loss
+from ..comparison import Comparison
+from ..entry import Entry, Span
+from ..markup import listing, number
+from ..metrics import INTERVAL_LEVEL, INTERVAL_METRICS, metric_name, sign
+from ..records import AXES, BASELINES
 from ..statistics import Estimate
-from ..studies import Dot, DotPanel, DotPlot, LinePlot, Panel, Series, Table
-from ..tables import Column, table_of
+from ..studies import Dot, DotPanel, DotPlot, LinePlot, Panel, Series
 
-Axis = Literal["row", "column"]
-_AXES: tuple[Axis, ...] = ("row", "column")
+# A baseline is off the scale if it would leave the rest under a quarter of it; any method is at thrice their error.
+_MOST_STRETCH, _MOST_ERROR = 4, 3
+
+
+def in_view(comparison: Comparison) -> list[Entry]:
+    """The ranked methods, without those that are so far behind that they would squash the others together."""
+    shown, scores = list(comparison.ranked), comparison.scores
+    while len(shown) > 2 and shown[-1] is not comparison.reference:
+        best, rest, last = (scores[shown[at].label].value for at in (0, -2, -1))
+        margins = [
+            comparison.behind(entry).estimate.margin for entry in shown[:-1] if entry is not comparison.reference
+        ]
+        stretches = abs(last - best) > _MOST_STRETCH * (abs(rest - best) + np.nanmax([0.0, *margins]))
+        weaker = shown[-1] is not comparison.baseline
+        if not (last > _MOST_ERROR * rest or (shown[-1].method in BASELINES and (weaker or stretches))):
+            break
+        shown.pop()
+    return shown
 
 
 def _test_label(comparison: Comparison) -> str:
     return f"test {metric_name(comparison.metric)} ({'lower' if sign(comparison.metric) > 0 else 'higher'} is better)"
 
 
-def _dot(entry: Entry, estimate: Estimate) -> Dot:
-    return Dot(label=entry.label, method=entry.method, value=estimate.value, margin=estimate.margin)
-
-
 def scores_plot(comparison: Comparison) -> DotPlot:
-    """Each method's score, and its paired difference from the best."""
-    scores = [_dot(entry, comparison.scores[entry.label]) for entry in comparison.ranked]
-    # On a table of mixed units one constant is hundreds of deviations off, and would flatten all the rest.
-    if len(scores) > 1 and scores[-1].method == "mean" and scores[-1].value > 3 * scores[-2].value:
-        scores.pop()
-    gaps = [_dot(entry, comparison.behind(entry).estimate) for entry in comparison.contenders[1:]]
-    panels, baseline = [], comparison.baseline
-    if scores:
-        level = comparison.scores[baseline.label].value if baseline else math.nan
-        panels.append(DotPanel(title="Scores", x_label=_test_label(comparison), dots=tuple(scores), reference=level))
-    if gaps:
-        title = f"Behind {comparison.ranked[0].label}"
+    """Each method's score, and its paired difference from the focal or the best one."""
+    shown, baseline, panels = {entry.label for entry in in_view(comparison)}, comparison.baseline, []
+
+    def dot(entry: Entry, estimate: Estimate) -> Dot:
+        off = entry.label not in shown
+        return Dot(label=entry.label, method=entry.method, value=estimate.value, margin=estimate.margin, off_scale=off)
+
+    level = comparison.scores[baseline.label].value if baseline and baseline.label in shown else math.nan
+    if scores := tuple(dot(entry, comparison.scores[entry.label]) for entry in comparison.ranked):
+        panels.append(DotPanel(title="Scores", x_label=_test_label(comparison), dots=scores, reference=level))
+    if gaps := tuple(dot(entry, comparison.behind(entry).estimate) for entry in comparison.rivals):
+        title = f"Behind {comparison.reference.label}"
         x_label = f"paired difference in {metric_name(comparison.metric)}"
-        panels.append(DotPanel(title=title, x_label=x_label, dots=tuple(gaps), reference=0.0))
-    caption = "Bars are 95% intervals. " * (comparison.basis != "none")
-    caption += f"The dashed line among the scores is the {baseline.label} baseline." if baseline else ""
-    return DotPlot(title="Methods against the baselines", panels=tuple(panels), caption=caption)
+        panels.append(DotPanel(title=title, x_label=x_label, dots=gaps, reference=0.0))
+    notes = [
+        "Bars are 95% intervals." * (comparison.basis != "none"),
+        f"The dashed line among the scores is the {baseline.label} baseline." if baseline and level > 0 else "",
+        "An arrow marks a value that is off the scale." * (len(shown) < len(scores)),
+    ]
+    return DotPlot(title="Methods against the baselines", panels=tuple(panels), caption=" ".join(filter(None, notes)))
 
 
 def time_plot(comparison: Comparison) -> LinePlot:
     """Score against fit time, with the best score that each time can buy."""
-    timed = sorted((entry for entry in comparison.contenders if entry.seconds > 0), key=lambda entry: entry.seconds)
+    shown = in_view(comparison)
+    timed = sorted((entry for entry in shown if entry.seconds > 0), key=lambda entry: entry.seconds)
     points: list[Series] = []
     steps: list[tuple[float, float]] = []
     for entry in timed:
@@ -59,20 +76,21 @@ def time_plot(comparison: Comparison) -> LinePlot:
     frontier = Series(
         label="best within this time", x=tuple(x for x, _ in steps), y=tuple(y for _, y in steps), style="faint"
     )
+    far = [f"{e.label} ({number(comparison.scores[e.label].value)})" for e in comparison.ranked[len(shown) :]]
     return LinePlot(
         title="Accuracy against time",
         x_label="seconds to fit",
         y_label=_test_label(comparison),
         panels=(Panel(series=(*points, frontier)),) if len(points) > 1 else (),
         log_x=True,
-        caption="Fit time includes tuning and excludes compilation.",
+        caption="Fit time includes tuning and excludes compilation." + f" Off the scale: {listing(far)}." * bool(far),
     )
 
 
 def calibration_plot(comparison: Comparison) -> LinePlot:
     """The share of positive labels against the predicted probability, pooled over the seeds."""
     series = []
-    for entry in comparison.contenders:
+    for entry in in_view(comparison):
         sums = np.zeros((10, 3))
         for found in (found for result in entry.finished for found in result.calibration if found.count):
             sums[min(int(10 * found.predicted), 9)] += found.count * np.array([1, found.predicted, found.observed])
@@ -92,31 +110,15 @@ def calibration_plot(comparison: Comparison) -> LinePlot:
     )
 
 
-def _by_frequency(entry: Entry, metric: str, axis: Axis) -> dict[tuple[int, int], tuple[float, int]]:
-    """For each range of training counts, the metric pooled over the seeds and the number of test entries."""
-    losses: dict[tuple[int, int], float] = defaultdict(float)
-    counts: dict[tuple[int, int], int] = defaultdict(int)
-    for result in entry.finished:
-        for found in result.by_frequency:
-            if found.axis == axis and found.count and metric in found.metrics:
-                losses[found.low, found.high] += found.count * to_mean_loss(metric, found.metrics[metric])
-                counts[found.low, found.high] += found.count
-    return {span: (float(from_mean_loss(metric, losses[span] / counts[span])), counts[span]) for span in sorted(counts)}
-
-
-def _span_name(span: tuple[int, int]) -> str:
+def _span_name(span: Span) -> str:
     return str(span[0]) if span[0] == span[1] else f"{span[0]}\N{EN DASH}{span[1]}"
 
 
-def frequency_plot(comparison: Comparison) -> LinePlot:
-    """Errors differ far more between bins than between methods, so the baseline's are subtracted."""
-    metric, panels = comparison.metric, []
-    baseline = comparison.baseline if len(comparison.contenders) > 1 else None
-    if baseline and not any(result.by_frequency for result in baseline.finished):
-        baseline = None
-    for axis in _AXES:
-        found = [(entry, _by_frequency(entry, metric, axis)) for entry in comparison.contenders]
-        level = _by_frequency(baseline, metric, axis) if baseline else {}
+def _frequency_panels(entries: list[Entry], metric: str, subtracted: Entry | None = None) -> list[Panel]:
+    panels = []
+    for axis in AXES:
+        found = [(entry, entry.by_frequency(metric, axis)) for entry in entries]
+        level = subtracted.by_frequency(metric, axis) if subtracted else {}
         spans = sorted(level or {span for _, bins in found for span in bins})
         series = tuple(
             Series(
@@ -132,32 +134,35 @@ def frequency_plot(comparison: Comparison) -> LinePlot:
         if series:
             x_label = f"training observations in the {axis}"
             panels.append(Panel(series=series, x_label=x_label, x_names=tuple(map(_span_name, spans))))
+    return panels
+
+
+def frequency_plot(comparison: Comparison) -> LinePlot:
+    """Errors differ far more between bins than between methods, so one method's are subtracted."""
+    metric, entries, subtracted = comparison.metric, in_view(comparison), None
+    if len(entries) > 1:
+        subtracted = next((entry for entry in entries if entry.method in BASELINES), comparison.reference)
+    if subtracted and not any(result.by_frequency for result in subtracted.finished):
+        subtracted = None
     return LinePlot(
         title="Error by row and column frequency",
-        y_label=f"test {metric_name(metric)}" + (f" minus that of {baseline.label}" if baseline else ""),
-        panels=tuple(panels),
+        y_label=f"test {metric_name(metric)}" + (f" minus that of {subtracted.label}" if subtracted else ""),
+        panels=tuple(_frequency_panels(entries, metric, subtracted)),
         caption=f"{'Lower' if sign(metric) > 0 else 'Higher'} is better. Test entries are pooled over the seeds, and "
         "these differences are not tested. Open points have fewer than 100 entries.",
     )
 
 
-def frequency_table(comparison: Comparison) -> Table:
-    """The scores behind `frequency_plot`, with nothing subtracted."""
-    found = {
-        entry.label: {
-            (axis, span): cell for axis in _AXES for span, cell in _by_frequency(entry, comparison.metric, axis).items()
-        }
-        for entry in comparison.ranked
-    }
-    counts = {key: count for cells in found.values() for key, (_, count) in cells.items()}
-    return table_of(
-        f"{comparison.data.name}: test {metric_name(comparison.metric)} by frequency",
-        [
-            Column("by", [axis for axis, _ in counts]),
-            Column("from", [span[0] for _, span in counts]),
-            Column("to", [span[1] for _, span in counts]),
-            Column("test entries", list(counts.values())),
-            *(Column(label, [cells.get(key, (None,))[0] for key in counts]) for label, cells in found.items()),
-        ],
-        note="From and to count the training observations in a test entry's row or column.",
+def coverage_plot(comparison: Comparison) -> LinePlot:
+    """How often the prediction intervals hold the test value, by the frequency of its row and of its column."""
+    panels = []
+    for panel in _frequency_panels(list(comparison.entries), INTERVAL_METRICS[0]):
+        ends = 0, len(panel.x_names) - 1
+        level = Series(label="nominal level", x=ends, y=(INTERVAL_LEVEL, INTERVAL_LEVEL), style="reference")
+        panels.append(replace(panel, series=(*panel.series, level)))
+    return LinePlot(
+        title="Interval coverage by row and column frequency",
+        y_label=f"share inside their {INTERVAL_LEVEL:.0%} interval",
+        panels=tuple(panels),
+        caption="Test entries are pooled over the seeds. Open points have fewer than 100 entries.",
     )

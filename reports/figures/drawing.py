@@ -20,12 +20,19 @@ from ..studies import DotPlot, HeatMap, LinePlot, Plot
 from .palette import MARKERS, Look
 from .panels import LABEL_WIDTH, draw_dots, draw_grid, draw_lines, fit_text, left_out, line
 
-# Inches. A facet is as wide as a phone's screen, or one column of a paper.
-_WIDTH, _RIGHT, _BOTTOM = 4.3, 0.2, 0.55
+COLUMN_WIDTH = 3.25
+"""A facet's width in inches, which is that of a column in a two-column paper."""
+
+_NARROWEST_FACET, _RIGHT, _BOTTOM = 2.6, 0.15, 0.42
 _DASHES = ((4.0, 2.0), (1.0, 1.5), (6.0, 1.5, 1.0, 1.5), (9.0, 3.0))
+_LEGEND: dict[str, Any] = {"labelspacing": 0.4, "columnspacing": 1.0, "handletextpad": 0.5, "borderaxespad": 0.1}
 _STYLE: dict[Any, Any] = {
     **sns.axes_style("whitegrid", {"grid.color": "#e8e8e8", "axes.spines.top": False, "axes.spines.right": False}),
-    **sns.plotting_context("paper", font_scale=1.04),
+    **sns.plotting_context("paper"),
+    **dict.fromkeys(("font.size", "axes.labelsize", "legend.fontsize"), 7.5),
+    **dict.fromkeys(("xtick.labelsize", "ytick.labelsize"), 7),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 0),
+    **dict.fromkeys(("axes.linewidth", "grid.linewidth"), 0.6),
     "font.sans-serif": ["DejaVu Sans"],
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "text.usetex": False,
@@ -53,11 +60,15 @@ class LegendEntry:
 
 @dataclass(frozen=True, kw_only=True)
 class Drawing:
-    """A plot for the page: an SVG for each facet, the legend, and how many points the axes cannot show."""
+    """A plot for the page: an SVG for each facet, the legend, and how many points the axes cannot show.
+
+    It is `shifted` if curves that coincide were moved apart.
+    """
 
     facets: tuple[bytes, ...]
     keys: tuple[LegendEntry, ...]
     left_out: int
+    shifted: bool
 
 
 def _looks(plot: Plot, methods: Mapping[str, Look]) -> dict[str, Look]:
@@ -105,48 +116,54 @@ def _keys(plot: Plot, looks: Mapping[str, Look]) -> tuple[LegendEntry, ...]:
 def _facet_shape(plot: Plot) -> tuple[float, float, float]:
     """The left margin, top margin and whole height of a facet."""
     titled = any(panel.title for panel in plot.panels) or (isinstance(plot, HeatMap) and plot.value_label)
-    top = 0.42 if titled else 0.18
+    top = 0.32 if titled else 0.12
     if not isinstance(plot, DotPlot):
-        return 1.02, top, 2.25 + top + _BOTTOM
+        return 0.72, top, 1.75 + top + _BOTTOM
     longest = max((len(dot.label) for panel in plot.panels for dot in panel.dots), default=0)
     rows = max(len(panel.dots) for panel in plot.panels)
-    return max(1.02, 0.2 + 0.078 * min(longest, LABEL_WIDTH)), top, 0.3 + 0.22 * rows + top + _BOTTOM
+    return max(0.72, 0.15 + 0.058 * min(longest, LABEL_WIDTH)), top, 0.22 + 0.17 * rows + top + _BOTTOM
 
 
-def _draw_facet(axes: Axes, plot: Plot, index: int, looks: Mapping[str, Look]) -> None:
+def _draw_facet(axes: Axes, plot: Plot, index: int, looks: Mapping[str, Look]) -> bool:
+    """Draw one facet, and say whether any of its curves were shifted."""
     if isinstance(plot, LinePlot):
-        draw_lines(axes, plot.panels[index], plot, looks)
-    elif isinstance(plot, DotPlot):
+        return draw_lines(axes, plot.panels[index], plot, looks)
+    if isinstance(plot, DotPlot):
         draw_dots(axes, plot.panels[index], looks)
     else:
         draw_grid(axes, plot.panels[index], plot)
+    return False
 
 
-def draw(plot: Plot, methods: Mapping[str, Look], pdf: Path) -> Drawing:
-    """Write the plot to `pdf`, and return its facets and legend for the page."""
+def draw(plot: Plot, methods: Mapping[str, Look], pdf: Path, width: float | None = None) -> Drawing:
+    """Write the plot to `pdf`, and return its facets and legend for the page.
+
+    The PDF is `width` inches wide, with facets side by side if two fit. By default each facet has a column's width.
+    """
     looks = _looks(plot, methods)
     keys = _keys(plot, looks)
     left, top, height = _facet_shape(plot)
-    columns = min(len(plot.panels), 2)
-    labels = [fit_text(key.label, 50) for key in keys]
-    key_columns = max(1, int(columns * _WIDTH / (0.65 + 0.07 * max(map(len, labels), default=0))))
-    legend_height = 0.19 * math.ceil(len(keys) / key_columns) + 0.15 * bool(keys)
-    size = (columns * _WIDTH, math.ceil(len(plot.panels) / columns) * height + legend_height)
+    columns = min(len(plot.panels), 1 if width and width < 2 * _NARROWEST_FACET else 2)
+    facet = width / columns if width else COLUMN_WIDTH
+    labels = [fit_text(key.label, int(17 * columns * facet) - 8) for key in keys]
+    key_columns = max(1, int(columns * facet / (0.42 + 0.047 * max(map(len, labels), default=0))))
+    legend_height = 0.145 * math.ceil(len(keys) / key_columns) + 0.1 * bool(keys)
+    size = (columns * facet, math.ceil(len(plot.panels) / columns) * height + legend_height)
 
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         # The browser finds its own font for such a character; the PDF shows a box.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure(figsize=size)
-        cells = []
+        cells, shifted = [], False
         for index in range(len(plot.panels)):
-            x, y = index % columns * _WIDTH, size[1] - (index // columns + 1) * height
-            inner = (x + left, y + _BOTTOM, _WIDTH - left - _RIGHT, height - top - _BOTTOM)
+            x, y = index % columns * facet, size[1] - (index // columns + 1) * height
+            inner = (x + left, y + _BOTTOM, facet - left - _RIGHT, height - top - _BOTTOM)
             axes = figure.add_axes((inner[0] / size[0], inner[1] / size[1], inner[2] / size[0], inner[3] / size[1]))
-            _draw_facet(axes, plot, index, looks)
-            cells.append((axes, Bbox.from_bounds(x, y, _WIDTH, height)))
+            shifted |= _draw_facet(axes, plot, index, looks)
+            cells.append((axes, Bbox.from_bounds(x, y, facet, height)))
         if keys:
             handles = [line(key.look, joined=key.joined) for key in keys]
-            figure.legend(handles, labels, loc="lower center", ncols=key_columns, frameon=False, labelspacing=0.4)
+            figure.legend(handles, labels, loc="lower center", ncols=key_columns, frameon=False, **_LEGEND)
         # This Times-like font suits a paper, and embedding DejaVu Sans would take as long as all the drawing.
         with mpl.rc_context({"font.sans-serif": ["STIXGeneral"]}):
             figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
@@ -161,4 +178,5 @@ def draw(plot: Plot, methods: Mapping[str, Look], pdf: Path) -> Drawing:
             figure.savefig(stream, format="svg", bbox_inches=cell, metadata=metadata)
             axes.set_visible(False)
             facets.append(stream.getvalue())
-    return Drawing(facets=tuple(facets), keys=keys, left_out=left_out(plot) if isinstance(plot, LinePlot) else 0)
+    missing = left_out(plot) if isinstance(plot, LinePlot) else 0
+    return Drawing(facets=tuple(facets), keys=keys, left_out=missing, shifted=shifted)

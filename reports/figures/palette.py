@@ -1,12 +1,17 @@
-"""One colour and marker for each method, the same in every figure and every report."""
+"""One colour and marker for each method, the same in every figure of a report."""
 
-import zlib
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-# Okabe and Ito's colour-blind-safe palette, extended from Paul Tol's muted scheme.
+# Okabe and Ito's colour-blind-safe palette, extended from Paul Tol's schemes.
 _ORANGE, _SKY, _GREEN, _BLUE, _VERMILION, _PINK = "#e69f00", "#56b4e9", "#009e73", "#0072b2", "#d55e00", "#cc79a7"
 _INDIGO, _WINE, _OLIVE, _TEAL = "#332288", "#882255", "#999933", "#44aa99"
+_ROSE, _FOREST, _SAND, _PURPLE, _RED, _BROWN = "#cc6677", "#117733", "#ddcc77", "#aa4499", "#cc3311", "#663300"
+_COLOURS = (
+    *(_INDIGO, _VERMILION, _GREEN, _ORANGE, _SKY, _WINE, _PINK, _OLIVE),
+    *(_BLUE, _TEAL, _ROSE, _FOREST, _PURPLE, _SAND, _RED, _BROWN),
+)
 MARKERS = "osD^vPX*<>phd"
 
 
@@ -29,31 +34,51 @@ METHOD_LOOKS = {
     "max": Look(_ORANGE, "D"),
     "localmax": Look(_VERMILION, "o"),
     "adaptive": Look(_PINK, "*"),
+    "lowrank": Look(_FOREST, "h"),
+    "bayes": Look(_INDIGO, "p"),
     "onebit_trace": Look(_SKY, "s"),
     "onebit_penalized": Look(_BLUE, "^"),
     "onebit_max": Look(_ORANGE, ">"),
     "onebit_localmax": Look(_VERMILION, "X"),
-    "capped": Look(_INDIGO, ">"),
+    "capped": Look(_ROSE, ">"),
     "uniform_caps": Look(_WINE, "<"),
     "floored": Look(_OLIVE, "p"),
     "segment": Look(_TEAL, "d"),
     "surprise": Look(_OLIVE, "X"),
-    "cmfrec": Look(_INDIGO, "^"),
+    "cmfrec": Look(_PURPLE, "^"),
     "softimpute": Look(_TEAL, "P"),
     "libmf": Look(_WINE, "s"),
-    "myfm": Look(_INDIGO, "D"),
+    "myfm": Look(_BROWN, "D"),
+    "smurff": Look(_SAND, "o"),
     "onebit_libmf": Look(_WINE, "X"),
-    "onebit_myfm": Look(_INDIGO, "*"),
+    "onebit_myfm": Look(_BROWN, "*"),
 }
 
 
 def method_looks(named: Iterable[tuple[str, str]]) -> dict[str, Look]:
-    """A look for each (label, method). Variants share their method's colour and take a marker that is still free."""
-    looks = dict(METHOD_LOOKS)
-    for label, method in sorted(set(named)):
+    """A look for each (label, method), in order, and for each method.
+
+    The first label of a known method takes that method's look. Any other, be it a plug-in or a further variant, takes
+    the marker that is least used in this report, and the colour that is furthest from those in use.
+    """
+    pairs = list(dict.fromkeys(named))
+    looks: dict[str, Look] = {}
+    for label, method in sorted(pairs, key=lambda pair: pair[0] != pair[1]):
+        if method in METHOD_LOOKS and METHOD_LOOKS[method] not in looks.values():
+            looks[label] = METHOD_LOOKS[method]
+    for label, _ in pairs:
         if label not in looks:
-            spare = (_INDIGO, _WINE, _OLIVE, _TEAL, _GREEN, _PINK)
-            colour = looks[method].colour if method in looks else spare[zlib.crc32(method.encode()) % len(spare)]
-            taken = [look.marker for look in looks.values() if look.colour == colour]
-            looks[label] = Look(colour, min(MARKERS, key=taken.count))
-    return looks
+            looks[label] = _unlike(list(looks.values()))
+    return METHOD_LOOKS | {method: looks[label] for label, method in reversed(pairs)} | looks
+
+
+def _unlike(used: list[Look]) -> Look:
+    colours, markers = [look.colour for look in used], [look.marker for look in used]
+
+    def crowding(colour: str) -> tuple[int, float]:
+        distances = (math.dist(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:])) for other in colours)
+        # Beyond this distance two colours are plainly different, and the palette's order decides.
+        return colours.count(colour), -min([110.0, *distances])
+
+    colour = min(_COLOURS, key=crowding)
+    return Look(colour, min(MARKERS, key=lambda marker: (Look(colour, marker) in used, markers.count(marker))))

@@ -2,15 +2,17 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Polygon, Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox, ScaledTranslation
 from numpy.typing import ArrayLike, NDArray
 
 from ..markup import number, one_line
@@ -18,7 +20,9 @@ from ..studies import DotPanel, Grid, HeatMap, LinePlot, Panel, Series
 from .palette import Look
 
 _MOST_MARKERS = 14
-LABEL_WIDTH = 26
+LABEL_WIDTH = 24
+# In points: curves this close hide each other, and are moved this far apart.
+_CLOSE, _SHIFT = 2.5, 3.0
 
 
 def fit_text(text: str, width: int, lines: int = 1) -> str:
@@ -36,27 +40,33 @@ def line(look: Look, x: ArrayLike = (), y: ArrayLike = (), *, joined: bool = Tru
         np.asarray(y),
         color=look.colour,
         marker=look.marker,
-        markersize=(5 if joined else 7) * (1.5 if look.marker == "*" else 1.0),
+        markersize=(3.8 if joined else 5.2) * (1.5 if look.marker == "*" else 1.0),
         markeredgewidth=0,
         linestyle=(0, look.dashes) if joined else "none",
-        linewidth=1.4 if look.marker else 1.1,
+        linewidth=1.05 if look.marker else 0.85,
         zorder=3 if look.marker else 2,
     )
 
 
 def _label(axes: Axes, title: str, x_label: str, y_label: str) -> None:
     # Fixed positions spare Matplotlib from measuring every tick label, which is most of the time to draw.
-    axes.set_title(fit_text(title, 44, 2), y=1.0, loc="left", fontsize=10 if len(title) <= 44 else 9)
-    axes.set_xlabel(fit_text(x_label, 48))
+    box = _inches(axes)
+    room = int(15 * (box.width + 0.15))
+    size = 8 if len(title) <= room else 7
+    axes.set_title(fit_text(title, room * 8 // size, 2), y=1.0, pad=3, loc="left", fontsize=size)
+    axes.set_xlabel(fit_text(x_label, int(17 * (box.width + 0.3))))
     axes.set_ylabel(fit_text(y_label, 32, 2))
-    box = axes.get_position().transformed(axes.figure.transFigure).transformed(axes.figure.dpi_scale_trans.inverted())
-    axes.xaxis.set_label_coords(0.5, -0.33 / box.height)
-    axes.yaxis.set_label_coords(-0.66 / box.width, 0.5)
+    axes.xaxis.set_label_coords(0.5, -0.25 / box.height)
+    axes.yaxis.set_label_coords(-0.45 / box.width, 0.5)
+
+
+def _inches(axes: Axes) -> Bbox:
+    return axes.get_position().transformed(axes.figure.transFigure).transformed(axes.figure.dpi_scale_trans.inverted())
 
 
 def _log_tick(value: float, _: object) -> str:
     mantissa, _, exponent = f"{value:.3e}".partition("e")
-    return f"{value:g}" if 1e-3 <= value < 1e4 else f"{float(mantissa):g}e{int(exponent)}"
+    return f"{value:,g}" if 1e-3 <= value < 1e5 else f"{float(mantissa):g}e{int(exponent)}"
 
 
 def _ticks(axis: Axis, *, log: bool) -> None:
@@ -74,81 +84,131 @@ def _drawable(values: ArrayLike, log: bool) -> NDArray[np.float64]:
     return np.where(np.isfinite(array) & ((array > 0) | (not log)), array, np.nan)
 
 
+def _is_log_x(panel: Panel, plot: LinePlot) -> bool:
+    return plot.log_x and not (panel.linear_x or panel.x_names)
+
+
 def left_out(plot: LinePlot) -> int:
     """How many points the plot's axes cannot show."""
     return sum(
-        int(np.isnan(_drawable(series.x, plot.log_x) + _drawable(series.y, plot.log_y)).sum())
+        int(np.isnan(_drawable(series.x, _is_log_x(panel, plot)) + _drawable(series.y, plot.log_y)).sum())
         for panel in plot.panels
         for series in panel.series
     )
 
 
-def _draw_series(axes: Axes, series: Series, look: Look, plot: LinePlot) -> None:
-    x, y = _drawable(series.x, plot.log_x), _drawable(series.y, plot.log_y)
-    drawn = line(look, x, y, joined=series.style != "points")
+def _draw_series(axes: Axes, series: Series, look: Look, plot: LinePlot, log_x: bool) -> list[Line2D]:
+    """Draw a series. Its curve comes first among the lines that are returned."""
+    x, y = _drawable(series.x, log_x), _drawable(series.y, plot.log_y)
+    drawn = [axes.add_line(line(look, x, y, joined=series.style != "points"))]
     if series.style == "line":
-        drawn.set_markevery(math.ceil(len(x) / _MOST_MARKERS) or 1)
-    axes.add_line(drawn)
+        drawn[0].set_markevery(math.ceil(len(x) / _MOST_MARKERS) or 1)
     if series.low:
         # An interval that reaches zero runs off the bottom of a logarithmic axis.
-        ends = np.column_stack([series.low, series.high, np.full(len(x), np.nan)]).ravel()
-        ends[np.repeat(np.isnan(y), 3)] = np.nan
-        axes.add_artist(Line2D(np.repeat(x, 3), ends, color=look.colour, linewidth=1.1))
-        axes.update_datalim(np.column_stack([np.repeat(x, 3), _drawable(ends, plot.log_y)]))
+        ends = np.column_stack([series.low, series.high, np.full(len(x), np.nan)])
+        ends[np.isnan(y)] = np.nan
+        if plot.bands:
+            outline = np.column_stack([np.r_[x, x[::-1]], np.r_[ends[:, 0], ends[::-1, 1]]])
+            if len(outline := outline[np.isfinite(outline).all(axis=1)]):
+                axes.add_artist(Polygon(outline, facecolor=look.colour, alpha=0.2, linewidth=0))
+        else:
+            drawn.append(Line2D(np.repeat(x, 3), ends.ravel(), color=look.colour, linewidth=0.85))
+            axes.add_artist(drawn[-1])
+        axes.update_datalim(np.column_stack([np.repeat(x, 3), _drawable(ends.ravel(), plot.log_y)]))
     if series.hollow:
         hollow = line(look, x[list(series.hollow)], y[list(series.hollow)], joined=False)
-        hollow.set(markerfacecolor="white", markeredgewidth=1.2, zorder=4)
-        axes.add_line(hollow)
+        hollow.set(markerfacecolor="white", markeredgewidth=0.9, zorder=4)
+        drawn.append(axes.add_line(hollow))
+    return drawn
 
 
-def draw_lines(axes: Axes, panel: Panel, plot: LinePlot, looks: Mapping[str, Look]) -> None:
-    """Draw a facet of a line plot."""
+def _pull_apart(axes: Axes, curves: Sequence[list[Line2D]], *, every: bool) -> bool:
+    """Shift sideways the curves that coincide, or `every` one, and widen those below so that they show."""
+    groups: list[tuple[NDArray[np.float64], list[list[Line2D]]]] = []
+    for lines in curves:
+        points = axes.transData.transform(np.asarray(lines[0].get_xydata())) * 72 / axes.figure.dpi
+        for first, members in groups:
+            close = (np.linalg.norm(points[:, None] - first, axis=2) < _CLOSE).any(axis=1)
+            if every or close.sum() >= max(2, 0.7 * len(points)):
+                members.append(lines)
+                break
+        else:
+            groups.append((points, [lines]))
+    crowded = [members for _, members in groups if len(members) > 1]
+    for members in crowded:
+        step = min(_SHIFT, 4 * _SHIFT / len(members)) * (1 + every)
+        for place, lines in enumerate(members):
+            shift = ScaledTranslation(step * (place - (len(members) - 1) / 2) / 72, 0, axes.figure.dpi_scale_trans)
+            for each in lines:
+                each.set_transform(axes.transData + shift)
+            lines[0].set_linewidth(0.7 + min(0.9, 2.0 / len(members)) * place)
+    return bool(crowded) and not every
+
+
+def draw_lines(axes: Axes, panel: Panel, plot: LinePlot, looks: Mapping[str, Look]) -> bool:
+    """Draw a facet of a line plot, and say whether curves that coincide were moved apart."""
+    log_x = _is_log_x(panel, plot)
     # Earlier series matter more, so they go on top.
-    for series in reversed(panel.series):
-        _draw_series(axes, series, looks[series.label], plot)
+    drawn = [(each, _draw_series(axes, each, looks[each.label], plot, log_x)) for each in reversed(panel.series)][::-1]
     filled = bool(np.isfinite(axes.dataLim.get_points()).all())
-    log_x, log_y = plot.log_x and filled, plot.log_y and filled
-    if log_x:
+    if log_x and filled:
         axes.set_xscale("log")
-    if log_y:
+    if plot.log_y and filled:
         axes.set_yscale("log")
     axes.autoscale_view()
-    _ticks(axes.xaxis, log=log_x)
-    _ticks(axes.yaxis, log=log_y)
+    _ticks(axes.xaxis, log=log_x and filled)
+    _ticks(axes.yaxis, log=plot.log_y and filled)
     if panel.x_names:
-        names = [fit_text(name, 16).replace("\N{EN DASH}", "\N{EN DASH}\n") for name in panel.x_names]
-        axes.set_xticks(range(len(names)), names, fontsize=7.5, linespacing=0.9)
-        axes.tick_params(axis="x", pad=1.5)
+        room = max(4, int(19 * _inches(axes).width / len(panel.x_names)))
+        names = [
+            fit_text(name, 16).replace("\N{EN DASH}", "\N{EN DASH}\n")
+            if "\N{EN DASH}" in name
+            else fit_text(name, room, 2)
+            for name in panel.x_names
+        ]
+        axes.set_xticks(range(len(names)), names, fontsize=6, linespacing=0.9)
+        axes.set_xlim(-0.4, len(names) - 0.6)
+        axes.tick_params(axis="x", pad=2.5)
     _label(axes, panel.title, panel.x_label or plot.x_label, panel.y_label or plot.y_label)
+    if panel.x_names:
+        _pull_apart(axes, [lines for each, lines in drawn if each.style == "points" and not each.hollow], every=True)
+    return _pull_apart(axes, [lines for each, lines in drawn if each.style == "line"], every=False)
 
 
 def draw_dots(axes: Axes, panel: DotPanel, looks: Mapping[str, Look]) -> None:
     """Draw a facet of a dot plot."""
     for row, dot in enumerate(panel.dots):
         look = looks[dot.label]
+        if dot.off_scale:
+            above = dot.value > panel.dots[0].value
+            text = f"{number(dot.value)} \N{RIGHTWARDS ARROW}" if above else f"\N{LEFTWARDS ARROW} {number(dot.value)}"
+            where: dict[str, Any] = {"ha": "right" if above else "left", "transform": axes.get_yaxis_transform()}
+            axes.text(float(above), row, text, va="center", size=7, backgroundcolor="white", zorder=1.8, **where)
+            continue
         axes.add_line(line(Look(look.colour), (dot.value - dot.margin, dot.value + dot.margin), (row, row)))
         axes.add_line(line(look, (dot.value,), (row,), joined=False))
     if math.isfinite(panel.reference):
-        ends = (-0.6, len(panel.dots) - 0.4)
+        ends = (-0.6, sum(not dot.off_scale for dot in panel.dots) - 0.4)
         axes.add_line(line(Look("#555555", dashes=(4, 2)), (panel.reference, panel.reference), ends))
     axes.set_yticks(range(len(panel.dots)), [fit_text(dot.label, LABEL_WIDTH) for dot in panel.dots])
     axes.set_ylim(len(panel.dots) - 0.4, -0.6)
     axes.autoscale_view(scaley=False)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(max(2, round(1.8 * _inches(axes).width)), steps=[1, 2, 5, 10]))
     _label(axes, panel.title, panel.x_label, "")
 
 
 def draw_grid(axes: Axes, grid: Grid, plot: HeatMap) -> None:
     """Darker is better. Cells carry their values where those fit, and a colour bar stands in where they do not."""
     values = _drawable(grid.values, log=False).reshape(len(grid.y), len(grid.x))
+    width = _inches(axes).width
     if np.isfinite(values).any():
         colours = sns.color_palette("crest_r" if plot.lower_is_better else "crest", as_cmap=True)
         mesh = axes.pcolormesh(values, cmap=colours, edgecolors="white", linewidth=0.4)
         texts = {cell: number(float(value)) for cell, value in np.ndenumerate(values) if not math.isnan(value)}
-        if len(grid.x) * (max(map(len, texts.values())) + 1) <= 56 and len(grid.y) <= 12:
+        if len(grid.x) * (max(map(len, texts.values())) + 1) <= 24 * width and len(grid.y) <= 12:
             for (row, column), text in texts.items():
                 dark = sns.utils.relative_luminance(mesh.to_rgba(values[row, column])) < 0.2
-                size = min(9, 380 / (len(grid.x) * (len(text) + 1)))
+                size = min(7, 120 * width / (len(grid.x) * (len(text) + 1)))
                 colour = "white" if dark else "black"
                 axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=size, color=colour)
         else:
@@ -158,8 +218,8 @@ def draw_grid(axes: Axes, grid: Grid, plot: HeatMap) -> None:
             bar.outline.set_visible(False)
         best = np.nanargmin(values if plot.lower_is_better else -values)
         row, column = divmod(int(best), len(grid.x))
-        axes.add_patch(Rectangle((column, row), 1, 1, fill=False, edgecolor="#e69f00", linewidth=2, clip_on=False))
-    for axis, ticks, room in ((axes.xaxis, grid.x, 36), (axes.yaxis, grid.y, 70)):
+        axes.add_patch(Rectangle((column, row), 1, 1, fill=False, edgecolor="#e69f00", linewidth=1.5, clip_on=False))
+    for axis, ticks, room in ((axes.xaxis, grid.x, 15 * width), (axes.yaxis, grid.y, 70)):
         names = [fit_text(tick, 8) if isinstance(tick, str) else f"{tick:.3g}" for tick in ticks]
         step = math.ceil(len(names) * (max(map(len, names), default=0) + 1) / room) or 1
         axis.set_ticks(np.arange(0, len(names), step) + 0.5, names[::step])

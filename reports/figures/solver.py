@@ -1,165 +1,164 @@
-"""Figures of the fitting itself: validation curves, zeta-by-tau maps, paths and convergence.
+"""Figures of the fitting itself: validation curves, zeta-by-tau maps and convergence.
 
 Each shows a method's first seed, since searches on different splits visit different points.
 """
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 from ..comparison import Comparison
+from ..markup import setting
 from ..metrics import metric_name
 from ..records import BASELINES, Progress, Result, Trial
 from ..studies import Grid, HeatMap, LinePlot, Panel, Series
 
 # Keeps a report on many data sets small; report.json has every method's trials.
-_MOST_PANELS = 4
-_MOST_CURVES = 8
-
-Setting = tuple[tuple[str, float], ...]
+_MOST_PANELS = 6
+_LEAST_POINTS = 3
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Search:
-    """A tuning run as paths: scores along `parameter`, for each setting of the other parameters."""
-
-    result: Result
-    parameter: str
-    paths: dict[Setting, dict[float, float]]
-    best: Setting
-
-    def series(self, setting: Setting) -> Series:
-        x, y = zip(*sorted(self.paths[setting].items()), strict=True)
-        if setting != self.best:
-            return Series(label="other settings", x=x, y=y, style="faint")
-        return Series(label=self.result.label, method=self.result.method, x=x, y=y, hollow=(y.index(min(y)),))
-
-    def curve(self) -> tuple[Series, Series]:
-        """The best trial and the widest path. A search often tries only a few close points at its best setting."""
-        chosen = self.series(self.best)
-        (at,) = chosen.hollow
-        widest = self.series(max(self.paths, key=lambda setting: _spread(self.paths[setting])))
-        point = replace(chosen, x=(chosen.x[at],), y=(chosen.y[at],), hollow=(0,), style="points")
-        return point, replace(chosen, x=widest.x, y=widest.y, hollow=())
-
-    @property
-    def y_label(self) -> str:
-        return f"validation {metric_name(self.result.tuning_metric)}"
-
-
-def _spread(path: dict[float, float]) -> float:
-    return max(path) / min(path) if min(path) > 0 else math.inf
-
-
-def _first_runs(comparison: Comparison) -> list[Result]:
-    runs = [entry.finished[0] for entry in comparison.entries if entry.finished]
-    return [run for run in runs if run.method not in BASELINES] or runs
+def _first_runs(comparison: Comparison) -> dict[str, Result]:
+    """By label, with the focal method first and without the baselines, unless there is nothing else."""
+    runs = {entry.label: entry.finished[0] for entry in (*comparison.focal, *comparison.entries) if entry.finished}
+    return {label: run for label, run in runs.items() if run.method not in BASELINES} or runs
 
 
 def _scored(result: Result) -> list[Trial]:
-    """Trials that standardised otherwise than the fit did have their penalties in other units, and are left out."""
+    """Best first. Trials that standardised otherwise than the fit did are in other units, and are left out."""
     chosen = result.params.get("standardize")
-    return [t for t in result.trials if math.isfinite(t.score) and t.params.get("standardize", chosen) == chosen]
+    kept = [t for t in result.trials if math.isfinite(t.score) and t.params.get("standardize", chosen) == chosen]
+    return sorted(kept, key=lambda trial: trial.score)
 
 
-def _all_positive(panels: tuple[Panel, ...]) -> bool:
-    return all(min(series.x) > 0 for panel in panels for series in panel.series)
+def _first_stage(trials: list[Trial]) -> list[Trial]:
+    """A second stage lowers the score at the one setting where it was tried, which would make that look decisive."""
+    single = [t for t in trials if (t.params.get("power", 0), t.params.get("relief", 1)) == (0, 1)]
+    return single or trials
 
 
-def _searches(comparison: Comparison) -> list[_Search]:
-    searches = []
-    for result in _first_runs(comparison):
-        trials = _scored(result)
-        values: dict[str, set[float]] = defaultdict(set)
-        for trial in trials:
-            for name, value in trial.params.items():
-                values[name].add(value)
-        varied = [name for name in values if len(values[name]) > 1 and values[name] != {0, 1}]  # a switch is no axis
-        if not varied:
-            continue
-        parameter = max(varied, key=lambda name: (name in ("penalty", "radius"), len(values[name])))
-        paths: dict[Setting, dict[float, float]] = defaultdict(dict)
-        for trial in sorted(trials, key=lambda trial: trial.score):
-            if parameter in trial.params:
-                setting = tuple(sorted(item for item in trial.params.items() if item[0] != parameter))
-                paths[setting].setdefault(trial.params[parameter], trial.score)
-        searches.append(_Search(result=result, parameter=parameter, paths=dict(paths), best=next(iter(paths))))
-    return searches
+def _profile(trials: list[Trial], option: str) -> dict[Any, float]:
+    """The best score at each value of an option, best first."""
+    best: dict[Any, float] = {}
+    for trial in trials:
+        if option in trial.params:
+            best.setdefault(trial.params[option], trial.score)
+    return best
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _curve(blank: Series, scores: dict[float, float]) -> Series:
+    return replace(blank, x=tuple(sorted(scores)), y=tuple(scores[x] for x in sorted(scores)))
+
+
+def _best_point(blank: Series, scores: dict[float, float]) -> Series:
+    x = min(scores, key=scores.__getitem__)
+    return replace(blank, x=(x,), y=(scores[x],), hollow=(0,), style="points")
+
+
+def _paths_panel(blank: Series, trials: list[Trial], option: str) -> Panel | None:
+    """A path along `option` for each setting of the other options, if the search walked such paths."""
+    overall = _profile(trials, option)
+    if not all(_is_number(value) and value > 0 for value in overall):
+        return None
+    settings: dict[str, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        settings[repr(sorted(item for item in trial.params.items() if item[0] != option))].append(trial)
+    paths = [path for group in settings.values() if len(path := _profile(group, option)) > 1]
+    widest = max(paths, key=lambda path: max(path) / min(path), default={})
+    if len(widest) < _LEAST_POINTS:
+        return None
+    faint = replace(blank, label="other settings", method="", style="faint")
+    others = (_curve(faint, path) for path in paths if path is not widest)
+    return Panel(series=(_best_point(blank, overall), _curve(blank, widest), *others), x_label=option)
+
+
+def _option_panel(blank: Series, trials: list[Trial], option: str) -> Panel | None:
+    """The best score at each value of `option`. A random search's values are not joined, since the rest vary too."""
+    scores = _profile(trials, option)
+    if len(scores) < 2 or scores.keys() == {0, 1}:  # a switch is no axis
+        return None
+    names = () if all(map(_is_number, scores)) else tuple(map(setting, sorted(scores, key=str)))
+    if names:
+        scores = {names.index(setting(value)): score for value, score in scores.items()}
+    scattered = 2 * len(scores) > len(trials) and any(
+        len(_profile(trials, o)) > 1 for o in trials[0].params if o != option
+    )
+    curve = _curve(replace(blank, style="points" if names or scattered else "line"), scores)
+    return Panel(series=(_best_point(blank, scores), curve), x_label=option, x_names=names, linear_x=min(scores) <= 0)
+
+
+def _search_panels(label: str, result: Result) -> list[Panel]:
+    trials, blank = _scored(result), Series(label=label, method=result.method, x=(), y=())
+    options = list(dict.fromkeys(name for trial in result.trials for name in trial.params))
+    paths = [panel for name in ("penalty", "radius") if (panel := _paths_panel(blank, trials, name))]
+    if paths:  # the other options show as paths, and only a rank that was really searched gets a panel
+        trials = _first_stage(trials)
+        options = ["rank"] * (len(_profile(trials, "rank")) > _LEAST_POINTS)
+    panels = [*paths, *filter(None, (_option_panel(blank, trials, name) for name in options))]
+    return [replace(panel, title=label, y_label=f"validation {metric_name(result.tuning_metric)}") for panel in panels]
 
 
 def validation_plot(comparison: Comparison) -> LinePlot:
-    """Each method's validation score against its main parameter."""
-    groups: dict[tuple[str, str], list[_Search]] = defaultdict(list)
-    for search in _searches(comparison):
-        groups[search.parameter, search.y_label].append(search)
-    panels = tuple(
-        Panel(series=tuple(s for search in group[start:][:_MOST_CURVES] for s in search.curve()), x_label=x, y_label=y)
-        for (x, y), group in groups.items()
-        for start in range(0, len(group), _MOST_CURVES)
-    )
+    """Each search's validation scores, in panels of its own, since penalties of different methods do not compare."""
+    found = [panel for run in _first_runs(comparison).items() for panel in _search_panels(*run)]
+    panels = found[:_MOST_PANELS]
+    scores = [score for panel in panels for series in panel.series for score in series.y]
+    faint = any(series.style == "faint" for panel in panels for series in panel.series)
     return LinePlot(
         title="Validation curves",
-        panels=panels,
-        log_x=_all_positive(panels),
-        caption="Scores on held-out training data for the first seed, along the widest path of each search. The open "
-        "point is the best trial of all, which lies off the curve if it has other values of the other parameters.",
-    )
-
-
-def paths_plot(comparison: Comparison) -> LinePlot:
-    """Every path of the searches that tried more than one."""
-    searches = [search for search in _searches(comparison) if len(search.paths) > 1]
-    panels = tuple(
-        Panel(
-            title=search.result.label,
-            series=tuple(map(search.series, search.paths)),
-            x_label=search.parameter,
-            y_label=search.y_label,
-        )
-        for search in searches[:_MOST_PANELS]
-    )
-    return LinePlot(
-        title="Tuning paths",
-        panels=panels,
-        log_x=_all_positive(panels),
-        caption="One path for each setting of the other parameters that tuning tried on the first seed, with the best "
-        "in colour." + f" Only the best {_MOST_PANELS} such methods are shown." * (len(searches) > _MOST_PANELS),
+        panels=tuple(panels),
+        log_x=True,
+        log_y=bool(scores) and 0 < 10 * min(scores) < max(scores),
+        caption="Scores on held-out training data for the first seed. The open point is the best trial. "
+        + "Along a penalty or radius, the widest path is in colour; grey ones have other values of the other options. "
+        * faint
+        + "Along any other option, each point is the best trial with that value."
+        * any(panel.x_label not in ("penalty", "radius") for panel in panels)
+        + f" Only the first {_MOST_PANELS} of {len(found)} panels are shown." * (len(found) > _MOST_PANELS),
     )
 
 
 def zeta_tau_map(comparison: Comparison) -> HeatMap:
     """The best validation score at each zeta and tau that was tried."""
     grids = []
-    for result in _first_runs(comparison):
-        best: dict[tuple[float, float], float] = {}
-        for trial in sorted(_scored(result), key=lambda trial: trial.score):
-            if {"zeta", "tau"} <= trial.params.keys():
-                best.setdefault((trial.params["zeta"], trial.params["tau"]), trial.score)
+    for label, result in _first_runs(comparison).items():
+        best: dict[tuple[Any, Any], float] = {}
+        trials = _scored(result)
+        for trial in (single := _first_stage(trials)):
+            if all(map(_is_number, cell := (trial.params.get("zeta"), trial.params.get("tau")))):
+                best.setdefault(cell, trial.score)
         if len(best) > 1:
             zetas, taus = sorted({zeta for zeta, _ in best}), sorted({tau for _, tau in best})
             values = tuple(tuple(best.get((zeta, tau), math.nan) for zeta in zetas) for tau in taus)
-            title = f"{result.label}: validation {metric_name(result.tuning_metric)}"
+            stage = ", first stage" * (len(single) < len(trials))
+            title = f"{label}{stage}: validation {metric_name(result.tuning_metric)}"
             grids.append(Grid(title=title, x=tuple(zetas), y=tuple(taus), values=values))
     return HeatMap(
         title="Zeta by tau",
         x_label="zeta",
         y_label="tau",
         value_label="",
-        panels=tuple(grids),
+        panels=tuple(grids[:_MOST_PANELS]),
         caption="The best score that tuning reached in each cell on the first seed. Blank cells were not tried, and "
-        "the lowest is outlined.",
+        "the lowest is outlined. Colours span each panel's own range, however small.",
     )
 
 
 def _thin(history: list[Progress]) -> list[Progress]:
-    return [*history[: -1 : max(1, len(history) // 40)], *history[-1:]]
+    """At most about 40 steps, or none if there are too few to make a curve."""
+    return [*history[: -1 : max(1, len(history) // 40)], *history[-1:]] * (len(history) >= _LEAST_POINTS)
 
 
 def convergence_plot(comparison: Comparison) -> LinePlot:
-    """The final fit's objective against time, and its gap against passes."""
+    """The final fit's objective against time, and its gap against passes if that was computed often enough."""
     gaps, objectives = [], []
-    for result in _first_runs(comparison):
-        empty = Series(label=result.label, method=result.method, x=(), y=())
+    for label, result in _first_runs(comparison).items():
+        empty = Series(label=label, method=result.method, x=(), y=())
         if steps := _thin([step for step in result.history if 0 < step.gap < math.inf]):
             gaps.append(replace(empty, x=tuple(s.passes for s in steps), y=tuple(s.gap for s in steps)))
         last = result.history[-1].objective if result.history else math.nan
@@ -172,8 +171,8 @@ def convergence_plot(comparison: Comparison) -> LinePlot:
     )
     return LinePlot(
         title="Convergence",
-        panels=tuple(panel for panel in panels if sum(len(series.x) for series in panel.series) > 1),
+        panels=tuple(panel for panel in panels if panel.series),
         log_y=True,
-        caption="The final fit of the first seed. Only the duality gap, where one was computed, bounds the "
-        "distance from the optimum: a fit at its rank cap can settle short of it.",
+        caption="The final fit of the first seed. An objective can settle short of the optimum: only the duality "
+        "gap, which the solver table gives where there is one, bounds that distance.",
     )

@@ -31,7 +31,7 @@ def test_results_csv_has_a_row_for_each_result(page, full_report, awkward):
 def test_the_page_links_to_every_file_beside_it_and_to_nothing_else(page):
     links = set(re.findall(r'href="([^#"]+)"', page.read_text(encoding="utf-8")))
     assert links == {path.as_posix() for path in contents(page.parent)} - {"report.html"}
-    assert len([link for link in links if link.endswith(".pdf")]) == 10
+    assert len([link for link in links if link.endswith(".pdf")]) == 9
 
 
 def test_a_report_rebuilt_from_its_json_is_identical(page, tmp_path):
@@ -52,12 +52,12 @@ def test_titles_cannot_choose_a_path_or_overwrite_each_other(tmp_path):
     assert len(list(tmp_path.glob("out/tables/*.csv"))) == len(tables)
 
 
-def test_many_data_sets_open_with_one_table_even_if_everything_crashed(report_of, tmp_path):
+def test_many_data_sets_are_folded_even_if_everything_crashed(report_of, tmp_path):
     datasets = [replace(report_of({}).datasets[0], name=name) for name in "abcd"]
     results = [Result(dataset=name, method="max", seed=0, status="crashed", error="boom") for name in "abcd"]
     html = write_report(Report(datasets=datasets, results=results), tmp_path).read_text(encoding="utf-8")
     assert "4 of 4 runs crashed" in html
-    assert html.index("Best method on each data set") < html.index('<details class="chapter">')
+    assert html.index("No data set has two methods") < html.index('<details class="chapter">')
     assert html.count("<pre>boom</pre>") == 4
 
 

@@ -2,14 +2,12 @@
 
 import csv
 import math
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 from mcbench.methods.support.threads import ThreadPool
-from mcbench.reports.markup import number, to_latex, to_markdown
+from mcbench.reports.markup import fixed, number, to_markdown
 from mcbench.reports.spreadsheet import numbers, texts, write_blocks, write_csv
 from mcbench.reports.studies import Table
 
@@ -66,21 +64,16 @@ def test_markdown_renders_text_as_typed(text):
     assert inline == [[("text", cell)] for cell in (text, text, "n", text, "-1.500", text)]
 
 
-def test_latex_escapes_commands_and_aligns_numbers():
-    latex = to_latex(Table(title="a\n\\b", columns=["x", "y"], rows=[[r"\input{a_b} 5%", -0.5]]))
-    assert latex.startswith("% a \\textbackslash{}b\n")
-    assert r"\begin{tabular}{lr}" in latex
-    assert r"\textbackslash{}input\{a\_b\} 5\% & $-$0.5000 \\" in latex
+@pytest.mark.parametrize(
+    ("value", "text"), [(-0.001, "0.00"), (0.001, "<0.01"), (0.0, "0.00"), (-1234.5, "-1,234.50"), (math.nan, "")]
+)
+def test_fixed_decimals_never_give_a_negative_zero(value, text):
+    assert fixed(value, 2) == text
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
-def test_latex_tables_compile_whatever_they_hold(page, tmp_path):
-    characters = [*map(chr, range(0x400)), "中", "\N{INFINITY}", "\N{GRINNING FACE}"]
-    rows = [[text] for text in [*TEXTS, "[1]", "*", *("".join(characters[i::30]) for i in range(30))]]
-    tables = [to_latex(Table(title="t", columns=["[a]"], rows=rows))]
-    tables += [path.read_text(encoding="utf-8") for path in page.parent.glob("tables/*.tex")]
-    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs}\begin{document}"
-    (tmp_path / "all.tex").write_text("\n\n".join([preamble, *tables, r"\end{document}"]), encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "all.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-1500:]
+def test_a_margin_shares_its_values_cell_and_the_best_is_bold():
+    rows = [["a", 0.5, 0.012], ["b", 1.25, math.nan], ["c", None, None]]
+    table = Table(
+        title="t", columns=["m", "x", "y"], rows=rows, decimals={1: 2, 2: 2}, margins=[2], bold=[(0, 1)], missing="-"
+    )
+    assert to_markdown(table).endswith("| m | x |\n| --- | ---: |\n| a | **0.50 ± 0.01** |\n| b | 1.25 |\n| c | - |\n")

@@ -54,10 +54,26 @@ def test_a_report_of_the_first_release_opens_unchanged():
             assert {name: after[name] for name in before} == before
 
 
+def test_a_sweep_of_format_1_gets_its_families_and_keys_back():
+    names = "a (size=10, sampling=x, y)", "a (size=20, sampling=None)", "b (k=1)"
+    datasets = [{"name": name, "n_rows": 1, "n_cols": 1, "n_observations": 1} for name in names]
+    results = [
+        {"dataset": name, "method": "m", "seed": 0, "status": "finished", "variant": "zeta=0.5"} for name in names
+    ]
+    report = from_json(Report, json.dumps({"version": 1, "record": {"datasets": datasets, "results": results}}))
+    assert [data.family for data in report.datasets] == ["a", "a", ""]
+    assert [result.swept for result in report.results] == [
+        {"dataset.size": 10, "dataset.sampling": "x, y", "method.zeta": 0.5},
+        {"dataset.size": 20, "dataset.sampling": None, "method.zeta": 0.5},
+        {"method.zeta": 0.5},
+    ]
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (lambda text: text[:50], "not a stored Report"),
+        (lambda text: '{"version":1,"record":{"datasets":[3]}}', "damaged at 'datasets.0'"),
         (lambda text: "[]", "not a stored Report"),
         (lambda text: text.replace('"version":2', '"version":3'), "format version 3"),
         (lambda text: text.replace('"seed":0', '"seed":"x"'), "damaged at 'results.0.seed'"),
@@ -76,6 +92,8 @@ def test_damaged_json_gets_one_line_that_names_the_cause(full_report, damage, me
         (lambda report: replace(report, results=report.results * 2), "two results"),
         (lambda report: replace(report, datasets=()), "no summary"),
         (lambda _: Table(title="t", columns=["a"], rows=[[1, 2]]), "1 cells in every row"),
+        (lambda _: Table(title="t", columns=["a"], rows=[[1]], margins=[0]), "follows no column"),
+        (lambda _: Table(title="t", columns=["a"], rows=[[1]], bold=[(1, 0)]), "bold cell"),
         (lambda _: Series(label="s", x=[1], y=[1], low=[0]), "one length"),
         (lambda _: Grid(x=[1, 2], y=[1], values=[[1], [2]]), "1 rows of 2 values"),
     ],
@@ -86,6 +104,6 @@ def test_inconsistent_records_are_refused(full_report, build, message):
 
 
 def test_records_and_terminal_text_load_no_plotting():
-    modules = ", ".join(f"mcbench.reports.{name}" for name in ("records", "folder", "answer", "tables"))
+    modules = ", ".join(f"mcbench.reports.{name}" for name in ("records", "folder", "summary", "tables.scores"))
     code = f"import sys, {modules}; print(sorted({{'matplotlib', 'pandas', 'numba'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True).strip() == "[]"

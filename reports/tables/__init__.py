@@ -1,0 +1,1 @@
+"""The tables of a report, as data. `markup` and `latex` give them a form."""

@@ -1,0 +1,98 @@
+"""Tables across the data sets: the main table for a paper, and the verdict on each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..comparison import Comparison
+from ..markup import listing
+from ..metrics import metric_name, sign
+from ..studies import Table
+from .columns import Column, decimals_for, table_of, with_margins
+from .scores import PICKED, difference_columns
+
+_MISSING = "\N{EN DASH}"
+
+
+def main_table(comparisons: Sequence[Comparison]) -> Table:
+    """Methods by data sets, both in the order in which they were listed, with the best of each column in bold."""
+    scored = [point for point in comparisons if point.ranked]
+    labels = _listed_order([[entry.label for entry in point.listed if not entry.only_ranks] for point in scored])
+    metrics = list(dict.fromkeys(point.metric for point in scored))
+    columns = [Column("method", labels)]
+    for point in scored:
+        best = point.scores[point.ranked[0].label].value
+        estimates = [point.scores.get(label) for label in labels]
+        bold = [row for row, estimate in enumerate(estimates) if estimate and estimate.value == best]
+        columns += with_margins(point.name + f" ({metric_name(point.metric)})" * (len(metrics) > 1), estimates, bold)
+    rising = [metric_name(metric) for metric in metrics if sign(metric) < 0]
+    direction = "Higher is better" if len(rising) == len(metrics) else "Lower is better"
+    notes = [
+        direction + f", except for {listing(rising)}" * (0 < len(rising) < len(metrics)) + "; the best is in bold.",
+        *_margin_notes(scored),
+        "A dash marks a method that was not run, or lacks a score on some split."
+        * any(len(point.ranked) < len(labels) for point in scored),
+        f"The best of a method's several settings is {PICKED}, so its score is optimistic."
+        * any(point.settings_tried > 1 for point in scored),
+    ]
+    title = f"Test {metric_name(metrics[0]) if len(metrics) == 1 else 'scores'} by method and data set"
+    table = table_of(title, columns, " ".join(filter(None, notes)), folded=len(scored) == 1)
+    return replace(table, missing=_MISSING)
+
+
+def _listed_order(lists: Sequence[Sequence[str]]) -> list[str]:
+    """One order that agrees with each list, though no data set may have every method."""
+    order: list[str] = []
+    for labels in lists:
+        place = len(order)
+        for label in reversed(labels):
+            if label in order:
+                place = order.index(label)
+            else:
+                order.insert(place, label)
+    return order
+
+
+def _margin_notes(points: Sequence[Comparison]) -> list[str]:
+    """What the numbers and their ± are, naming the data sets if that differs between them."""
+    names: dict[str, list[str]] = defaultdict(list)
+    for point in points:
+        names[_margin_meaning(point)].append(point.name)
+    if len(names) == 1:
+        return [f"Each entry is {meaning}." for meaning in names]
+    return [f"For {listing(found, len(points))}, each entry is {meaning}." for meaning, found in names.items()]
+
+
+def _margin_meaning(point: Comparison) -> str:
+    count = len(point.seeds)
+    unit = {"independent": "independent draws", "overlapping": "splits", "fixed": "seeds on one test set"}
+    value = f"the mean over {count} {unit[point.data.resampling]}" if count > 1 else "the score on one split"
+    interval = {
+        "independent": "t interval",
+        "overlapping": "t interval, corrected for the overlap of the splits",
+        "rows": "interval, from a jackknife over the test rows" + " and the spread between seeds" * (count > 1),
+    }
+    return value if point.basis == "none" else f"{value} ± half the width of its 95% {interval[point.basis]}"
+
+
+def verdicts_overview(comparisons: Sequence[Comparison]) -> Table:
+    """On each data set, the focal or the best method against the strongest of its rivals."""
+    points = [point for point in comparisons if point.ranked and point.rivals]
+    pairs = [point.behind(point.rivals[0]) for point in points]
+    focal = any(point.focal for point in points)
+    verdicts = [
+        pair.reversed().verdict + f", but {PICKED}" * (point.settings_tried > 1)
+        for point, pair in zip(points, pairs, strict=True)
+    ]
+    return table_of(
+        "The focal method against its strongest rival" if focal else "Best method on each data set",
+        [
+            Column("data set", [point.name for point in points]),
+            Column("method" if focal else "best", [pair.against for pair in pairs]),
+            Column("rival" if focal else "runner-up", [pair.method for pair in pairs]),
+            *difference_columns("ahead by", pairs, decimals_for(p.scores[p.reference.label].value for p in points)),
+            Column("verdict", verdicts),
+        ],
+        note="Paired differences in the metric of each data set, with uncorrected 95% intervals. Holm's method "
+        "corrects p within each data set.",
+    )

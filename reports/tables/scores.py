@@ -1,0 +1,182 @@
+"""Tables of one data set's test scores. Those of a sweep have the rows of all its points."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..comparison import Comparison, Difference
+from ..entry import Entry
+from ..metrics import INTERVAL_METRICS, RANKING_METRICS, metric_name
+from ..records import AXES
+from ..statistics import Estimate
+from ..studies import Table
+from ..sweeps import Chapter, training_size
+from .columns import Column, decimals_for, names_in, score_column, table_of, with_interval, with_margins
+
+type Rows = Sequence[tuple[Comparison, Entry]]
+
+PICKED = "picked on the test set"
+
+
+def naming_columns(chapter: Chapter, rows: Rows) -> list[Column]:
+    """The method of each row, after its point if the chapter is a sweep."""
+    places = {point.name: chapter.place(point) for point in chapter.points if len(chapter.points) > 1}
+    return [
+        Column("point", [places.get(point.name) for point, _ in rows]),
+        Column("method", [e.label for _, e in rows]),
+    ]
+
+
+def difference_columns(name: str, pairs: Sequence[Difference | None], decimals: int | None) -> list[Column]:
+    """Paired differences with their intervals and p-values. They get a decimal more if an interval needs it."""
+    if decimals is not None and any(pair and 0 < pair.estimate.margin < 3 * 10**-decimals for pair in pairs):
+        decimals += 1
+    differences = with_margins(name, [pair.estimate if pair else None for pair in pairs])
+    return [
+        *(replace(column, decimals=decimals) for column in differences),
+        Column("Holm p", [pair.p_value if pair else None for pair in pairs], decimals=3),
+    ]
+
+
+def _verdict(point: Comparison, entry: Entry) -> str:
+    if entry.label not in point.scores:
+        return "not ranked"
+    if entry is not point.reference:
+        return point.behind(entry).verdict
+    return PICKED if point.settings_tried > 1 else "focal" if point.focal else "best"
+
+
+def leaderboard(chapter: Chapter) -> Table:
+    """The methods, best first, each with its paired difference from the reference and the verdict on it."""
+    first = chapter.points[0]
+    rows = [(point, entry) for point in chapter.points for entry in point.entries]
+    estimates = [point.scores.get(entry.label) or _bare(point, entry) for point, entry in rows]
+    scores, margins = with_margins(metric_name(first.metric), estimates)
+    pairs = [point.behind(entry) if any(entry is rival for rival in point.rivals) else None for point, entry in rows]
+    reference = "the focal method" if first.focal else "the best"
+    note = (
+        f"Worse by is the paired difference from {reference}, and ± gives 95% intervals. A verdict weighs that "
+        "difference against its own interval, so a small, steady one can be clear and a large, unsteady one not. "
+        f"Holm's method corrects p for {first.family}; the intervals are not corrected."
+    )
+    return table_of(
+        f"{chapter.name}: test scores",
+        [
+            *naming_columns(chapter, rows),
+            scores,
+            margins,
+            *difference_columns("worse by", pairs, scores.decimals),
+            Column("verdict", [_verdict(*row) for row in rows]),
+        ],
+        note=note * (first.basis != "none" and bool(first.differences)),
+        folded=len(chapter.points) > 1,
+    )
+
+
+def _bare(point: Comparison, entry: Entry) -> Estimate:
+    return Estimate(value=entry.mean(point.metric))
+
+
+def pairs_table(point: Comparison) -> Table:
+    """Every pair that was tested, if the leaderboard does not show them all."""
+    pairs = list(point.differences.values()) if len(point.differences) > len(point.rivals) else []
+    decimals = decimals_for(score.value for score in point.scores.values())
+    return table_of(
+        f"{point.name}: all pairs of methods",
+        [
+            Column("method", [pair.method for pair in pairs]),
+            Column("against", [pair.against for pair in pairs]),
+            *difference_columns(f"{metric_name(point.metric)} worse by", pairs, decimals),
+            Column("verdict", [pair.verdict for pair in pairs]),
+        ],
+        note=f"± gives 95% intervals, which are not corrected. Holm's method corrects p for {point.family}."
+        * (point.basis != "none"),
+        folded=True,
+    )
+
+
+def details_table(chapter: Chapter) -> Table:
+    """The other metrics, with the error against the truth where that is known, and what each fit cost."""
+    rows = [(point, entry) for point in chapter.points for entry in point.entries]
+    entries, swept = [entry for _, entry in rows], len(chapter.points) > 1
+    truth = ("true_mse", "oracle_mse")
+    elsewhere = (chapter.points[0].metric, *truth, *RANKING_METRICS, *INTERVAL_METRICS)
+    found = names_in(result.metrics for entry in entries for result in entry.results)
+    metrics = [*(name for name in found if name not in elsewhere), *truth]
+    tuned = any(result.trials for entry in entries for result in entry.results)
+    finals = [entry.final_seconds if tuned else math.nan for entry in entries]
+    notes = [
+        "True MSE is against the true matrix, over all cells." * ("true_mse" in found),
+        "Oracle MSE is the floor: the error of one who knows the true row and column spaces." * ("oracle_mse" in found),
+        "Fit time includes tuning; the final fit is the last one alone." * any(map(math.isfinite, finals)),
+    ]
+    return table_of(
+        f"{chapter.name}: other scores and cost",
+        [
+            *naming_columns(chapter, rows),
+            Column("training size", [_rounded(training_size(point)) if swept else None for point, _ in rows]),
+            *(score_column(metric_name(name), [entry.mean(name) for entry in entries]) for name in metrics),
+            Column(metric_name("oracle_ratio"), [entry.mean("oracle_ratio") for entry in entries], decimals=2),
+            Column("fit (s)", [entry.seconds for entry in entries], decimals=2),
+            Column("final fit (s)", finals, decimals=2),
+            Column("status", [entry.status for entry in entries]),
+        ],
+        note=" ".join(filter(None, notes)),
+        folded=swept,
+    )
+
+
+def _rounded(value: float) -> int | None:
+    return round(value) if math.isfinite(value) else None
+
+
+def frequency_table(point: Comparison) -> Table:
+    """The scores by the training count of a test entry's row or column."""
+    found = {
+        entry.label: {
+            (axis, span): cell for axis in AXES for span, cell in entry.by_frequency(point.metric, axis).items()
+        }
+        for entry in point.ranked
+    }
+    counts = {key: count for cells in found.values() for key, (_, count) in cells.items()}
+    return table_of(
+        f"{point.name}: test {metric_name(point.metric)} by frequency",
+        [
+            Column("by", [axis for axis, _ in counts]),
+            Column("from", [span[0] for _, span in counts]),
+            Column("to", [span[1] for _, span in counts]),
+            Column("test entries", list(counts.values())),
+            *(
+                score_column(label, [cells.get(key, (math.nan,))[0] for key in counts])
+                for label, cells in found.items()
+            ),
+        ],
+        note="From and to count the training observations in a test entry's row or column.",
+        folded=True,
+    )
+
+
+def slopes_table(chapter: Chapter) -> Table:
+    """The slope of each curve of a sweep."""
+    rows = [
+        (axis, metric, curve, slope)
+        for axis in chapter.axes
+        for metric in chapter.metrics
+        for curve in axis.curves
+        if metric != "oracle_ratio" and (slope := axis.slope(curve, metric))
+    ]
+    several = len({axis.key for axis, *_ in rows}) > 1
+    logs = {axis.log for axis, *_ in rows}
+    return table_of(
+        f"{chapter.name}: fitted slopes" + "".join(f" along {axis.label}" for axis, *_ in rows[:1] if not several),
+        [
+            Column("along", [axis.label if several else None for axis, *_ in rows]),
+            Column("where", [curve.facet for _, _, curve, _ in rows]),
+            Column("metric", [metric_name(metric) for _, metric, _, _ in rows]),
+            Column("method", [curve.label for _, _, curve, _ in rows]),
+            *with_interval("slope", [slope for *_, slope in rows], 3 if logs == {True} else None),
+            Column("axes", ["log-log" if axis.log else "linear" for axis, *_ in rows]),
+        ],
+        note="Least-squares slopes of the mean curves, with jackknife intervals over the seeds. On log-log axes, a "
+        "slope of -1 means that the error halves when the key doubles. One slope sums up a bent curve poorly.",
+    )
