@@ -2,26 +2,21 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
 
-from ..methods.support.checks import checked, interval
 from ..methods.support.files import replacing
 from .records import Report
 from .schema import to_json
 from .spreadsheet import write_csv
 from .tables.records import results_table
 
-FigureWidth = Annotated[float, interval(2.5, 12, "[]")]
 _LINKED_FILE = re.compile(r'href="((?:tables|figures)/[a-z0-9-]+\.(?:csv|md|tex|pdf))"')
 
 
-def write_report(report: Report, folder: Path, figure_width: float | None = None) -> Path:
+def write_report(report: Report, folder: Path) -> Path:
     """Write report.html, results.csv, report.json, tables/ and figures/ into `folder`; return the page's path.
 
-    Tables and figures of an earlier report there are removed, and no other file is touched. Every figure is
-    `figure_width` inches wide, from 2.5 to 12; by default it has 3.25 inches for each of one or two facets in a row.
+    Tables and figures of an earlier report there are removed, and no other file is touched.
     """
-    checked("figure_width", figure_width, FigureWidth | None)
     # The results go first, so that nothing is lost if drawing is interrupted.
     folder.mkdir(parents=True, exist_ok=True)
     with replacing(folder / "report.json") as stream:
@@ -35,7 +30,7 @@ def write_report(report: Report, folder: Path, figure_width: float | None = None
 
     page = folder / "report.html"
     earlier = page.read_text(encoding="utf-8", errors="replace") if page.exists() else ""
-    html = render(report, folder, figure_width)
+    html = render(report, folder)
     with replacing(page) as stream:
         stream.write(html.encode())
     for name in set(_LINKED_FILE.findall(earlier)) - set(_LINKED_FILE.findall(html)):

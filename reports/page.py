@@ -48,8 +48,8 @@ class _SavedPlot:
 class _Exporter:
     """Writes tables and figures under file names that are safe and distinct whatever their titles."""
 
-    def __init__(self, report: Report, folder: Path, figure_width: float | None) -> None:
-        self._folder, self._figure_width = folder, figure_width
+    def __init__(self, report: Report, folder: Path) -> None:
+        self._folder, self._figure_width = folder, report.figure_width
         self._stems: set[str] = set()
         names = method_names(report)
         named = {(names[result.label], result.method): None for result in report.results}
@@ -101,9 +101,9 @@ def _data_uri(svg: bytes) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(compact).decode()
 
 
-def render(report: Report, folder: Path, figure_width: float | None) -> str:
+def render(report: Report, folder: Path) -> str:
     """The page's HTML. Its tables and figures are also written under `folder`."""
-    exporter, comparisons = _Exporter(report, folder, figure_width), compare(report)
+    exporter, comparisons = _Exporter(report, folder), compare(report)
     parts = chapters(comparisons)
     singles = [part.points[0] for part in parts if len(part.points) == 1]
     overview: list[_SavedTable | _SavedPlot] = [*exporter.table(main_table(comparisons), "main", label="tab:main")]

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
+from ..methods.support.checks import interval
 from ..methods.support.progress import Progress as Progress
 from ..methods.support.progress import Trial as Trial
 from .schema import Value, record
@@ -18,7 +19,7 @@ BASELINES = ("mean", "offsets")
 MOST_RATED = "most_rated"
 AXES = ("row", "column")
 CRASHED = "crashed"
-
+FigureWidth = Annotated[float, interval(2.5, 12, "[]")]
 
 # A plain dataclass is checked and converted only if it arrives as its fields.
 _BY_FIELDS = BeforeValidator(lambda value: vars(value) if isinstance(value, Trial | Progress) else value)
@@ -176,11 +177,13 @@ class Report:
     """Everything in one report. A merged sweep has one provenance for each distinct run.
 
     Methods and data sets are shown in the order of `results` and `datasets`. `focal` names the method that is tested
-    against each of the others; without one, every pair is tested.
+    against each of the others; without one, every pair is tested. Every figure is `figure_width` inches wide; by
+    default it has 3.25 inches for each of one or two facets in a row.
     """
 
     title: str = "mcbench report"
     focal: str = ""
+    figure_width: FigureWidth | None = None
     datasets: tuple[DataSummary, ...] = ()
     results: tuple[Result, ...] = ()
     studies: tuple[Study, ...] = ()

@@ -8,8 +8,8 @@ from pathlib import Path
 from ...methods.support.checks import Checked
 from ...methods.support.errors import InputError
 from ...reports.comparison import compare
-from ...reports.folder import FigureWidth, write_report
-from ...reports.records import Report
+from ...reports.folder import write_report
+from ...reports.records import FigureWidth, Report
 from ...reports.schema import FORMAT_VERSION, from_json
 from ...reports.studies import Table
 from ...reports.summary import MOST_UNFOLDED, chapter_answer, tally
@@ -24,16 +24,12 @@ from .merging import merge
 
 
 def publish(
-    report: Report,
-    output: Output,
-    failures: Sequence[Failure] = (),
-    files: Mapping[str, bytes] | None = None,
-    figure_width: float | None = None,
+    report: Report, output: Output, failures: Sequence[Failure] = (), files: Mapping[str, bytes] | None = None
 ) -> None:
     """Show the report's main tables, and put its files in the output folder, with `files` by their relative paths."""
 
     def write(folder: Path) -> None:
-        write_report(report, folder, figure_width)
+        write_report(report, folder)
         runs = [{key: value for key, value in asdict(run).items() if key != "config"} for run in report.provenance]
         data = {summary.name: summary.fingerprint for summary in report.datasets}
         provenance = {"version": FORMAT_VERSION, "runs": runs, "data_fingerprints": data}
@@ -100,9 +96,10 @@ class Rebuild(Checked):
         report = merge([_read(Path(folder)) for folder in folders])
         if "title" in job.settings.typed | job.settings.from_experiment:
             report = replace(report, title=job.settings.title)
+        report = replace(report, figure_width=self.figure_width or report.figure_width)
         job.output.claim()
         kept = _kept_files(Path(folders[0])) if len(folders) == 1 else None
-        publish(report, job.output, files=kept, figure_width=self.figure_width)
+        publish(report, job.output, files=kept)
 
 
 def _kept_files(folder: Path) -> dict[str, bytes]:
