@@ -2,16 +2,21 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..methods.kernels.arrays import Array
 from ..methods.support.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _MONTH_FORMATS = ("%b", "%B", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b%Y", "%Y %b", "%Y-%b", "%m/%Y", "%m.%Y", "%m-%Y")
 _SHORT_YEAR_FORMATS = ["%m/%d/%y", "%d/%m/%y", "%m.%d.%y", "%d.%m.%y"]  # which pandas does not guess
+_DAY_FORMATS = ("%b %d", "%B %d", "%d %b", "%d %B", "%d-%b")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
@@ -40,13 +45,21 @@ def guess_date_formats(text: str) -> list[str]:
     return [form for form in dict.fromkeys(guesses) if form and not re.match(r"%Y.?%d", form)]
 
 
-def _by_date(texts: Sequence[str]) -> Array | None:
-    """None unless all are dates of one format."""
+def read_dates(texts: Iterable[str], form: str) -> pd.DatetimeIndex:
+    """NaT for a text that is not in this format. Days with no year, which Python refuses, are put in a leap year."""
     import pandas as pd
 
+    directives = set(re.findall("%.", form))
+    if directives & {"%d", "%e"} and not directives & {"%Y", "%y", "%G"}:
+        texts, form = [f"{text} 2000" for text in texts], f"{form} %Y"
+    return pd.to_datetime(pd.Index(texts), format=form, errors="coerce", utc=True)
+
+
+def _by_date(texts: Sequence[str]) -> Array | None:
+    """None unless all are dates of one format."""
     formats = guess_date_formats(texts[0]) + _SHORT_YEAR_FORMATS
-    for candidates in (["ISO8601"], formats, *([form] for form in _MONTH_FORMATS)):
-        readings = [pd.to_datetime(pd.Index(texts), format=form, errors="coerce", utc=True) for form in candidates]
+    for candidates in (["ISO8601"], formats, *([form] for form in _MONTH_FORMATS + _DAY_FORMATS)):
+        readings = [read_dates(texts, form) for form in candidates]
         if orders := [np.argsort(reading, kind="stable") for reading in readings if not reading.hasnans]:
             if any(not np.array_equal(order, orders[0]) for order in orders):
                 raise InputError(

@@ -14,7 +14,7 @@ from ...methods.data.labels import WORDS
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
 from ..errors import refusing
-from ..ordering import guess_date_formats
+from ..ordering import guess_date_formats, read_dates
 from ..triples import Ids
 from .options import Format
 
@@ -218,7 +218,7 @@ def read_times(cells: pa.ChunkedArray, time_format: str | None, where: Locator) 
     year_first = re.match(r"\d{4}-\d\d-\d\d", texts[0])
     formats = [time_format] if time_format else ["ISO8601"] if year_first else guess_date_formats(texts[0])
     with refusing("dataset.time_format cannot be used", re.error):
-        readings = [pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in formats]
+        readings = [read_dates(texts, form) for form in formats]
     readings = readings or [pd.to_numeric(texts, errors="coerce")]
     ranks = [reading.factorize(sort=True)[0] for reading in readings]
     whole = [rank for rank in ranks if rank.min() >= 0]

@@ -328,6 +328,12 @@ def test_a_bug_in_the_reader_is_not_blamed_on_the_file(load, monkeypatch):
     assert not isinstance(caught.value, InputError)
 
 
+@pytest.mark.filterwarnings("error")
+def test_days_need_no_year_and_may_be_leap_days(load):
+    dataset = load("user,item,rating,date\na,x,1,01/03\nb,x,2,29/02\nb,y,3,30/01\n", split="time", time_format="%d/%m")
+    assert dataset.split().test.values.tolist() == [1]
+
+
 @pytest.mark.parametrize("form", ["%Q", "%d %d"])
 def test_a_time_format_that_is_none_is_refused(form, load):
     with pytest.raises(InputError, match="time_format cannot be used"):

@@ -159,6 +159,8 @@ def test_late_is_by_a_wide_tables_own_order_and_by_value_in_a_long_one(tmp_path)
         "12/31/19|1/2/20|10/1/20",
         "2/1/2019|11/1/2019|1/1/2020",
         "11/2019|2/2020",
+        "Jan 12|Feb 29|Mar 3",
+        "12 January|3 March",
         "Q4 2019|Q1 2020|Q2 2020",
         "Mon|Tue|Fri",
         "apple|Jam|tea",
