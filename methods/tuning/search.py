@@ -65,8 +65,13 @@ class Scorer:
         self.measure, self.budget = measure, budget
         self.scores: dict[tuple[str, ...], float] = {}
 
+    @property
+    def is_spent(self) -> bool:
+        """Whether the budget allows no further trial."""
+        return len(self.scores) >= self.budget
+
     def __call__(self, params: Params) -> float:
-        if (key := identity(params)) not in self.scores and len(self.scores) < self.budget:
+        if (key := identity(params)) not in self.scores and not self.is_spent:
             self.scores[key] = self.measure(params)
         return self.scores.get(key, math.inf)
 
