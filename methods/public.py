@@ -3,7 +3,9 @@
 from .data.observations import Observations
 from .estimators.base import LossMethod, Method, Predictor
 from .estimators.baselines import Mean, Offsets
+from .estimators.low_rank import RankConstrained
 from .estimators.matrix_norm import NormBounds, matrix_norm
+from .estimators.most_rated import MostRated
 from .estimators.norm_method import NormMethod
 from .estimators.norms import (
     AdaptiveNorm,
@@ -44,6 +46,7 @@ METHODS: dict[str, type[LossMethod]] = {
         LowerBounded,
         SmoothingSegment,
         AdaptiveNorm,
+        RankConstrained,
         OneBitTraceConstrained,
         OneBitMaxConstrained,
         OneBitPenalized,
@@ -65,6 +68,7 @@ __all__ = [
     "MaxNorm",
     "Mean",
     "Method",
+    "MostRated",
     "MultiplicativeCaps",
     "NormBounds",
     "NormMethod",
@@ -76,6 +80,7 @@ __all__ = [
     "OneBitTraceConstrained",
     "Predictor",
     "Progress",
+    "RankConstrained",
     "SmoothedTraceNorm",
     "SmoothingSegment",
     "Status",

@@ -87,7 +87,7 @@ class LossMethod(Checked):
             "threads": self.threads,
             "mean": units.mean,
             "spread": 0.0 if units.constant else units.scale,
-            "checksum": checksum(train, np.arange(train.shape[0]), self.binary),
+            "checksum": checksum(train, np.arange(train.shape[0]), np.arange(train.shape[1]), self.binary),
             "seen": Seen.of(train),
             "limits": None if self.binary else sign_limits(train, by_column=bool(values.get("standardize"))),
             "labels": (-1 if self.binary and train.values.min() < 0 else 0, 1),

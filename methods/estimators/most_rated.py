@@ -22,8 +22,7 @@ class MostRated(LossMethod):
         minimise  nothing: the score of column j is its number of observations
 
     Example:
-        >>> from mcbench.methods import Observations
-        >>> from mcbench.methods.estimators.most_rated import MostRated
+        >>> from mcbench.methods import MostRated, Observations
         >>> train = Observations(["ann", "bob", "bob", "cy"], ["tea", "tea", "jam", "ham"], [1, 2, 5, 4])
         >>> MostRated().fit(train).top_n(1, rows=["cy"]).cols.tolist()
         ['tea']

@@ -69,7 +69,7 @@ class NormMethod(NormProblem):
         """With the usual values for what follows the data only while the penalty or radius is tuned."""
         return replace(
             self,
-            rank=self.rank or self.usual_rank,
+            rank=self.rank or (None if self.constrains_rank else self.usual_rank),
             standardize=bool(self.standardize),
             offset_penalty=self.offset_penalty or design.loss.ridge * design.units.ridge,
         )

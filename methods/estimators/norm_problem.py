@@ -58,6 +58,8 @@ class NormProblem(SolvedMethod):
     """The values that tuning may give the subclass's own parameters."""
     usual_rank: ClassVar[int] = 30
     """The rank that growth starts from."""
+    constrains_rank: ClassVar[bool] = False
+    """Whether the rank is a part of the model, which tuning may lower too, and not just room for the solver."""
 
     penalty: NonNegative | None = None
     radius: NonNegative | None = None
@@ -85,7 +87,8 @@ class NormProblem(SolvedMethod):
     def unset(self) -> list[str]:
         """The parameters that are left to tuning."""
         strength = [self.form] if self.penalty is None and self.radius is None else []
-        return strength + [name for name in (*self.ladders, "gamma", "power", "relief") if getattr(self, name) is None]
+        names = (*self.ladders, "gamma", "power", "relief", *["rank"] * self.constrains_rank)
+        return strength + [name for name in names if getattr(self, name) is None]
 
     def unused_options(self) -> dict[str, str]:
         """Why each parameter that the others leave without effect has none. `fit.params` may still hold it."""
@@ -140,7 +143,13 @@ class NormProblem(SolvedMethod):
         """The final fit, from wherever the solver stands."""
         stage = self._second_stage()
         certify = self.certify and not stage
-        goal = Goal(tol=self.tol, max_passes=self.max_passes, certify=certify, grow=self.rank == "auto")
+        goal = Goal(
+            tol=self.tol,
+            max_passes=self.max_passes,
+            certify=certify,
+            grow=self.rank == "auto",
+            rank_is_constraint=self.constrains_rank,
+        )
         return solver.solve(self.problem(solver.design), goal, monitor, then=stage)
 
     def _second_stage(self) -> partial[Problem] | None:

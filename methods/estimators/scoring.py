@@ -59,12 +59,13 @@ class NormScorer[Norm: NormProblem](Scorer):
         return replace(self.method, **self._ridges, **params)  # type: ignore[arg-type]
 
     def solvers(self, params: Params) -> list[Solver]:
-        """One for each fold, at the candidate's rank. Those of a new rank are the widest so far, widened."""
+        """One for each fold, at the candidate's rank. Those of a new rank start from the widest so far."""
         if (rank := params.get("rank")) not in self._solvers:
             if rank is None or not self._solvers:
                 self._solvers[rank] = [self.with_params(params).solver(part, self.pool) for part, _ in self.folds]
             else:
-                self._solvers[rank] = [solver.branch(int(rank)) for solver in [*self._solvers.values()][-1]]
+                widest = max(self._solvers.values(), key=lambda solvers: solvers[0].point.rank)
+                self._solvers[rank] = [solver.branch(int(rank)) for solver in widest]
         return self._solvers[rank]
 
     def keep_rank(self, params: Params) -> None:

@@ -26,6 +26,10 @@ _PROBE_PASSES = 17
 """Enough for directions that are worth having to show it."""
 _LARGE_GAIN = 0.98
 """A rank that cuts the error to this share explains what was noise before, so far less may need holding back."""
+_LUCK = 10
+"""The best of many narrow fits can lead a wide one by this many ties on noise alone."""
+_AS_EXACT = 3
+"""Errors within this factor of an exact fit's differ only by how far each has converged."""
 
 _GAMMAS = (math.inf, 4.0, 2.8, 2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12)
 _POWERS = Ladder((0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0, 1.3), 0.45)
@@ -77,6 +81,8 @@ class _Selection[Norm: NormProblem]:
     def finish(self) -> Norm:
         """Tune the rest, and give the best method for the whole of the training data."""
         score, best = self.score, self.first
+        if score.method.constrains_rank and "rank" in best:
+            best = self._narrowed(best)
         if not score.is_exact(best):
             best = settle(score, best, self.ladders, self.strength)
         if self.second_stage and not score.is_exact(best):
@@ -110,6 +116,38 @@ class _Selection[Norm: NormProblem]:
                 break
             best = self._weakened(wider) if score(wider) < _LARGE_GAIN * score(best) else wider
         return best
+
+    def _narrowed(self, wide: Params) -> Params:
+        """The least rank that is as good as any, with its own penalty: by doubling from 1, and then by bisection.
+
+        Above the true rank the score is nearly flat, so a search from there would find no slope.
+        """
+        score, point = self.score, self.score.solvers(wide)[0].point
+        as_good = _AS_EXACT * score(wide) * score.is_exact(wide)
+        found = {int(wide["rank"]): wide}
+
+        def at(rank: int) -> float:
+            if rank not in found:
+                weakened = self._weakened(wide | {"rank": rank})
+                found[rank] = weakened if as_good else adjust(score, weakened, self.strength, 2**0.5)
+            return max(score(found[rank]), as_good)
+
+        rank = 1
+        while 2 * rank < point.rank and at(rank) > at(2 * rank):
+            rank *= 2
+        while True:
+            ranks = sorted(found)
+            least = min(map(at, ranks))
+            best = next(rank for rank in ranks if at(rank) <= least * (1 + score.tie))
+            below = max((rank for rank in ranks if rank < best), default=0)
+            above = min((rank for rank in ranks if rank > best), default=best)
+            if not (between := {(below + best + 1) // 2, (best + above) // 2} - {best}):
+                break
+            for rank in sorted(between):
+                at(rank)
+        by_luck = score(found[best]) * (1 + _LUCK * score.tie) > score(wide) and not as_good
+        score.keep_rank(chosen := wide if by_luck else found[best])
+        return chosen
 
     def _gains(self, narrow: Params, wide: Params) -> bool:
         """A second stage makes use of directions that the first shrinks too hard to gain from, so both get one."""

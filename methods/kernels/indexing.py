@@ -52,6 +52,13 @@ def residual_sums(
 
 
 @kernel
+def weighted_sums(codes: Array, other_codes: Array, values: Array, weights: Array, sums: Array) -> None:
+    """Add up by code each value times the weight of its other code."""
+    for e in range(len(codes)):
+        sums[np.uint32(codes[e])] += values[e] * weights[np.uint32(other_codes[e])]
+
+
+@kernel
 def mark(ids: Array, lowest: int, present: Array) -> None:
     """Set `present` for each id, counting from `lowest`."""
     for value in ids:

@@ -25,8 +25,10 @@ from .workspace import (
     NORM,
     PAIRS,
     PARTIAL_SUMS,
+    PER_SIZE,
     PULL,
     RIDGE,
+    SIZE,
     SPARE,
     STEPS,
     STIFFNESS,
@@ -116,7 +118,7 @@ def _blur(work: Workspace, row: int, diagonal: Pointer, width: int) -> float:
     """
     trace = zeros(diagonal)
     for k in range(0, width, LANES):
-        trace += load(diagonal, k) * load(work.by_column, FACTOR * width + k)
+        trace += load(diagonal, k) * load(work.by_column, PER_SIZE * width + k)
     blur: float = 1.5 * total(trace) / work.by_row[COUNT, row]
     return blur
 
@@ -157,7 +159,7 @@ def invert(work: Workspace, part: int) -> None:
             work.multipliers[0].penalty * work.by_row[WEIGHT, row],
         )
         for k in range(0, width, LANES):
-            diagonal = load(a, CURVATURE * stride + k) + load(columns, FACTOR * width + k) * blur + 1e-9
+            diagonal = load(a, CURVATURE * stride + k) + load(columns, SIZE * width + k) * blur + 1e-9
             diagonal += load(columns, NORM * width + k) * pull + load(columns, RIDGE * width + k)
             store(a, INVERSE * stride + k, load(columns, FREE * width + k) / diagonal)
 

@@ -19,7 +19,8 @@ INVERSE, CURVATURE, SPARE, SLOTS = range(CHANGES + PAIRS, CHANGES + PAIRS + 4)
 LOW, HIGH, WEIGHT, ANCHOR, STIFFNESS, LENGTH, PULL, COUNT, ROW_FIELDS = range(9)
 
 # Rows of `Workspace.by_column[side]`: a column's weight in q, its ridge, 1 if it may move, and 1 if it is part of X.
-NORM, RIDGE, FREE, FACTOR, COLUMN_FIELDS = range(5)
+# SIZE is how large a column of X is expected to be next to the others, in squares, and PER_SIZE its inverse.
+NORM, RIDGE, FREE, FACTOR, SIZE, PER_SIZE, COLUMN_FIELDS = range(7)
 
 # Shapes of weight set: one point; LOW <= r <= HIGH with a limited sum; the segment from LOW to HIGH.
 POINT, BOX, SEGMENT = range(3)

@@ -71,7 +71,7 @@ def for_matrix[Model: Factors](fit: Model, cells: Observations, rows: Array, col
     `rows` and `cols` are the positions of their ids in `fit`, or -1. Rows that it does not know are folded in. So are
     rows that are merely `numbered`, unless they are its training rows.
     """
-    own = (not numbered or is_training_data(fit, cells, rows)) & ~fit.unseen_rows[rows]
+    own = (not numbered or is_training_data(fit, cells, rows, cols)) & ~fit.unseen_rows[rows]
     fit = replace(
         fit,
         row_ids=np.arange(len(rows)),

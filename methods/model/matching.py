@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from ..data.columns import require_near
+from ..data.ids import locate
 from ..data.labels import require_labels
 from ..data.observations import Observations
+from ..kernels import indexing
 from ..kernels.arrays import Array
 from .factors import Factors
 
@@ -20,18 +22,20 @@ def require_same_scale(fit: Factors, cells: Observations, cols: Array) -> None:
         require_near(cells, fit.mean + fit.col_offsets[cols], spreads, "the model's")
 
 
-def checksum(cells: Observations, rows: Array, binary: bool) -> float:
-    """One number that changes with the sum of any row, and with the positions `rows` that the cells' rows have."""
-    used, values = cells.row_counts > 0, cells.values > 0 if binary else cells.values
-    sums = np.add.reduceat(values, (np.cumsum(cells.row_counts) - cells.row_counts)[used], dtype=float)
-    return math.fsum(sums * (2 + np.sin(rows[used])))
+def checksum(cells: Observations, rows: Array, cols: Array, binary: bool) -> float:
+    """One number that changes with any value or its place. The cells' ids have the positions `rows` and `cols`."""
+    values = (cells.values > 0).astype(float) if binary else cells.values
+    sums = np.zeros(cells.shape[0])
+    indexing.weighted_sums(cells.row_codes, cells.col_codes, values, 2 + np.cos(cols), sums)
+    return math.fsum(sums * (2 + np.sin(rows)))
 
 
-def is_training_data(fit: Factors, cells: Observations, rows: Array) -> bool:
-    """Whether `cells`, whose rows are at the positions `rows` of the model, are what those rows were fitted to."""
+def is_training_data(fit: Factors, cells: Observations, rows: Array, cols: Array | None = None) -> bool:
+    """Whether `cells`, whose ids are at the positions `rows` and `cols` of the model, are what it was fitted to."""
+    cols = locate(fit.col_ids, cells.col_ids, "cols") if cols is None else cols
     if not np.array_equal(cells.row_counts, fit.row_counts[rows] * (rows >= 0)):
         return False
     if fit.checksum is None:
         return True
-    rounding = 1e-13 * math.sqrt(len(cells)) * float(np.linalg.norm(cells.values))
-    return abs(checksum(cells, rows, fit.binary) - fit.checksum) <= rounding
+    rounding = 3e-13 * math.sqrt(len(cells)) * float(np.linalg.norm(cells.values))
+    return abs(checksum(cells, rows, cols, fit.binary) - fit.checksum) <= rounding

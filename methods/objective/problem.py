@@ -24,13 +24,15 @@ class Problem:
     """One for each side's offsets, or none if there are no offsets."""
     direction_weights: Array | None = None
     """A weight for each column of the factors in their rows' squared lengths. With these the problem is not convex."""
+    direction_sizes: Array | None = None
+    """Those columns' expected strengths, if they are far apart. They change no solution, only the way to it."""
     frozen: int | None = None
     """A side whose factors and offsets stay as they are."""
 
     @property
     def turnable(self) -> bool:
         """Whether the factors' columns may be mixed, or filled afresh."""
-        return self.direction_weights is None and self.frozen is None
+        return self.direction_weights is None and self.direction_sizes is None and self.frozen is None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,8 @@ class Goal:
     certify: bool = True
     grow: bool = False
     """Whether the rank may grow."""
+    rank_is_constraint: bool = False
+    """Whether the rank is meant to bind, so that a weak penalty leaves local minima to get past."""
 
 
 class Status(enum.StrEnum):

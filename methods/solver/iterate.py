@@ -140,9 +140,10 @@ class Iterate:
             self.work.observed.slopes[:] = slopes
 
     def copy(self, rank: int) -> Iterate:
-        """The same point in memory of its own, for a `rank` that is at least as large."""
+        """The same point in memory of its own, with columns added or the last ones dropped to reach `rank`."""
         other = Iterate(self.design, self.first > 0, rank, self.x.dtype, self.pool)
-        other.x[:, : self.x.shape[1]], other.by_row[:], other.penalty = self.x, self.by_row, self.penalty
+        kept = slice(self.first + min(rank, self.rank))
+        other.x[:, kept], other.by_row[:], other.penalty = self.x[:, kept], self.by_row, self.penalty
         if not self.design.loss.smooth:
             other.work.observed.slopes[:] = self.work.observed.slopes
         return other
@@ -176,6 +177,8 @@ class Iterate:
         columns = self.work.by_column
         columns[:, workspace.FREE, self.columns] = columns[:, workspace.FACTOR, self.columns] = 1
         columns[:, workspace.NORM, self.columns] = 1 if problem.direction_weights is None else problem.direction_weights
+        sizes = 1.0 if problem.direction_sizes is None else problem.direction_sizes
+        columns[:, workspace.SIZE, self.columns], columns[:, workspace.PER_SIZE, self.columns] = sizes, 1 / sizes
         for side, ridge in enumerate(problem.ridges):
             columns[side, workspace.FREE, side], columns[side, workspace.RIDGE, side] = 1, min(ridge, _STRONGEST)
         if problem.frozen is not None:
@@ -226,6 +229,18 @@ class Iterate:
         self.pool.ranges(apply, len(stacked), (1 << 18) // len(whole))
         self._memory["curvature_due"] = 0
         return values[::-1]
+
+    def balance(self) -> Array:
+        """Make the two factors the roots of X's weighted singular value decomposition, and return its values.
+
+        Unlike `rotate`, this needs no penalty to have made the two sides alike, and resolves the weakest directions.
+        """
+        roots = np.sqrt(self.weights)[:, None]
+        (left, upper), (right, lower) = (np.linalg.qr(self.factors[rows] * roots[rows]) for rows in self.sides)
+        before, strengths, after = np.linalg.svd(upper @ lower.T)
+        self.factors[:] = np.vstack([left @ before, right @ after.T]) * np.sqrt(strengths) / roots
+        self._memory["remembered"], self._memory["stale"] = 0, True
+        return strengths
 
     def spare(self, share: float = 1e-4) -> int:
         """How many columns have died away, to under a `share` of the strongest. They are left last."""

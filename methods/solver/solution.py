@@ -28,6 +28,7 @@ class Solution:
     """With two more rows, for the long and the short side's codes that have no observations."""
     columns: slice
     norm: float
+    loss: float
     objective: float
 
 
@@ -101,10 +102,11 @@ def solution(point: Iterate, problem: Problem) -> Solution:
     """The feasible point with its objective, or X = 0 if that is no worse."""
     x, norm = feasible(point, problem)
     ridge = sum(ridge * squares(x[point.sides[side], side]) / 2 for side, ridge in enumerate(problem.ridges))
-    objective = total_loss(point.design, x, point.design.train, point.pool) + ridge + problem.penalty * norm
+    loss = total_loss(point.design, x, point.design.train, point.pool)
+    objective = loss + ridge + problem.penalty * norm
     if problem.radius is None and 0 < norm < 0.05:  # descent only ever approaches X = 0
         blank = x.copy()
         blank[:, point.columns] = 0
-        if (at_zero := total_loss(point.design, blank, point.design.train, point.pool) + ridge) <= objective:
-            x, norm, objective = blank, 0.0, at_zero
-    return Solution(x=x, columns=point.columns, norm=norm, objective=objective)
+        if (at_zero := total_loss(point.design, blank, point.design.train, point.pool)) + ridge <= objective:
+            x, norm, loss, objective = blank, 0.0, at_zero, at_zero + ridge
+    return Solution(x=x, columns=point.columns, norm=norm, loss=loss, objective=objective)

@@ -12,6 +12,7 @@ from ..objective.problem import Goal, Problem, Status
 from ..support.progress import Progress
 from ..support.threads import ThreadPool
 from .certificate import Certificate, Gap
+from .continuation import come_down
 from .design import Design
 from .iterate import Iterate
 from .rounds import Log, Rounds
@@ -32,6 +33,8 @@ _ROUGH_PASSES, _ROUGH_GAIN = 60, 1e-5
 
 _STAGE_STEP, _STAGE_GAIN = 4, 1e-3
 """A cold start comes down to a weak penalty by this factor at a time, each until a round gains less than this."""
+_WEAK = 0.01
+"""A share of the typical penalty that holds back no noise to speak of."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -68,9 +71,11 @@ class Solver:
         self.warm, point.penalty = True, self.typical_penalty / 4
 
     def branch(self, rank: int = 0) -> Solver:
-        """Another solver at the same point, with room for `rank` directions if that is more."""
+        """Another solver at the same point. A `rank` makes room for more directions, or keeps only the strongest."""
         other = copy.copy(self)
-        other.point = self.point.copy(min(max(rank, self.point.rank), self.design.short))
+        if 0 < rank < self.point.rank:
+            self.point.rotate()
+        other.point = self.point.copy(min(rank or self.point.rank, self.design.short))
         return other
 
     def zero_penalty(self, problem: Problem) -> float:
@@ -94,7 +99,7 @@ class Solver:
     ) -> Outcome:
         """`then` derives, from a rough solution of `problem`, a second problem to solve in its place."""
         point, log = self.point, Log(self.design.units.objective, monitor)
-        rounds = self._begin(problem, goal.max_passes // 2 if then else goal.max_passes, log)
+        rounds = self._begin(problem, goal.max_passes // 2 if then else goal.max_passes, log, goal.rank_is_constraint)
         if goal.grow:
             self._grow_while_used(rounds)
         if then:
@@ -114,14 +119,17 @@ class Solver:
         """Whether the matrix has room for more directions."""
         return 0 < self.point.rank < self.design.short
 
-    def _begin(self, problem: Problem, max_passes: int, log: Log | None) -> Rounds:
+    def _begin(self, problem: Problem, max_passes: int, log: Log | None, rank_is_constraint: bool = False) -> Rounds:
         point, warm, self.warm = self.point, self.warm, True
         point.begin(max_passes)
         if not warm:
             point.seed(0, 0.0 if self.design.units.constant else 1.0, self.rng)
             point.penalty, stage = self.typical_penalty / 4, self.typical_penalty / 8
             # Under a weak penalty the factors would fit the data at once, and then shed rank very slowly.
-            while problem.radius is None and stage > max(_STAGE_STEP * problem.penalty, 1e-8 * self.typical_penalty):
+            staged = problem.radius is None
+            if staged and rank_is_constraint and self._is_nearly_exact(problem):
+                problem, staged = come_down(point, problem, self.typical_penalty, self.rng, log), False
+            while staged and stage > max(_STAGE_STEP * problem.penalty, 1e-8 * self.typical_penalty):
                 Rounds(point, replace(problem, penalty=stage), log).until(_STAGE_GAIN)
                 self._revive()
                 stage /= _STAGE_STEP
@@ -129,6 +137,10 @@ class Solver:
         if warm and problem.turnable:
             self._revive()
         return rounds
+
+    def _is_nearly_exact(self, problem: Problem) -> bool:
+        weak = problem.penalty < _WEAK * self.typical_penalty
+        return weak and self.design.loss.name == "squared" and math.isinf(problem.gamma)
 
     def _certified(self, rounds: Rounds, goal: Goal, log: Log) -> tuple[Solution, Status, float]:
         """Descend, certify, and stop if the gap allows. If not, grow the rank where that is to blame, or descend on."""

@@ -32,7 +32,7 @@ def mixed_table(seed=0):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_no_default_fit_is_clearly_worse_than_the_column_means_or_the_offsets(family):
     """A tiny table has a handful of blanks, so there the errors of several are pooled."""
-    norms, errors = [m.LocalMax(), m.AdaptiveNorm(), m.TraceNorm()], []
+    norms, errors = [m.LocalMax(), m.AdaptiveNorm(), m.TraceNorm(), m.RankConstrained()], []
     for seed in range(6 if "tiny" in family else 1):
         table, whole = FAMILIES[family](np.random.default_rng(seed))
         fits = [fitted(method, table, 2 if family == "repeats" else 1) for method in (m.Offsets(), *norms)]

@@ -84,6 +84,15 @@ def test_a_ranked_list_of_other_people_is_not_taken_for_the_training_data():
     assert np.std((filled - people(2)[1] - level)[blank]) < 0.25 * people(2)[1].std()
 
 
+def test_the_training_rows_with_their_values_swapped_are_other_rows():
+    first, _ = people(1)
+    fit, swapped = TraceNorm(penalty=10).fit(first), first.copy()
+    for row in swapped:
+        row[~np.isnan(row)] = row[~np.isnan(row)][::-1]
+    named = pd.DataFrame(swapped).rename(index=lambda row: 1000 + row)
+    np.testing.assert_allclose(fit.complete(swapped), fit.complete(named), atol=1e-9)
+
+
 def test_rows_keep_being_numbered_when_a_frame_is_filtered_or_shuffled():
     (first, _), (other, _) = people(1), people(2)
     fit, order = TraceNorm(penalty=10).fit(pd.DataFrame(first)), np.random.default_rng(0).permutation(80)

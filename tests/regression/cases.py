@@ -79,6 +79,7 @@ CASES = {
     "floored": _certified("values", m.LowerBounded(t=0.05, penalty=300)),
     "segment": _certified("values", m.SmoothingSegment(penalty=350)),
     "adaptive": Case("values", m.AdaptiveNorm(zeta=0.5, tau=0, power=0.45, relief=0.85, penalty=350), NONCONVEX),
+    "lowrank": Case("values", m.RankConstrained(rank=3, zeta=0.5, penalty=60), NONCONVEX),
     "onebit_trace": _certified("labels", m.OneBitTraceConstrained(radius=1.5, gamma=2)),
     "onebit_max": _certified("labels", m.OneBitMaxConstrained(radius=2, gamma=1.5), NOT_UNIQUE),
     "onebit_penalized": _certified("labels", m.OneBitPenalized(penalty=280, gamma=2)),
