@@ -1,5 +1,6 @@
 """The task `compare`."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,15 +9,17 @@ import yaml
 
 from ...methods.support.errors import InputError
 from ...methods.support.threads import usable_cores
-from ...reports.records import Report
+from ...reports.records import Provenance, Report
 from ...reports.studies import Study, Table
 from ..execution import display
 from ..execution.context import Context
 from ..execution.provenance import environment
 from ..execution.store import Store
+from ..execution.units import Failure
 from .job import Incomplete, Job
 from .plan import Plan
 from .publish import publish
+from .recipe import Recipe, Recorder
 from .schedule import build_of
 from .sections import Studies
 
@@ -26,57 +29,65 @@ class Compare:
     """The default task: compare the methods on held-out data, run the studies, and write one report."""
 
     def run(self, job: Job) -> None:
-        first = job.sweep[0]
-        for key in ("threads", "store", "fresh", "focal", "ranking"):
-            if any(getattr(settings, key) != getattr(first, key) for settings in job.sweep):
-                raise InputError(f"{key} cannot be swept: it is the same for all of a report")
-        plan = Plan(job.catalog)
-        studies = Studies.planned(job.sweep, plan)
-        for settings in job.sweep:
-            plan.add(settings)
-        if not plan.schedule and not studies:
-            raise InputError("there is nothing to run: no method suits any data set that could be read")
-        if plan.schedule and not studies.contestants:
-            plan.require_shared_options_used(job.sweep)
-        if first.focal:
-            plan.require_focal(first.focal)
-        job.output.claim()
+        compared(job)
 
-        context = _context(job, plan)
-        chosen_methods = any(key.partition(".")[0] in ("method", "methods") for key in first.typed)
-        try:
-            results = plan.schedule.run(context).values()
-            sections = studies.run(context, chosen_methods)
-        except KeyboardInterrupt:
-            display.say(f"Finished results are kept in {context.store.folder}: the same command resumes.")
-            raise
-        if plan.skipped:
-            table = Table(title="Skipped", columns=("What", "Why"), rows=tuple(plan.skipped.items()))
-            sections.append(
-                Study(title="Skipped", finding=f"Not run: {', '.join(plan.skipped)}.", tables=(table,), formulas=False)
-            )
 
-        compiling = sum(result.compile_seconds for result in (*results, *studies.results.values()))
-        peers = [method for method in (*plan.schedule.methods(), *studies.contestants) if method.is_peer]
-        versions = context.origin.versions | {method.name: build_of(method) for method in peers}
-        config = _resolved(job, plan, studies, context)
-        this_run = replace(context.origin, compile_seconds=compiling, versions=versions, config=config)
-        others = [origin for origin in context.origins if origin != context.origin]
-        report = Report(
-            title=first.title,
-            focal=first.focal or "",
-            datasets=(*plan.schedule.summaries().values(), *studies.datasets.values()),
-            results=(*results, *studies.results.values()),
-            studies=tuple(sections),
-            provenance=(this_run, *others),
-        )
-        publish(report, job.output, context.failures)
-        if context.failures and all(failure.is_refusal for failure in context.failures):
-            raise InputError(f"{context.failures[0].label}: {context.failures[0].cause.partition(': ')[2]}")
-        if context.failures:
-            crashed = "; ".join(failure.label for failure in context.failures[:3])
-            more = f" and {len(context.failures) - 3} more" if len(context.failures) > 3 else ""
-            raise Incomplete(f"crashed: {crashed}{more}. See {job.output.folder / 'errors.log'}")
+def compared(job: Job, review: Callable[[Report, Recipe], Study] | None = None) -> None:
+    """Plan, run and publish. A `review` of the finished report becomes its first section."""
+    recorder = Recorder(job)
+    job, first = replace(job, catalog=recorder.catalog), job.sweep[0]
+    plan, studies = _planned(job)
+    job.output.claim()
+    context = _context(job, plan)
+    try:
+        results = plan.schedule.run(context).values()
+        sections = studies.run(context, any(key.partition(".")[0] in ("method", "methods") for key in first.typed))
+    except KeyboardInterrupt:
+        display.say(f"Finished results are kept in {context.store.folder}: the same command resumes.")
+        raise
+    if plan.skipped:
+        table = Table(title="Skipped", columns=("What", "Why"), rows=tuple(plan.skipped.items()))
+        finding = f"Not run: {', '.join(plan.skipped)}."
+        sections.append(Study(title="Skipped", finding=finding, tables=(table,), formulas=False))
+    report = Report(
+        title=first.title,
+        focal=first.focal or "",
+        datasets=(*plan.schedule.summaries().values(), *studies.datasets.values()),
+        results=(*results, *studies.results.values()),
+        studies=tuple(sections),
+    )
+    report = replace(report, provenance=_provenance(plan, studies, context, report))
+    if review is not None:
+        report = replace(report, studies=(review(report, recorder.recipe()), *report.studies))
+    publish(report, job.output, context.failures, recorder.files())
+    _raise_failures(context.failures, job)
+
+
+def _planned(job: Job) -> tuple[Plan, Studies]:
+    """All that the job is to run. Whatever can be refused before a fit is refused here."""
+    first, plan = job.sweep[0], Plan(job.catalog)
+    for key in ("threads", "store", "fresh", "focal", "ranking"):
+        if any(getattr(settings, key) != getattr(first, key) for settings in job.sweep):
+            raise InputError(f"{key} cannot be swept: it is the same for all of a report")
+    studies = Studies.planned(job.sweep, plan)
+    for settings in job.sweep:
+        plan.add(settings)
+    if not plan.schedule and not studies:
+        raise InputError("there is nothing to run: no method suits any data set that could be read")
+    if plan.schedule and not studies.contestants:
+        plan.require_shared_options_used(job.sweep)
+    if first.focal:
+        plan.require_focal(first.focal)
+    return plan, studies
+
+
+def _raise_failures(failures: Sequence[Failure], job: Job) -> None:
+    if failures and all(failure.is_refusal for failure in failures):
+        raise InputError(f"{failures[0].label}: {failures[0].cause.partition(': ')[2]}")
+    if failures:
+        crashed = "; ".join(failure.label for failure in failures[:3])
+        more = f" and {len(failures) - 3} more" if len(failures) > 3 else ""
+        raise Incomplete(f"crashed: {crashed}{more}. See {job.output.folder / 'errors.log'}")
 
 
 def _context(job: Job, plan: Plan) -> Context:
@@ -96,12 +107,20 @@ def _context(job: Job, plan: Plan) -> Context:
     )
 
 
-def _resolved(job: Job, plan: Plan, studies: Studies, context: Context) -> str:
+def _provenance(plan: Plan, studies: Studies, context: Context, report: Report) -> tuple[Provenance, ...]:
+    """This run's, with its resolved configuration, and then those of the runs whose results it has reused."""
     config = {
-        "title": job.sweep[0].title,
+        "title": report.title,
         "seed": context.seed,
         "threads": context.threads,
         "datasets": plan.schedule.resolved(),
         "studies": studies.resolved(),
     }
-    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+    peers = [method for method in (*plan.schedule.methods(), *studies.contestants) if method.is_peer]
+    this_run = replace(
+        context.origin,
+        compile_seconds=sum(result.compile_seconds for result in report.results),
+        versions=context.origin.versions | {method.name: build_of(method) for method in peers},
+        config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
+    )
+    return this_run, *(origin for origin in context.origins if origin != context.origin)

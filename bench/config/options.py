@@ -16,6 +16,8 @@ _READ_BY = {
 """The keys that each task reads, beside those in `_ALWAYS`. A comparison reads them all."""
 
 _ALWAYS = frozenset({"task", "experiment", "output", "threads", "sweep"})
+PATHS = ("path", "test_path")
+"""The options of a data set that say where its files are."""
 _SPLITTING = ("split", "test_fraction", "folds")
 _COMPARING = frozenset({"dataset", "datasets", "method", "repeats", "budget", "ranking", "skip_missing"})
 
@@ -47,6 +49,10 @@ def _unused(settings: Settings, catalog: Catalog) -> dict[str, str]:
         unused["method.budget"] = "budget takes its place for all methods; give one or the other, or add budget=null"
     if settings.task.name in _READ_BY:
         return _unused_by_task(settings, catalog) | unused
+    if settings.task.name == "replay":
+        reason = "a replay repeats its run as it was; it takes dataset.path, threads and a launcher"
+        read = {*_ALWAYS - {"experiment"}, "hydra", "hydra/launcher", "store"}
+        return {key: reason for key in settings.typed if _section(key) not in read and _option(key) not in PATHS}
     if settings.task.name == "compare":
         return _unused_by_comparison(settings, catalog) | unused
     return unused

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import PlainSerializer
 
 from ...methods.support.checks import Checked, Count, Seed
 from .components import Spec
 
 Catalog = Callable[[str, str], Spec]
 """Finds a config by group and name, as in `catalog("method", "trace")`."""
+Keys = Annotated[frozenset[str], PlainSerializer(sorted)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +46,9 @@ class Settings(Checked):
     output: str | None
     store: str | None
     fresh: bool
-    typed: frozenset[str] = frozenset()
+    typed: Keys = frozenset()
     """The keys that the command line gives a value, such as "repeats" or "dataset.folds"."""
-    from_experiment: frozenset[str] = frozenset()
+    from_experiment: Keys = frozenset()
     """The keys that the experiment sets, and that the command line leaves alone."""
     swept: Mapping[str, Any] = field(default_factory=dict)
     """The value at this point of each key that is swept."""

@@ -45,11 +45,32 @@ def of(module: str) -> Code:
     A plug-in counts with its whole folder. Of what it imports, a released library counts by its version and those of
     its requirements. Anything else can change under one version, and so counts by its files and what they import.
     """
-    top = module.partition(".")[0]
-    if top == "mcbench":
-        waiting = _ours(module)
-    else:
-        waiting = [path if path.parent.name in _INSTALL_FOLDERS else path.parent for path in _locations(top)]
+    roots, versions = _followed(_starts(module))
+    return Code(files=sorted(file for root in roots for file in digests(root)), versions=versions)
+
+
+def unreleased(module: str) -> dict[Path, list[Path]]:
+    """The files of a plug-in that no package index can supply, by the folder from which Python imports them."""
+    top, starts = module.partition(".")[0], _starts(module)
+    if top == "mcbench" or all(_is_released(top, path) for path in _locations(top)):
+        return {}
+    found: dict[Path, list[Path]] = {}
+    for root in sorted(_followed(starts)[0]):
+        if not _is_ours(root):
+            folder = root if root in starts and root.parent.name not in _INSTALL_FOLDERS else root.parent
+            found.setdefault(folder, []).extend(_modules(root))
+    return found
+
+
+def _starts(module: str) -> list[Path]:
+    if (top := module.partition(".")[0]) == "mcbench":
+        return _ours(module)
+    return [path if path.parent.name in _INSTALL_FOLDERS else path.parent for path in _locations(top)]
+
+
+def _followed(starts: list[Path]) -> tuple[list[Path], dict[str, str]]:
+    """The outermost of these files and folders and of all unreleased ones that they import, and the libraries."""
+    waiting = list(starts)
     roots: set[Path] = set()
     followed: set[str] = set()
     versions: dict[str, str] = {}
@@ -67,8 +88,7 @@ def of(module: str) -> Code:
                 for library in _providers().get(top, ()):
                     _add_versions(library, versions)
                 waiting += [path for path in paths if not _is_released(top, path)]
-    outermost = [root for root in roots if not roots.intersection(root.parents)]
-    return Code(files=sorted(file for root in outermost for file in digests(root)), versions=versions)
+    return [root for root in roots if not roots.intersection(root.parents)], versions
 
 
 def _ours(name: str) -> list[Path]:
@@ -80,6 +100,11 @@ def _ours(name: str) -> list[Path]:
     if any(module.is_relative_to(PACKAGE / part) for part in CORE):
         return []
     return [module.parent if PACKAGE / "bench" in module.parent.parents else module]
+
+
+def _is_ours(path: Path) -> bool:
+    """Whether a path is among those of mcbench that are followed. In a checkout, a plug-in may lie beside them."""
+    return any(path.is_relative_to(PACKAGE / top) for top in ("bench", "reports"))
 
 
 def _locations(top: str) -> list[Path]:
@@ -126,8 +151,7 @@ def _modules(root: Path) -> Iterator[Path]:
 
 def _imports(file: Path) -> Iterator[str]:
     """The names that a file imports, anywhere in it. Only in our own can a relative import leave what is read."""
-    ours = any(file.is_relative_to(PACKAGE / top) for top in ("bench", "reports"))
-    package = ["mcbench", *file.parent.relative_to(PACKAGE).parts] if ours else []
+    package = ["mcbench", *file.parent.relative_to(PACKAGE).parts] if _is_ours(file) else []
     try:
         tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
     except SyntaxError, ValueError:

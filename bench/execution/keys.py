@@ -33,9 +33,14 @@ class Keys:
 
     def source_of(self, method: Spec) -> str:
         """A digest of a method's source code alone, which is the same on every machine."""
-        modules: set[str] = set()
-        _describe(method, modules)
-        return _digest([files for module in sorted(modules) if (files := self._code(module).files)] or self._methods)
+        return _digest([files for module in modules_of(method) if (files := self._code(module).files)] or self._methods)
+
+
+def modules_of(value: object) -> list[str]:
+    """The modules that define the classes in a config or a unit, nested ones included."""
+    modules: set[str] = set()
+    _describe(value, modules)
+    return sorted(modules)
 
 
 def _describe(value: Any, modules: set[str]) -> Any:

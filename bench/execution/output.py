@@ -16,7 +16,7 @@ from ...reports.schema import from_json, record, to_json
 from . import display
 
 DEFAULT_ROOT = Path("outputs")
-_REPORT_FILES = ("results.csv", "report.html", "report.json", "config.yaml", "provenance.json")
+_REPORT_FILES = ("results.csv", "report.html", "report.json", "config.yaml", "provenance.json", "replay.json")
 
 
 @record

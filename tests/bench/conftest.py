@@ -169,7 +169,7 @@ def real_bench(workspace, capsys):
     def bench(*arguments, output="out"):
         given = {argument.lstrip("+").partition("=")[0] for argument in arguments}
         only_studies = ("experiment" in given and not given & {"method", "methods"}) or "experiment=sizes" in arguments
-        reads_none = only_studies or {"task=report", "task=check"} & set(arguments)
+        reads_none = only_studies or {"task=report", "task=check", "task=replay"} & set(arguments)
         data = [] if reads_none or given & {"dataset", "datasets"} else ["dataset=file", "dataset.path=ratings.csv"]
         data += [] if reads_none or given & {"task", "ranking"} else ["ranking=false"]
         status = run(["--config-dir", "mine", *data, *([f"output={output}"] if output else []), *arguments])
