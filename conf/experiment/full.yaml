@@ -5,7 +5,8 @@ datasets:
   [movielens, insteval, cigar, college, tissue, ml_latest_small, ml100k, coat, douban, flixster, jester, ml1m, ml10m, netflix,
    movielens_binary, verbagg, voteview]
 methods:
-  [trace, weighted, smoothed, max, localmax, adaptive, onebit_trace, onebit_max, onebit_penalized, onebit_localmax,
+  [trace, weighted, smoothed, max, localmax, adaptive, lowrank,
+   onebit_trace, onebit_max, onebit_penalized, onebit_localmax,
    surprise, cmfrec, softimpute, libmf, myfm, smurff, onebit_libmf, onebit_myfm, onebit_smurff]
 repeats: 3
 skip_missing: true

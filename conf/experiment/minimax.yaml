@@ -5,6 +5,7 @@ methods:
   - {name: onebit_max, radius: 2.0, gamma: .inf, offsets: none, rank: auto, label: onebit_max told R}
   - {name: max, radius: 2.0, offsets: none, rank: auto, label: max told R}
   - trace
+  - lowrank
 repeats: 4
 studies:
   minimax:

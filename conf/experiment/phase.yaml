@@ -11,5 +11,6 @@ studies:
     rank: 5
     tolerance: 1.0e-4   # the relative error under which a matrix counts as recovered
     conditions: [10, 1.0e+5]
-    oversampling: [1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 2.0, 2.2, 2.5, 3.0, 4.0]   # samples a degree of freedom
+    # Samples for each degree of freedom, s / (rank (rows + cols - rank))
+    oversampling: [1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 2.0, 2.2, 2.5, 3.0, 4.0]
     give_rank: true     # a method with a `rank` argument gets the true rank, unless its config sets one

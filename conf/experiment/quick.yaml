@@ -5,7 +5,7 @@ title: Quick benchmark
 datasets:
   [movielens, insteval, cigar, college, tissue, synthetic, synthetic_skewed, movielens_binary, verbagg, synthetic_binary]
 methods:
-  [trace, weighted, smoothed, max, localmax, adaptive, capped, uniform_caps, floored, segment,
+  [trace, weighted, smoothed, max, localmax, adaptive, lowrank, capped, uniform_caps, floored, segment,
    onebit_trace, onebit_max, onebit_penalized, onebit_localmax]
 repeats: 1
 studies:
