@@ -59,7 +59,7 @@ def _headline(comparison: Comparison) -> str:
     if not comparison.rivals:
         return f"{best} has {score}; there is no other method to compare it with."
     if comparison.settings_tried > 1:
-        method = comparison.reference.method
+        method = comparison.reference.results[0].title or comparison.reference.method
         return (
             f"No winner is named: {best} has {score}, but it was picked on the test set from "
             f"{comparison.settings_tried} settings of {method}, so that score is optimistic and not a tuned method's."
@@ -126,7 +126,8 @@ def _surprise(comparison: Comparison) -> str:
 def _certainty(comparison: Comparison) -> str:
     count = len(comparison.seeds)
     fixed = count > 1 and comparison.data.resampling == "fixed"
-    design = "There is only one split" if count == 1 else f"There are only {count} splits"
+    unit = "draws" if comparison.data.resampling == "independent" else "splits"
+    design = "There is only one split" if count == 1 else f"There are only {count} {unit}"
     design = f"All {count} seeds share one test set" if fixed else design
     reach = "but not a change of training set" if fixed or count == 1 else "and only roughly a change of training set"
     text = {

@@ -12,6 +12,7 @@ import numpy as np
 from .entry import Entry, mean
 from .markup import plural
 from .metrics import RANKING_METRICS, sign
+from .names import for_readers
 from .records import BASELINES, DataSummary, Report, Result
 from .statistics import ALPHA, Estimate, holm, leave_one_out, over_rows, over_splits
 
@@ -99,8 +100,12 @@ class Comparison:
 
     @property
     def settings_tried(self) -> int:
-        """How many settings of the reference's method are ranked. If several, the test set has picked among them."""
-        return sum(entry.method == self.reference.method for entry in self.ranked)
+        """How many settings of the reference's method it was the best of. If several, the test set has picked it.
+
+        Settings with titles of their own count as methods of their own.
+        """
+        kinds = [(entry.method, entry.results[0].title) for entry in self.focal or self.ranked]
+        return kinds.count(kinds[0])
 
     @property
     def rankers(self) -> list[Entry]:
@@ -128,20 +133,14 @@ class Comparison:
         return over_splits(values, self.overlap)
 
 
-def _distinct(names: dict[str, str]) -> dict[str, str]:
-    """Names for readers by key. Where two keys have one name, each name is followed by its key."""
-    counts = Counter(names.values())
-    return {key: name if counts[name] == 1 or name == key else f"{name} [{key}]" for key, name in names.items()}
-
-
 def method_names(report: Report) -> dict[str, str]:
     """The name that a reader sees for each result's label."""
-    return _distinct({result.label: result.name for result in report.results})
+    return for_readers({result.label: result.title for result in report.results})
 
 
 def compare(report: Report) -> tuple[Comparison, ...]:
     """One comparison for each data set that has results and is not a study's."""
-    methods, names = method_names(report), _distinct({data.name: data.label for data in report.datasets})
+    methods, names = method_names(report), for_readers({data.name: data.title for data in report.datasets})
     grouped: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in report.results:
         grouped[result.dataset][methods[result.label]].append(result)
@@ -178,7 +177,7 @@ def _compare(name: str, data: DataSummary, runs: dict[str, list[Result]], focal_
 
     # A focal method is named beforehand, so its own pairs are the family. The best method is picked after seeing the
     # scores, so without a focal one the family is every pair, not only the pairs with the best.
-    focal = {entry.label: entry for entry in ranked if focal_name and entry.results[0].is_called(focal_name)}
+    focal = {entry.label: entry for entry in ranked if focal_name in entry.results[0].names}
     pairs = [(a, b) for a, b in combinations(scored, 2) if not focal or a in focal or b in focal]
     gaps = {(a, b): estimate({a: -sign(metric), b: sign(metric)}) for a, b in pairs}
     adjusted = holm([gap.p_value for gap in gaps.values()])

@@ -8,7 +8,10 @@ from .tables import records, scores, tuning, uses
 
 def of_chapter(chapter: Chapter) -> list[Table | Plot]:
     """The tables and figures of a data set. A sweep over its options has curves in place of each point's figures."""
-    sweep: list[Table | Plot] = [*curves.sweep_plots(chapter), scores.slopes_table(chapter)]
+    sweep: list[Table | Plot] = [
+        *curves.sweep_plots(chapter),
+        *(scores.slopes_table(chapter, axis) for axis in chapter.axes),
+    ]
     board, details = scores.leaderboard(chapter), scores.details_table(chapter)
     used = [uses.ranking_table(chapter), uses.intervals_table(chapter)]
     choices, budget = tuning.choices_table(chapter), tuning.solver_table(chapter)

@@ -9,6 +9,8 @@ _NAMES = {
     "mae": "MAE",
     "log_loss": "log loss",
     "auc": "AUC",
+    "scaled_mae": "scaled MAE",
+    "error_rate": "error rate",
     "true_mse": "true MSE",
     "oracle_mse": "oracle MSE",
     "oracle_ratio": "true / oracle",

@@ -105,9 +105,8 @@ def render(report: Report, folder: Path) -> str:
     """The page's HTML. Its tables and figures are also written under `folder`."""
     exporter, comparisons = _Exporter(report, folder), compare(report)
     parts = chapters(comparisons)
-    singles = [part.points[0] for part in parts if len(part.points) == 1]
     overview: list[_SavedTable | _SavedPlot] = [*exporter.table(main_table(comparisons), "main", label="tab:main")]
-    overview += exporter.section("", [verdicts_overview(singles)] if len(parts) > 1 else [])
+    overview += exporter.section("", [verdicts_overview(comparisons)] if len(comparisons) > 1 else [])
     crashes: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
     for result in report.results:
         if result.crashed:
@@ -122,7 +121,7 @@ def render(report: Report, folder: Path) -> str:
         report=report,
         style=source.joinpath("page.css").read_text(encoding="utf-8"),
         folded=len(parts) > MOST_UNFOLDED,
-        overall=overall(comparisons, "data set" if len(singles) == len(parts) else "comparison"),
+        overall=overall(comparisons, "data set" if len(comparisons) == len(parts) else "comparison"),
         overview=overview,
         chapters=[(chapter_answer(part), exporter.section(part.name, contents.of_chapter(part))) for part in parts],
         studies=[

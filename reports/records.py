@@ -113,12 +113,21 @@ class Result:
         return (self.title or self.method) + self.label.removeprefix(self.method)
 
     @property
+    def tried(self) -> list[dict[str, float | str]]:
+        """The options of each trial. A trial holds only numbers, and so has the text "solver=als" as a key."""
+        return [
+            {name: text or value for key, value in trial.params.items() for name, _, text in [key.partition("=")]}
+            for trial in self.trials
+        ]
+
+    @property
     def crashed(self) -> bool:
         return self.status == CRASHED
 
-    def is_called(self, name: str) -> bool:
-        """Whether `name` is this method's config name or title, with or without the variant."""
-        return name in (self.method, self.title or self.method, self.label, self.name)
+    @property
+    def names(self) -> set[str]:
+        """What the method may be called: its config's name or its title, with or without the variant."""
+        return {self.method, self.title or self.method, self.label, self.name}
 
 
 @record
@@ -148,12 +157,6 @@ class DataSummary:
     notes: tuple[str, ...] = ()
     terms: str = ""
     citation: str = ""
-
-    @property
-    def label(self) -> str:
-        """The name as a reader sees it: the title if there is one, followed by the point of a sweep."""
-        point = self.name.removeprefix(self.family) if self.family else ""
-        return self.title.removesuffix(point) + point if self.title else self.name
 
 
 @record

@@ -76,7 +76,9 @@ def _slopes(chapter: Chapter, axis: Axis) -> str:
     metric = chapter.metrics[0]
     curves = [curve for curve in axis.curves if curve.method not in BASELINES]
     slopes = [
-        f"{_with_margin(slope, axis)} for {curve.label}" for curve in curves if (slope := axis.slope(curve, metric))
+        f"{_with_margin(slope, axis)} for {curve.label}"
+        for curve in curves
+        if (slope := axis.fair_slope(curve, metric))
     ]
     if not slopes or any(curve.facet for curve in curves):
         return ""

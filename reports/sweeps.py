@@ -10,8 +10,11 @@ import numpy as np
 from .comparison import Comparison
 from .entry import Entry, mean
 from .markup import number, setting
+from .names import for_readers, joined, split
 from .schema import Value
 from .statistics import Estimate
+
+_STRAIGHT = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +33,12 @@ class Curve:
         """The mean over the seeds at each position that has the metric."""
         found = {x: (point, entry.scores(metric)) for x, point, entry in self.stops}
         return {x: point.over_seeds(scores.values()) for x, (point, scores) in found.items() if scores}
+
+    def straightness(self, metric: str, *, log: bool) -> float:
+        """The share of the means' variance that a straight line explains: R squared."""
+        points = np.array([(x, estimate.value) for x, estimate in self.estimates(metric).items()])
+        x, y = (np.log(points) if log else points).T
+        return float(np.corrcoef(x, y)[0, 1] ** 2) if np.ptp(y) else 1.0
 
     def slope(self, metric: str, *, log: bool) -> Estimate | None:
         """The least-squares slope of the means, on logarithmic axes or not, with a jackknife error over the seeds.
@@ -75,6 +84,11 @@ class Axis:
         """The slope of a curve on these axes, if the key's values have an order."""
         return None if self.names else curve.slope(metric, log=self.log)
 
+    def fair_slope(self, curve: Curve, metric: str) -> Estimate | None:
+        """The slope, unless the curve bends too much for it to be quoted alone."""
+        slope = self.slope(curve, metric)
+        return slope if slope and curve.straightness(metric, log=self.log) >= _STRAIGHT else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Chapter:
@@ -101,13 +115,11 @@ def chapters(comparisons: Sequence[Comparison]) -> list[Chapter]:
     families: dict[tuple[str, str], list[Comparison]] = defaultdict(list)
     for point in comparisons:
         families[point.data.family or point.data.name, point.metric].append(point)
+    sweeps = {key: points for key, points in families.items() if _data_keys(points)}
+    names = for_readers({family: points[0].data.title for (family, _), points in sweeps.items()})
     found = []
-    for (family, _), points in families.items():
-        if _data_keys(points):
-            name = points[0].name.removesuffix(points[0].data.name.removeprefix(family))
-            found.append(_chapter(name, points))
-        else:
-            found += [_chapter(point.name, [point]) for point in points]
+    for key, points in families.items():
+        found += [_chapter(names[key[0]], points)] if key in sweeps else [_chapter(p.name, [p]) for p in points]
     return found
 
 
@@ -117,8 +129,8 @@ def training_size(point: Comparison) -> float:
 
 
 def _swept(entry: Entry) -> dict[str, Value]:
-    """A key without a dot, such as `seed` or `method`, chooses what runs and is no axis."""
-    return {key: value for key, value in entry.results[0].swept.items() if "." in key}
+    """The keys that set options. Those such as `seed` and `method` choose what runs, and are no axes."""
+    return {key: value for key, value in entry.results[0].swept.items() if "." in key or key == "budget"}
 
 
 def _values(points: Sequence[Comparison]) -> dict[str, list[Value]]:
@@ -131,7 +143,7 @@ def _values(points: Sequence[Comparison]) -> dict[str, list[Value]]:
 
 
 def _is_of_data(key: str) -> bool:
-    return key.lstrip("+").startswith("dataset.")
+    return key.startswith("dataset.")
 
 
 def _data_keys(points: Sequence[Comparison]) -> list[str]:
@@ -155,14 +167,14 @@ def _chapter(name: str, points: Sequence[Comparison]) -> Chapter:
 def _axis(points: Sequence[Comparison], key: str, values: Sequence[Value]) -> Axis:
     ordered = all(type(value) in (int, float) and math.isfinite(value) for value in values)  # type: ignore[arg-type]
     names = () if ordered and not key.endswith(".seed") else tuple(map(_exact, values))
-    is_size = key.lstrip("+") == "dataset.size" and not names  # which counts the test set too
+    is_size = key == "dataset.size" and not names  # which counts the test set too
     others = [other for other in _data_keys(points) if other != key]
     stops: dict[tuple[str, str, str], dict[float, tuple[Comparison, Entry]]] = defaultdict(dict)
     for point in points:
         for entry in point.listed:
             if key in (swept := _swept(entry)) and entry.label in point.scores:
                 x = names.index(_exact(swept[key])) if names else training_size(point) if is_size else swept[key]
-                label = entry.label if _is_of_data(key) else _without(entry, key.partition(".")[2])
+                label = entry.label if _is_of_data(key) else _without(entry.label, key.removeprefix("method."))
                 stops[_describe(point, others), label, entry.method][float(x or 0)] = point, entry
     curves = (
         Curve(label=label, method=method, facet=facet, stops=tuple((x, *found[x]) for x in sorted(found)))
@@ -171,8 +183,6 @@ def _axis(points: Sequence[Comparison], key: str, values: Sequence[Value]) -> Ax
     return Axis(key=key, label="training observations" if is_size else key, names=names, curves=tuple(curves))
 
 
-def _without(entry: Entry, option: str) -> str:
-    """The entry's name without one option of its variant."""
-    result = entry.results[0]
-    kept = [part for part in result.variant.split(", ") if not part.startswith(f"{option}=")]
-    return replace(result, variant=", ".join(kept)).name
+def _without(label: str, option: str) -> str:
+    stem, options = split(label)
+    return joined(stem, (each for each in options if not each.startswith(f"{option}=")))

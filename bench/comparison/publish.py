@@ -15,7 +15,8 @@ from ...reports.studies import Table
 from ...reports.summary import MOST_UNFOLDED, chapter_answer, tally
 from ...reports.sweeps import Chapter, chapters
 from ...reports.tables import records, scores, uses
-from ...reports.tables.overview import main_table
+from ...reports.tables.overview import main_table, verdicts_overview
+from ..config.components import require_known
 from ..execution import display
 from ..execution.output import Output
 from ..execution.units import Failure
@@ -57,9 +58,12 @@ def show(report: Report) -> None:
     parts = chapters(comparisons)
     brief = len(parts) > MOST_UNFOLDED
     tables = [] if brief else [table for part in parts for table in _tables(part)]
+    tables += [main_table(comparisons)]
+    if brief or len(parts) < len(comparisons):  # no leaderboard has given the verdicts
+        tables += [verdicts_overview(comparisons)]
     for study in report.studies:
         tables += [records.verdicts_table(study), *[table for table in study.tables if not table.folded][:1]]
-    for table in (*tables, main_table(comparisons)):
+    for table in tables:
         if table.rows and not table.folded:
             display.table(table)
     display.say()
@@ -73,8 +77,8 @@ def show(report: Report) -> None:
 
 
 def _tables(chapter: Chapter) -> list[Table]:
-    makers = scores.leaderboard, scores.details_table, uses.ranking_table, uses.intervals_table, scores.slopes_table
-    return [make(chapter) for make in makers]
+    makers = scores.leaderboard, scores.details_table, uses.ranking_table, uses.intervals_table
+    return [*(make(chapter) for make in makers), *(scores.slopes_table(chapter, axis) for axis in chapter.axes)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +100,11 @@ class Rebuild(Checked):
         report = merge([_read(Path(folder)) for folder in folders])
         if "title" in job.settings.typed | job.settings.from_experiment:
             report = replace(report, title=job.settings.title)
+        if "focal" in job.settings.typed | job.settings.from_experiment:
+            report = replace(report, focal=job.settings.focal or "")
+            if report.focal:
+                known = {name for point in compare(report) for entry in point.listed for name in entry.results[0].names}
+                require_known("focal method", report.focal, known)
         report = replace(report, figure_width=self.figure_width or report.figure_width)
         job.output.claim()
         kept = _kept_files(Path(folders[0])) if len(folders) == 1 else None

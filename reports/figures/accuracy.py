@@ -39,7 +39,10 @@ def _test_label(comparison: Comparison) -> str:
 
 def scores_plot(comparison: Comparison) -> DotPlot:
     """Each method's score, and its paired difference from the focal or the best one."""
-    shown, baseline, panels = {entry.label for entry in in_view(comparison)}, comparison.baseline, []
+    baseline, panels = comparison.baseline, []
+    # A method that ties with one in view stretches nothing.
+    ends = [comparison.scores[entry.label].value for entry in in_view(comparison)] or [0.0]
+    shown = {name for name, s in comparison.scores.items() if abs(s.value - ends[0]) <= 1.2 * abs(ends[-1] - ends[0])}
 
     def dot(entry: Entry, estimate: Estimate) -> Dot:
         off = entry.label not in shown

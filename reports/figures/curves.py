@@ -39,7 +39,7 @@ def _series(label: str, method: str, estimates: dict[float, Estimate], axis: Axi
 
 
 def _named(curve: Curve, axis: Axis, metric: str, with_slope: bool) -> str:
-    slope = axis.slope(curve, metric) if with_slope and metric != "oracle_ratio" else None
+    slope = axis.fair_slope(curve, metric) if with_slope and metric != "oracle_ratio" else None
     return f"{curve.label}, slope {axis.format(slope.value)}" if slope else curve.label
 
 
@@ -55,8 +55,8 @@ def _references(curves: list[Curve], axis: Axis, metric: str, shown: set[str], w
     floor = {x: estimate.value for x, estimate in longest.estimates("oracle_mse").items() if estimate.value > 0}
     if metric == "true_mse" and floor:
         label = _named(replace(longest, label="oracle"), axis, "oracle_mse", with_slope and axis.of_data)
-        found.append(replace(level, label=label, x=tuple(floor), y=tuple(floor.values())))
-    return [*found, level] if metric == "oracle_ratio" else found
+        found.insert(0, replace(level, label=label, x=tuple(floor), y=tuple(floor.values())))
+    return [level, *found] if metric == "oracle_ratio" else found
 
 
 def _in_view(chapter: Chapter, metric: str) -> set[str]:
@@ -92,7 +92,7 @@ def _plot(chapter: Chapter, axis: Axis, metric: str) -> LinePlot:
     banded = any(series.low for panel in panels for series in panel.series)
     notes = [
         _spread(chapter, "Bars" if axis.names else "Bands", banded),
-        f"Slopes are fitted on {'log-log' if axis.log else 'linear'} axes."
+        f"Slopes are fitted on {'log-log' if axis.log else 'linear'} axes, and given for curves that are nearly straight."
         * any(", slope " in series.label for panel in panels for series in panel.series),
         f"Off the scale: {listing(hidden)}." * bool(hidden),
         f"Only the first {_MOST_PANELS} of {len(facets)} panels are shown." * (len(facets) > _MOST_PANELS),

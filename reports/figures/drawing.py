@@ -24,6 +24,7 @@ COLUMN_WIDTH = 3.25
 """A facet's width in inches, which is that of a column in a two-column paper."""
 
 _NARROWEST_FACET, _RIGHT, _BOTTOM = 2.6, 0.15, 0.42
+_GREYS = ("#000000", "#555555", "#999999")
 _DASHES = ((4.0, 2.0), (1.0, 1.5), (6.0, 1.5, 1.0, 1.5), (9.0, 3.0))
 _LEGEND: dict[str, Any] = {"labelspacing": 0.4, "columnspacing": 1.0, "handletextpad": 0.5, "borderaxespad": 0.1}
 _STYLE: dict[Any, Any] = {
@@ -86,7 +87,8 @@ def _looks(plot: Plot, methods: Mapping[str, Look]) -> dict[str, Look]:
             looks[label] = Look("#bbbbbb")
         elif style == "reference":
             colour = own.colour if own else "#555555"
-            used = sum(bool(look.dashes) and look.colour == colour for look in looks.values())
+            alike = _GREYS if colour in _GREYS else (colour,)
+            used = sum(bool(look.dashes) and look.colour in alike for look in looks.values())
             looks[label] = Look(colour, dashes=_DASHES[used % len(_DASHES)])
         elif own:
             taken = [look.marker for look in looks.values() if look.colour == own.colour]

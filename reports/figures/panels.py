@@ -102,15 +102,19 @@ def _draw_series(axes: Axes, series: Series, look: Look, plot: LinePlot, log_x: 
     x, y = _drawable(series.x, log_x), _drawable(series.y, plot.log_y)
     drawn = [axes.add_line(line(look, x, y, joined=series.style != "points"))]
     if series.style == "line":
-        drawn[0].set_markevery(math.ceil(len(x) / _MOST_MARKERS) or 1)
+        drawn[0].set_markevery(len(x) // _MOST_MARKERS or 1)
     if series.low:
         # An interval that reaches zero runs off the bottom of a logarithmic axis.
         ends = np.column_stack([series.low, series.high, np.full(len(x), np.nan)])
         ends[np.isnan(y)] = np.nan
         if plot.bands:
+            if plot.log_y:
+                ends[:, 0] = np.maximum(ends[:, 0], y / 1000)
             outline = np.column_stack([np.r_[x, x[::-1]], np.r_[ends[:, 0], ends[::-1, 1]]])
             if len(outline := outline[np.isfinite(outline).all(axis=1)]):
                 axes.add_artist(Polygon(outline, facecolor=look.colour, alpha=0.2, linewidth=0))
+            if plot.log_y:
+                ends[:, 0] = np.maximum(ends[:, 0], y / 3)  # a band that nears zero must not stretch the axis
         else:
             drawn.append(Line2D(np.repeat(x, 3), ends.ravel(), color=look.colour, linewidth=0.85))
             axes.add_artist(drawn[-1])

@@ -5,13 +5,13 @@ Each shows a method's first seed, since searches on different splits visit diffe
 
 import math
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..comparison import Comparison
 from ..markup import setting
 from ..metrics import metric_name
-from ..records import BASELINES, Progress, Result, Trial
+from ..records import BASELINES, Progress, Result
 from ..studies import Grid, HeatMap, LinePlot, Panel, Series
 
 # Keeps a report on many data sets small; report.json has every method's trials.
@@ -25,20 +25,29 @@ def _first_runs(comparison: Comparison) -> dict[str, Result]:
     return {label: run for label, run in runs.items() if run.method not in BASELINES} or runs
 
 
-def _scored(result: Result) -> list[Trial]:
+@dataclass(frozen=True)
+class _Trial:
+    """A trial whose options may be text."""
+
+    params: dict[str, Any]
+    score: float
+
+
+def _scored(result: Result) -> list[_Trial]:
     """Best first. Trials that standardised otherwise than the fit did are in other units, and are left out."""
     chosen = result.params.get("standardize")
-    kept = [t for t in result.trials if math.isfinite(t.score) and t.params.get("standardize", chosen) == chosen]
+    trials = [_Trial(options, trial.score) for options, trial in zip(result.tried, result.trials, strict=True)]
+    kept = [t for t in trials if math.isfinite(t.score) and t.params.get("standardize", chosen) == chosen]
     return sorted(kept, key=lambda trial: trial.score)
 
 
-def _first_stage(trials: list[Trial]) -> list[Trial]:
+def _first_stage(trials: list[_Trial]) -> list[_Trial]:
     """A second stage lowers the score at the one setting where it was tried, which would make that look decisive."""
     single = [t for t in trials if (t.params.get("power", 0), t.params.get("relief", 1)) == (0, 1)]
     return single or trials
 
 
-def _profile(trials: list[Trial], option: str) -> dict[Any, float]:
+def _profile(trials: list[_Trial], option: str) -> dict[Any, float]:
     """The best score at each value of an option, best first."""
     best: dict[Any, float] = {}
     for trial in trials:
@@ -60,12 +69,12 @@ def _best_point(blank: Series, scores: dict[float, float]) -> Series:
     return replace(blank, x=(x,), y=(scores[x],), hollow=(0,), style="points")
 
 
-def _paths_panel(blank: Series, trials: list[Trial], option: str) -> Panel | None:
+def _paths_panel(blank: Series, trials: list[_Trial], option: str) -> Panel | None:
     """A path along `option` for each setting of the other options, if the search walked such paths."""
     overall = _profile(trials, option)
     if not all(_is_number(value) and value > 0 for value in overall):
         return None
-    settings: dict[str, list[Trial]] = defaultdict(list)
+    settings: dict[str, list[_Trial]] = defaultdict(list)
     for trial in trials:
         settings[repr(sorted(item for item in trial.params.items() if item[0] != option))].append(trial)
     paths = [path for group in settings.values() if len(path := _profile(group, option)) > 1]
@@ -77,7 +86,7 @@ def _paths_panel(blank: Series, trials: list[Trial], option: str) -> Panel | Non
     return Panel(series=(_best_point(blank, overall), _curve(blank, widest), *others), x_label=option)
 
 
-def _option_panel(blank: Series, trials: list[Trial], option: str) -> Panel | None:
+def _option_panel(blank: Series, trials: list[_Trial], option: str) -> Panel | None:
     """The best score at each value of `option`. A random search's values are not joined, since the rest vary too."""
     scores = _profile(trials, option)
     if len(scores) < 2 or scores.keys() == {0, 1}:  # a switch is no axis
@@ -94,7 +103,7 @@ def _option_panel(blank: Series, trials: list[Trial], option: str) -> Panel | No
 
 def _search_panels(label: str, result: Result) -> list[Panel]:
     trials, blank = _scored(result), Series(label=label, method=result.method, x=(), y=())
-    options = list(dict.fromkeys(name for trial in result.trials for name in trial.params))
+    options = list(dict.fromkeys(name for options in result.tried for name in options))
     paths = [panel for name in ("penalty", "radius") if (panel := _paths_panel(blank, trials, name))]
     if paths:  # the other options show as paths, and only a rank that was really searched gets a panel
         trials = _first_stage(trials)

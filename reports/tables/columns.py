@@ -67,11 +67,3 @@ def with_margins(name: str, estimates: Sequence[Estimate | None], bold: Sequence
     margins = [estimate.margin if estimate else math.nan for estimate in estimates]
     decimals = decimals_for(values)
     return Column(name, values, 3, decimals, bold=bold), Column(f"{name} ±", margins, 2, decimals, margin=True)
-
-
-def with_interval(name: str, estimates: Sequence[Estimate | None], decimals: int | None) -> list[Column]:
-    """Estimates and the ends of their intervals."""
-    rows = [(estimate.value, *estimate.interval) if estimate else (math.nan,) * 3 for estimate in estimates]
-    return [
-        Column(title, [row[at] for row in rows], 3, decimals) for at, title in enumerate((name, "95% low", "95% high"))
-    ]

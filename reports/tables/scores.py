@@ -7,11 +7,11 @@ from dataclasses import replace
 from ..comparison import Comparison, Difference
 from ..entry import Entry
 from ..metrics import INTERVAL_METRICS, RANKING_METRICS, metric_name
-from ..records import AXES
+from ..records import AXES, BASELINES
 from ..statistics import Estimate
 from ..studies import Table
-from ..sweeps import Chapter, training_size
-from .columns import Column, decimals_for, names_in, score_column, table_of, with_interval, with_margins
+from ..sweeps import Axis, Chapter, training_size
+from .columns import Column, decimals_for, names_in, score_column, table_of, with_margins
 
 type Rows = Sequence[tuple[Comparison, Entry]]
 
@@ -156,27 +156,31 @@ def frequency_table(point: Comparison) -> Table:
     )
 
 
-def slopes_table(chapter: Chapter) -> Table:
-    """The slope of each curve of a sweep."""
+def slopes_table(chapter: Chapter, axis: Axis) -> Table:
+    """The slope of each curve along one key of a sweep. Baselines have none, unless they are alone."""
+    curves = [curve for curve in axis.curves if curve.method not in BASELINES] or axis.curves
     rows = [
-        (axis, metric, curve, slope)
-        for axis in chapter.axes
+        (metric, curve, slope)
         for metric in chapter.metrics
-        for curve in axis.curves
+        for curve in curves
         if metric != "oracle_ratio" and (slope := axis.slope(curve, metric))
     ]
-    several = len({axis.key for axis, *_ in rows}) > 1
-    logs = {axis.log for axis, *_ in rows}
+    slopes = with_margins("log-log slope" if axis.log else "slope", [slope for *_, slope in rows])
+    fits = [curve.straightness(metric, log=axis.log) if len(curve.stops) > 2 else None for metric, curve, _ in rows]
+    notes = [
+        "Least-squares slopes of the mean curves.",
+        "± gives 95% jackknife intervals over the seeds." * any(slope.df for *_, slope in rows),
+        "A slope of -1 means that the error halves when the key doubles." * axis.log,
+        "A low R² means a flat or a bent curve, which one slope sums up poorly." * any(fits),
+    ]
     return table_of(
-        f"{chapter.name}: fitted slopes" + "".join(f" along {axis.label}" for axis, *_ in rows[:1] if not several),
+        f"{chapter.name}: slopes along {axis.label}",
         [
-            Column("along", [axis.label if several else None for axis, *_ in rows]),
-            Column("where", [curve.facet for _, _, curve, _ in rows]),
-            Column("metric", [metric_name(metric) for _, metric, _, _ in rows]),
-            Column("method", [curve.label for _, _, curve, _ in rows]),
-            *with_interval("slope", [slope for *_, slope in rows], 3 if logs == {True} else None),
-            Column("axes", ["log-log" if axis.log else "linear" for axis, *_ in rows]),
+            Column("metric", [metric_name(metric) for metric, _, _ in rows]),
+            Column("where", [curve.facet for _, curve, _ in rows]),
+            Column("method", [curve.label for _, curve, _ in rows]),
+            *(replace(column, decimals=3 if axis.log else None) for column in slopes),
+            Column("R²", fits, decimals=2),
         ],
-        note="Least-squares slopes of the mean curves, with jackknife intervals over the seeds. On log-log axes, a "
-        "slope of -1 means that the error halves when the key doubles. One slope sums up a bent curve poorly.",
+        note=" ".join(filter(None, notes)),
     )

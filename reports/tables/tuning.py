@@ -19,7 +19,7 @@ _MOST_LISTED = 10
 
 
 def _tuned_options(entry: Entry) -> list[str]:
-    tried = names_in(names for r in entry.finished for names in (*(trial.params for trial in r.trials), r.at_edge))
+    tried = names_in(names for r in entry.finished for names in (*r.tried, r.at_edge))
     return [name for name in tried if any(name in result.params for result in entry.finished)]
 
 

@@ -207,6 +207,15 @@ def test_the_edge_of_a_range_the_final_fit_and_the_floor_are_told(report_of):
     assert "oracle" not in text(changed(report, "localmax", metrics=metrics | {"oracle_mse": 0}))
 
 
+def test_a_title_keeps_only_the_options_that_tell_its_settings_apart(report_of, result_of):
+    kinds = [("Small", "rank=2, ridge=1"), ("Ours", "rank=9, ridge=1"), ("Ours", "rank=9, ridge=2")]
+    extra = [result_of("ratings", "als", 0, 0.7 + at / 20, title=t, variant=v) for at, (t, v) in enumerate(kinds)]
+    report = report_of({}, extra=extra)
+    assert list(compare(report)[0].scores) == ["Small", "Ours (ridge=1)", "Ours (ridge=2)"]
+    assert text(report).startswith("Small wins")
+    assert text(replace(report, focal="Ours")).startswith("No winner is named: Ours (ridge=1)")
+
+
 def test_two_methods_with_one_title_stay_apart(report_of):
     report = changed(changed(report_of(LEVELS), "mean", title="Base"), "offsets", title="Base")
     assert list(compare(report)[0].scores) == ["localmax", "Base [offsets]", "Base [mean]"]

@@ -68,6 +68,12 @@ def test_a_plugins_search_has_a_panel_for_each_option(report_of):
     assert (ridges.series[1].y, ridges.linear_x, ranks.linear_x) == ((2, 2.5), True, False)
 
 
+def test_choices_that_are_no_numbers_are_named(report_of):
+    trials = [({"solver=sgd": 1}, 0.8), ({"solver=als": 1}, 0.9)]
+    (panel,) = solver_plots.validation_plot(searched(report_of, trials)).panels
+    assert (panel.x_label, panel.x_names, panel.series[1].y) == ("solver", ("als", "sgd"), (0.9, 0.8))
+
+
 def test_frequency_and_calibration_pool_seeds_by_their_entries(report_of):
     report = report_of({"offsets": 0.9, "max": 0.8}, range(2))
     results = [

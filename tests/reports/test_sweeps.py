@@ -92,14 +92,24 @@ def test_one_draw_has_a_slope_and_no_band():
     plot = next(sweep_plots(found))
     assert not plot.panels[0].series[0].low
     assert "repeats=5" in plot.caption
-    assert slopes_table(found).columns == ("metric", "method", "slope", "axes")
+    assert slopes_table(found, *found.axes).columns == ("metric", "method", "log-log slope", "R²")
 
 
 def test_a_methods_key_is_an_axis_with_the_other_methods_level():
     plot = next(sweep_plots(chapter(swept(ranks=(1, 2, 4)))))
-    mine, trace, _ = plot.panels[0].series
+    mine, _, trace = plot.panels[0].series
     assert (plot.x_label, mine.x, trace.x, trace.style) == ("method.rank", (1, 2, 4), (1, 4), "reference")
     assert float(mine.label.removeprefix("mine, slope ")) == pytest.approx(1, abs=0.1)
+
+
+def test_a_bent_curve_has_its_slope_only_beside_its_r_squared():
+    report = swept(ranks=(1, 2, 4))
+    dip = [replace(r, metrics=r.metrics | {"true_mse": 1e-4}) if r.variant == "rank=2" else r for r in report.results]
+    found = chapter(replace(report, results=dip))
+    mine = next(sweep_plots(found)).panels[0].series[0]
+    line = stats.linregress(np.log(mine.x), np.log(mine.y))
+    *_, slope, _, r_squared = slopes_table(found, *found.axes).rows[0]
+    assert (mine.label, slope, r_squared) == ("mine", pytest.approx(line.slope), pytest.approx(line.rvalue**2))
 
 
 def test_each_of_several_keys_is_an_axis_with_the_others_as_panels_or_curves():
@@ -122,7 +132,7 @@ def test_each_of_several_keys_is_an_axis_with_the_others_as_panels_or_curves():
 def test_values_that_are_not_numbers_are_named_and_have_no_slope():
     found = chapter(swept(sampling=("uniform", "skewed", None)))
     assert next(sweep_plots(found)).panels[0].x_names == ("uniform", "skewed", "null")
-    assert not slopes_table(found).rows
+    assert not slopes_table(found, *found.axes).rows
 
 
 def test_a_crash_leaves_a_point_out_of_its_curve_and_is_told():
