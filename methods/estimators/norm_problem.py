@@ -49,6 +49,7 @@ class NormProblem(SolvedMethod):
         power: Above 0, a second stage charges each direction in proportion to its strength to the minus `power`.
         relief: The factor on all of that stage's charges. A second stage is not convex, and so has no gap.
         holdout: The share of the training data that tuning scores on.
+        budget: The most candidates that tuning may try. By default it goes on until none is better.
         certify: If False, stop within about `tol` of a stationary point, with no certificate.
     """
 
@@ -70,6 +71,7 @@ class NormProblem(SolvedMethod):
     power: Power | None = 0.0
     relief: Positive | None = 1.0
     holdout: Annotated[float, interval(0, 0.5, "(]")] = HOLDOUT
+    budget: Count | None = None
     certify: bool = True
 
     def __post_init__(self) -> None:
@@ -92,7 +94,7 @@ class NormProblem(SolvedMethod):
 
     def unused_options(self) -> dict[str, str]:
         """Why each parameter that the others leave without effect has none. `fit.params` may still hold it."""
-        unused = {} if self.unset() else {"holdout": "nothing is left to tune"}
+        unused = {} if self.unset() else dict.fromkeys(("holdout", "budget"), "nothing is left to tune")
         if self.offsets != "both":
             unused |= dict.fromkeys(("offset_penalty", "col_offset_penalty"), f"offsets={self.offsets} fits no effects")
         return unused

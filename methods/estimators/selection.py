@@ -46,12 +46,15 @@ def tune[Norm: NormProblem](
     parts = folds(train, method.holdout, method.seed, validation)
     # Other offsets, or a bound in the values' units, describe a model of the values as they are.
     scales = method.unlike_columns(train) if method.offsets == "both" and method.gamma in (None, math.inf) else None
-    ways = [best := _Selection(NormScorer(method, design, parts, scales, pool, monitor))]
+    budget = method.budget or math.inf
+    share = math.ceil(budget / 2) if scales and method.budget else budget  # so that standardising gets its trial
+    ways = [best := _Selection(NormScorer(method, design, parts, scales, pool, monitor), share)]
     raw = best.score.errors(best.first)
-    if scales and design.loss.score(raw.loss_in_deviations, raw.count) > _GOOD_IN_EVERY_UNIT:
+    if scales and budget > 1 and design.loss.score(raw.loss_in_deviations, raw.count) > _GOOD_IN_EVERY_UNIT:
         scaled = replace(method, standardize=True).design(train)
-        ways.append(_Selection(NormScorer(method, scaled, parts, scales, pool, monitor)))
+        ways.append(_Selection(NormScorer(method, scaled, parts, scales, pool, monitor), budget - best.trials))
         best = ways[ways[1].score.errors(ways[1].first).beats(raw, design.loss)]
+    best.score.budget = len(best.score.scores) + budget - sum(way.trials for way in ways)
     method = best.finish()
     return method, best.score.design, tuple(t for way in ways for t in way.score.trials(best.score.in_deviations))
 
@@ -59,7 +62,8 @@ def tune[Norm: NormProblem](
 class _Selection[Norm: NormProblem]:
     """Making one finds `first`: the best penalty or radius, and rank, with the other parameters at their starts."""
 
-    def __init__(self, score: NormScorer[Norm]) -> None:
+    def __init__(self, score: NormScorer[Norm], budget: float) -> None:
+        score.budget = budget
         self.score, method, units = score, score.method, score.design.units
         unset = method.unset()
         ladders = method.ladders | {"gamma": Ladder(tuple(units.scale * rung for rung in _GAMMAS), math.inf)}
@@ -78,13 +82,21 @@ class _Selection[Norm: NormProblem]:
             best[self.strength] = 2.0 ** math.ceil(math.log2(score.residual)) * (usual or units.scale / 4)
         self.first = self._grown(self._weakened(best))
 
+    @property
+    def trials(self) -> int:
+        """How many candidates have been fitted so far."""
+        return len(self.score.trials(False))
+
     def finish(self) -> Norm:
         """Tune the rest, and give the best method for the whole of the training data."""
-        score, best = self.score, self.first
+        score, best, budget = self.score, self.first, self.score.budget
         if score.method.constrains_rank and "rank" in best:
             best = self._narrowed(best)
+        if self.second_stage:  # it gains more than the ladders do, so half of the trials that are left are kept for it
+            score.budget = (budget + len(score.scores) - 1) / 2
         if not score.is_exact(best):
             best = settle(score, best, self.ladders, self.strength)
+        score.budget = budget
         if self.second_stage and not score.is_exact(best):
             powers = {"power": _POWERS} if "power" in self.second_stage else {}
             relief = "relief" if "relief" in self.second_stage else None
@@ -107,7 +119,7 @@ class _Selection[Norm: NormProblem]:
         while not score.is_exact(best):
             best = adjust(score, best, self.strength, 2**0.5)
             solver = score.solvers(best)[0]
-            if "rank" not in best or not solver.could_grow() or solver.point.spare(IN_REAL_USE):
+            if "rank" not in best or score.is_spent or not solver.could_grow() or solver.point.spare(IN_REAL_USE):
                 break
             wider = best | {"rank": min(2 * best["rank"] + 2, score.design.short)}
             gains = score.method.rank == "auto" or self._gains(best, wider)
@@ -120,16 +132,21 @@ class _Selection[Norm: NormProblem]:
     def _narrowed(self, wide: Params) -> Params:
         """The least rank that is as good as any, with its own penalty: by doubling from 1, and then by bisection.
 
-        Above the true rank the score is nearly flat, so a search from there would find no slope.
+        Above the true rank the score is nearly flat, so a search from there would find no slope. On a budget, each
+        rank gets one trial, at half the penalty, and only the best has its own tuned.
         """
         score, point = self.score, self.score.solvers(wide)[0].point
         as_good = _AS_EXACT * score(wide) * score.is_exact(wide)
-        found = {int(wide["rank"]): wide}
+        found, thorough = {int(wide["rank"]): wide}, score.method.budget is None
+        halved = {"penalty": wide["penalty"] / 2} if "penalty" in wide else {}
+
+        def tuned(params: Params) -> Params:
+            weakened = self._weakened(params)
+            return weakened if as_good else adjust(score, weakened, self.strength, 2**0.5)
 
         def at(rank: int) -> float:
             if rank not in found:
-                weakened = self._weakened(wide | {"rank": rank})
-                found[rank] = weakened if as_good else adjust(score, weakened, self.strength, 2**0.5)
+                found[rank] = tuned(wide | {"rank": rank}) if thorough else wide | halved | {"rank": rank}
             return max(score(found[rank]), as_good)
 
         rank = 1
@@ -145,6 +162,8 @@ class _Selection[Norm: NormProblem]:
                 break
             for rank in sorted(between):
                 at(rank)
+        if not thorough and not score.is_spent:
+            found[best] = tuned(found[best])
         by_luck = score(found[best]) * (1 + _LUCK * score.tie) > score(wide) and not as_good
         score.keep_rank(chosen := wide if by_luck else found[best])
         return chosen
@@ -152,4 +171,7 @@ class _Selection[Norm: NormProblem]:
     def _gains(self, narrow: Params, wide: Params) -> bool:
         """A second stage makes use of directions that the first shrinks too hard to gain from, so both get one."""
         before = self.score(narrow | self.second_stage)
+        if self.score.is_spent:
+            return False
+        self.score.budget -= 1  # a probe is a trial too, though its score is not kept
         return self.score.measured(wide | self.second_stage, _PROBE_PASSES) < before * (1 - _WORTH_DOUBLING)

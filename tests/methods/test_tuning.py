@@ -151,3 +151,14 @@ def test_beside_a_given_penalty_the_rest_is_tuned_at_the_rank_that_auto_reaches(
     matrix = np.random.default_rng(0).standard_normal((60, 50))
     fit = m.SmoothedTraceNorm(penalty=100, rank="auto", certify=False).fit(matrix)
     assert fit.trials[-1].params["rank"] == fit.row_factors.shape[1] == 50
+
+
+@pytest.mark.parametrize("units", [1, 10 ** np.linspace(0, 3, 12)])
+@pytest.mark.parametrize("budget", [1, 2, 9])
+@pytest.mark.parametrize("kind", [m.AdaptiveNorm, m.RankConstrained])
+def test_tuning_keeps_to_a_budget(kind, budget, units):
+    rng = np.random.default_rng(0)
+    table = (rng.normal(size=(40, 2)) @ rng.choice([-1, 1], (2, 12)) + rng.normal(0, 0.3, (40, 12))) * units
+    fit = kind(budget=budget).fit(table)
+    assert len(fit.trials) == budget
+    assert (fit.col_scales is not None) == (budget > 1 and np.ndim(units) == 1)
