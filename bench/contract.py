@@ -15,7 +15,8 @@ from ..datasets.splits import RandomSplit
 from ..methods import Observations
 from ..methods.kernels.arrays import Array
 from ..methods.support.errors import InputError
-from ..reports.records import CRASHED, Result
+from ..methods.tuning.tuned import Tuned
+from ..reports.records import CRASHED, Result, Trial
 from ..reports.schema import from_json, to_json
 from .comparison.answers import deviations, intervals, predictions, probabilities
 from .comparison.evaluation import evaluate, fit_with_progress
@@ -34,6 +35,8 @@ _RECORDED = {
     "objective": "a number",
     "gap": "a number",
     "passes": "a whole number",
+    "at_edge": "a tuple of the names of options",
+    "final_seconds": "a number",
     "row_factors": "a matrix, whose width is reported as the rank",
 }
 """The optional attributes of a model that go into its result, and what each must be."""
@@ -51,7 +54,7 @@ def _problem(binary: bool, seed: int) -> Dataset:
         name="the test data",
         observations=Observations([f"row {row}" for row in rows], 1000 + 7 * cols, values),
         binary=binary,
-        value_range=(float(values.min()), float(values.max())),
+        value_range=(0.0, 1.0) if binary else (1.0, 5.0),
         fingerprint="",
         notes=(),
         splitter=RandomSplit(test_fraction=0.4),
@@ -64,12 +67,18 @@ def _require(holds: object, otherwise: str) -> None:
 
 
 class _Subject:
-    """A method, fitted once for all the tests."""
+    """A method, tuned once if it has a `tune:` block, and fitted once for all the tests."""
 
     def __init__(self, method: Any) -> None:
         self.method, self.dataset = method, _problem(method.binary, seed=0)
         split = self.dataset.split()
         self.train, self.test = split.train, split.test
+        self.tuning_error: Exception | None = None
+        if isinstance(method, Tuned):
+            try:
+                self.method = method.choose(self.train).method
+            except Exception as error:  # the tests of its first candidate may show the cause
+                self.method, self.tuning_error = method.start, error
 
     @cached_property
     def model(self) -> Any:
@@ -91,8 +100,10 @@ class _Subject:
         for name in names:
             if hasattr(self.model, name):
                 value = getattr(self.model, name)
+                # A model's own time is read only beside trials.
+                alone = {"trials": [Trial(params={}, score=0.0)], name: value}
                 try:
-                    self.result(SimpleNamespace(predict=lambda rows, _: np.zeros(len(rows)), **{name: value}))
+                    self.result(SimpleNamespace(predict=lambda rows, _: np.zeros(len(rows)), **alone))
                 except Exception as error:
                     raise AssertionError(f"{name} must be {_RECORDED[name]}; it is {reprlib.repr(value)}") from error
 
@@ -104,6 +115,12 @@ def says_whether_it_can_run_and_warms_up(subject: _Subject) -> None:
     reason = getattr(subject.method, "unavailable", lambda: None)()
     _require(not reason or isinstance(reason, str), f"unavailable() must return a reason or None, not {reason!r}")
     getattr(subject.method, "warm_up", lambda: None)()
+
+
+def can_be_tuned(subject: _Subject) -> None:
+    """If it has a `tune:` block. The other tests are of the candidate that this chooses."""
+    if subject.tuning_error is not None:
+        raise subject.tuning_error
 
 
 def gives_one_finite_number_for_each_pair(subject: _Subject) -> None:
@@ -170,7 +187,7 @@ def has_trials_that_can_be_recorded(subject: _Subject) -> None:
 
 
 def has_diagnostics_that_can_be_recorded(subject: _Subject) -> None:
-    """Its status, objective, gap, passes, history and factors."""
+    """Its status, objective, gap, passes, history, factors and so on."""
     subject.require_recordable(*(name for name in _RECORDED if name not in ("params", "trials")))
     _require(str(getattr(subject.model, "status", "")) != CRASHED, f"the status {CRASHED!r} is the harness's: raise")
 
@@ -203,6 +220,7 @@ def _close(first: Any, second: Array) -> bool:
 
 TESTS: tuple[Callable[[_Subject], None], ...] = (
     says_whether_it_can_run_and_warms_up,
+    can_be_tuned,
     gives_one_finite_number_for_each_pair,
     leaves_the_training_data_alone,
     predicts_each_pair_by_its_ids,

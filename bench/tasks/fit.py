@@ -12,7 +12,7 @@ from ...methods.tuning.folds import HOLDOUT
 from ..comparison.job import Job
 from ..execution import display
 from .held_out import held_out_error
-from .models import MODEL_FILE, as_trained, fitted, has_new_numbered_rows, load_data, loaded, method_for
+from .models import MODEL_FILE, as_trained, fitted, has_new_numbered_rows, load_data, loaded, prepared
 from .text_model import TextModel, as_text
 
 
@@ -40,9 +40,10 @@ class FitTask:
     holdout: ProperShare | None = HOLDOUT
 
     def run(self, job: Job) -> None:
-        fit = fitted(job, dataset := load_data(job))
+        method, choice = prepared(job, dataset := load_data(job))
+        fit = fitted(job, dataset, method)
         _save(job, fit if self.keep_seen else replace(fit, seen=None))
-        display.say(held_out_error(fit, method_for(job, dataset), dataset, self.holdout, job.settings.seed))
+        display.say(held_out_error(fit, method, choice, dataset, self.holdout, job.settings.seed))
 
 
 @dataclass(frozen=True, kw_only=True)

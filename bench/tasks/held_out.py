@@ -13,23 +13,27 @@ from ...methods.data.ids import locate
 from ...methods.objective.losses import LOSSES
 from ...methods.support.errors import InputError
 from ...methods.tuning.folds import folds
+from ...methods.tuning.tuned import Choice
 from ..comparison.evaluation import fit_with_progress
 from ..execution import display
 
 _SCORES = {"squared": "RMSE", "absolute": "MAE", "logistic": "log loss", "probit": "log loss", "hinge": "hinge loss"}
 
 
-def held_out_error(fit: Fit, method: Any, dataset: Dataset, share: float | None, seed: int) -> str:
+def held_out_error(
+    fit: Fit, method: Any, choice: Choice | None, dataset: Dataset, share: float | None, seed: int
+) -> str:
     """A sentence with the error on the test file, or else tuning's, or else that of a fit without `share` of the data.
 
     Only the last costs a fit, and is skipped if `share` is None.
     """
     if dataset.from_test_file is not None:
         return _error([(fit, dataset.observations.take(dataset.from_test_file))], dataset, "of the test file")
-    if fit.trials:
-        unit = " column deviations" * (fit.col_scales is not None)
-        best = min(trial.score for trial in fit.trials)
-        return f"Held-out {_SCORES[fit.loss]} {best:.4g}{unit}, the best of tuning's {len(fit.trials)} candidates"
+    if trials := choice.trials if choice else fit.trials:
+        scaled = choice.metric.startswith("scaled") if choice else fit.col_scales is not None
+        name = "error rate" if choice and choice.metric == "error_rate" else _SCORES[fit.loss]
+        best = f"{min(trial.score for trial in trials):.4g}{' column deviations' * scaled}"
+        return f"Held-out {name} {best}, the best of tuning's {counted(len(trials), 'candidate')}"
     if share is None:
         return "No held-out error: nothing was tuned, and task.holdout is null"
     if dataset.training.group_count < 2:

@@ -14,6 +14,7 @@ from ...methods.estimators.base import LossMethod
 from ...methods.kernels.arrays import Array
 from ...methods.model.matching import is_training_data
 from ...methods.support.errors import InputError
+from ...methods.tuning.tuned import Choice, Tuned
 from ..comparison.evaluation import choose_with_progress, fit_with_progress
 from ..comparison.job import Job
 from ..comparison.plan import load_and_describe
@@ -82,22 +83,27 @@ def _gives_a_fit(spec: Spec) -> bool:
     return not spec.is_foreign or (isinstance(spec.kind, type) and issubclass(spec.kind, LossMethod))
 
 
-def method_for(job: Job, dataset: Dataset) -> Any:
-    """The chosen method, set up for the data."""
+def prepared(job: Job, dataset: Dataset) -> tuple[Any, Choice | None]:
+    """The chosen method, set up for the data, and what its `tune:` block chose if it has one."""
     spec = selection.named_for_data(chosen(job), dataset.name, dataset.binary)
-    return spec.with_defaults(seed=job.settings.seed, threads=job.settings.threads).build()
-
-
-def fitted(job: Job, dataset: Dataset) -> Fit:
-    """The method fitted to all the observations but those of a test file, with the data's units."""
-    spec, method, train = chosen(job), method_for(job, dataset), dataset.training
+    method = spec.with_defaults(seed=job.settings.seed, threads=job.settings.threads).build()
     _ = job.output.folder  # a folder that cannot be made is found before the fit, not after
-    if left_out := len(dataset.observations) - len(train):
+    if left_out := len(dataset.observations) - len(dataset.training):
         display.say(f"  Left out of the fit: the test file's {left_out:,} observations")
+    if not isinstance(method, Tuned):
+        return method, None
+    with display.activity(f"Tuning on {dataset.name}"):
+        choice = choose_with_progress(replace(method, one_unit=dataset.one_unit), dataset.training)
+    assert choice is not None
+    display.say(f"Tuned {spec.name} in {counted(len(choice.trials), 'trial')}: {choice}")
+    return choice.method, choice
+
+
+def fitted(job: Job, dataset: Dataset, method: Any = None) -> Fit:
+    """The `prepared` method fitted to all the observations but those of a test file, with the data's units."""
+    spec, train = chosen(job), dataset.training
+    method = prepared(job, dataset)[0] if method is None else method
     with display.activity(f"Fitting {dataset.name}"):
-        if choice := choose_with_progress(method, train):
-            display.say(f"Tuned {spec.name} in {counted(len(choice.trials), 'trial')}: {choice}")
-            method = choice.method
         fit: Fit = fit_with_progress(method, train) if _gives_a_fit(spec) else ForeignFit.of(method, spec.name, train)
     display.say(f"Fitted {fit.method} on all the data: {_outcome(original(fit))}")
     return replace(
@@ -161,7 +167,8 @@ def _has_labels(job: Job, dataset: Dataset, threshold: float) -> bool:
 
 def has_new_numbered_rows(model: TextModel, dataset: Dataset, cells: Observations) -> bool:
     """Whether the rows of `cells` have only numbers, and are not the rows that had them in the model's data."""
-    return dataset.numbered_rows and not is_training_data(model.fit, cells, model.rows.find(cells.row_ids))
+    positions = model.rows.find(cells.row_ids), model.cols.find(cells.col_ids)
+    return dataset.numbered_rows and not is_training_data(model.fit, cells, *positions)
 
 
 def uncertainty(job: Job, fit: Fit, level: float | None) -> Uncertainty:

@@ -105,6 +105,8 @@ def test_sound_optional_attributes_pass():
         ("trials", 20, "has_trials"),
         ("history", [0.9, 0.8], "has_diagnostics"),
         ("objective", [0.9, 0.8], "has_diagnostics"),
+        ("at_edge", True, "has_diagnostics"),
+        ("final_seconds", "1 s", "has_diagnostics"),
         ("gap", "none", "has_diagnostics"),
         ("passes", 2.5, "has_diagnostics"),
         ("status", "crashed", "has_diagnostics"),
@@ -128,6 +130,20 @@ def test_a_faulty_optional_attribute_fails_its_own_test(name, value, test):
 def test_a_faulty_hook_is_found(name, value):
     setattr(method := Extended(), name, value)
     assert list(violations(method)) == ["says_whether_it_can_run_and_warms_up"]
+
+
+def test_a_model_that_only_a_top_10_list_breaks_is_found():
+    method = Extended(predict=lambda rows, cols: np.full(min(len(rows), 500), 3.0))
+    assert list(violations(method)) == ["can_be_compared"]
+
+
+def test_a_tuned_method_is_tuned_once_and_its_faults_keep_their_names(bench, fits):
+    tuned = "task=check", "method=probe", "method.tune={shift:[0,5]}"
+    assert bench(*tuned, "budget=1").status == 0
+    assert len(fits()) <= 10 + 3  # one candidate on the folds, and then the tests' own fits
+    failed = bench(*tuned, "method.fault=nan").out
+    assert "FAILED  can_be_tuned" in failed
+    assert "FAILED  gives_one_finite_number_for_each_pair" in failed
 
 
 def test_a_method_that_only_ranks_is_not_held_to_the_values(bench):

@@ -103,6 +103,7 @@ sys.exit(status)
 @pytest.mark.integration
 def test_a_two_node_ray_cluster_gives_the_serial_results(bench, fits):
     arguments = ["-cd", "mine", "dataset=file", "dataset.path=ratings.csv", f"output={OUTPUT}", "hydra/launcher=ray"]
+    arguments.append("ranking=false")  # as the fixture has it
     with tempfile.TemporaryDirectory() as home:  # short, as Ray puts its sockets there
         # Without this file Ray asks the cloud providers' metadata addresses where it is, even with usage stats off.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")

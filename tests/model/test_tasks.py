@@ -540,6 +540,7 @@ def test_fit_gives_a_held_out_error(bench, stars):
     )
     # So wide a model with so little penalty has no error on its training data.
     assert error("method=trace", "method.rank=20", "method.penalty=0.01", "method.tol=0.5") > 0.3
+    assert "of tuning's 2 candidates" in bench("fit", *data, "method=offsets", "method.tune={offset_penalty:[1,9]}")
     assert error("method=mean") == pytest.approx(np.nanstd(stars), 0.05)
     write("test.csv", [("user", "item", "rating"), ("new", "i1", 4)])
     assert error("method=mean", "dataset.test_path=test.csv") == pytest.approx(4 - np.nanmean(stars), 1e-3)
