@@ -3,6 +3,7 @@
 from .data.observations import Observations
 from .estimators.base import LossMethod, Method, Predictor
 from .estimators.baselines import Mean, Offsets
+from .estimators.bayes import Bayes
 from .estimators.low_rank import RankConstrained
 from .estimators.matrix_norm import NormBounds, matrix_norm
 from .estimators.most_rated import MostRated
@@ -47,6 +48,7 @@ METHODS: dict[str, type[LossMethod]] = {
         SmoothingSegment,
         AdaptiveNorm,
         RankConstrained,
+        Bayes,
         OneBitTraceConstrained,
         OneBitMaxConstrained,
         OneBitPenalized,
@@ -58,6 +60,7 @@ METHODS: dict[str, type[LossMethod]] = {
 __all__ = [
     "METHODS",
     "AdaptiveNorm",
+    "Bayes",
     "ConvergenceWarning",
     "CustomWeights",
     "Fit",

@@ -113,8 +113,8 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """The probabilities of `classes_`, in two columns."""
-        margins = self.decision_function(X)
-        return self.fit_.probabilities(np.c_[-margins, margins])
+        chances = self._fitted().predict_proba(*self._pairs(X))
+        return np.c_[1 - chances, chances]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

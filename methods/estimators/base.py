@@ -96,23 +96,14 @@ class LossMethod(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SolvedMethod(LossMethod):
-    """A method that runs the solver.
+class ScaledMethod(LossMethod):
+    """A method that can put columns in different units on one scale.
 
     Parameters:
-        offset_penalty: The ridge on the rows' effects u, and on the columns' unless they have their own. If None,
-            each side's is the noise variance over the variance of its effects.
-        col_offset_penalty: The ridge on the columns' effects v.
         standardize: Whether to fit each column in deviations from its mean. If None, where that predicts better.
-        tol: The relative duality gap to stop at. 0 makes `max_passes` passes.
-        max_passes: The most passes over the data that the final fit may make.
     """
 
-    offset_penalty: Positive | None = None
-    col_offset_penalty: Positive | None = None
     standardize: bool | None = None
-    tol: Tolerance = 1e-3
-    max_passes: Count = 5000
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -120,8 +111,26 @@ class SolvedMethod(LossMethod):
             raise InputError(f"labels have no units, so standardize has no meaning with the {self.loss} loss")
 
     def unlike_columns(self, train: Observations) -> ColumnScales | None:
-        """The columns' scales, if it is worth a trial to put them on one."""
+        """The columns' scales, if they may be in different units and `standardize` leaves open what to do."""
         return ColumnScales.if_unlike(train) if self.standardize is None and not self.binary else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolvedMethod(ScaledMethod):
+    """A method that runs the solver.
+
+    Parameters:
+        offset_penalty: The ridge on the rows' effects u, and on the columns' unless they have their own. If None,
+            each side's is the noise variance over the variance of its effects.
+        col_offset_penalty: The ridge on the columns' effects v.
+        tol: The relative duality gap to stop at. 0 makes `max_passes` passes.
+        max_passes: The most passes over the data that the final fit may make.
+    """
+
+    offset_penalty: Positive | None = None
+    col_offset_penalty: Positive | None = None
+    tol: Tolerance = 1e-3
+    max_passes: Count = 5000
 
     def estimated_ridges(self, effects: Effects, noise: float = math.inf) -> dict[str, Any]:
         """Values for those of the two ridges that are unset. See `Effects.ridges`."""

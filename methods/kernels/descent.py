@@ -10,9 +10,10 @@ from .tasks import share
 from .weights import mean_length, weigh
 from .workspace import CHANGES, FIRST_LOOP, GRADIENT, MIX, PAIRS, STEP_DOTS, Workspace
 
-DESCEND, EVALUATE, ASSIST = range(3)
+DESCEND, EVALUATE, ASSIST, SAMPLE, MEASURE = range(5)
 """A thread's role. It leads some rounds, or fewer if one gains less than `enough` or the passes run out; or it leads
-one pass, not counted, that leaves the data's gradient and the slopes; or it helps the leader until the board closes."""
+one pass, not counted, that leaves the data's gradient and the slopes; or it helps the leader until the board closes.
+For the sampler, it leads some Langevin steps, or a pass that leaves the diagonal of the Hessian."""
 
 _TRIES, _ARMIJO = 8, 1e-4
 """Of the line search: its most passes, and the share of the predicted fall that a step must achieve."""
@@ -201,12 +202,32 @@ def _round(work: Workspace, board: Array) -> bool:
     return True
 
 
+@spliced
+def _sample(work: Workspace, board: Array, steps: int) -> None:
+    """Each step is one pass. The last leaves its slopes, from which the noise is drawn."""
+    dynamics, arguments = work.dynamics[0], work.arguments[0]
+    arguments.target, dynamics.heat = GRADIENT, 0.0
+    for step in range(steps):
+        arguments.keep = step == steps - 1
+        _sweep(work, board, tasks.LOSS, work.observed.blocks)
+        share(work, board, tasks.ADVANCE, _chunks(work))
+        dynamics.heat += _add_up(work, _chunks(work), 0)
+        dynamics.key = dynamics.key * 6364136223846793005 + 1442695040888963407  # Knuth's generator
+
+
 @kernel
 def run(work: Workspace, board: Array, role: int, rounds: int) -> None:
     """Play one `role`. They share one entry point, because each further one would compile all the tasks again."""
     settings, multipliers, progress = work.settings[0], work.multipliers[0], work.progress[0]
     if role == ASSIST:
         share(work, board, tasks.ANY_TASK, 0)
+        return
+    if role == SAMPLE:
+        _sample(work, board, rounds)
+        return
+    if role == MEASURE:
+        share(work, board, tasks.SQUARE, _chunks(work))
+        _sweep(work, board, tasks.LOSS_CURVATURE, work.observed.blocks)
         return
     work.arguments[0].keep = role == EVALUATE or settings.kinked
     if role == EVALUATE:

@@ -11,9 +11,10 @@ from .elementary import erfcx, exp_minus, log, log1p
 from .jit import helper, inlined, kernel
 from .simd import Pointer, Vector, at, clip, lane_numbers, load, magnitude, store, total, where, zeros
 
-SQUARED, LOGISTIC, PROBIT, ABSOLUTE, HINGE, BOUND = range(6)
+SQUARED, LOGISTIC, PROBIT, ABSOLUTE, HINGE, BOUND, WEIGHTED = range(7)
 """The `setting` of `ABSOLUTE` and `HINGE`, which have a kink, is their stiffness. `BOUND` is the
-constraint |x| <= setting and has each cell's stiffness in place of a value."""
+constraint |x| <= setting and has each cell's stiffness in place of a value. `WEIGHTED` is the squared loss with each
+cell's weight in place of an anchor."""
 
 
 @inlined
@@ -69,6 +70,9 @@ def apply_loss(
         if kind == SQUARED:
             slope = x - y
             value = slope * slope * 0.5
+        elif kind == WEIGHTED:
+            slope = (x - y) * load(anchors, e)
+            value = slope * (x - y) * 0.5
         elif kind == LOGISTIC:
             value, slope = _logistic(x, y)
         elif kind == PROBIT:

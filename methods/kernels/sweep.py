@@ -34,7 +34,7 @@ class Cells(NamedTuple):
     slopes: Array
     """The loss's slope at the last pass that was asked to keep it."""
     anchors: Array
-    """The multipliers of a loss that has them."""
+    """The multipliers of a loss that has them, or the cells' weights."""
 
 
 @inlined
@@ -79,9 +79,9 @@ def _spread(x: Pointer, out: Pointer, row: int, width: int, cols: Pointer, size:
         _strip(at(x, k), at(out, k), row, width, cols, size, slopes, zeros(x))
 
 
-EVERY_CELL, ACTIVE_CELLS = -1, -2
-"""In place of a loss: the slope is `setting` on all cells, or the value on those with a multiplier. Given squared
-factors, the pass then yields the diagonal of the Hessian."""
+EVERY_CELL, ACTIVE_CELLS, WEIGHTED_CELLS = -1, -2, -3
+"""In place of a loss: the slope is `setting` on all cells, the value on those with a multiplier, or each cell's weight.
+Given squared factors, the pass then yields the diagonal of the Hessian."""
 
 
 @inlined
@@ -115,7 +115,7 @@ def sweep_tile(
         while stop < last and starts[stop + 1] - origin <= batch:
             stop += 1
         size, values, anchors = starts[stop] - origin, at(cells.values, origin), at(cells.anchors, origin)
-        if kind != EVERY_CELL and kind != ACTIVE_CELLS:
+        if kind >= 0:
             if width == _USUAL_WIDTH:
                 _all_dots(cells, first, stop, x, _USUAL_WIDTH, buffer)
             else:
@@ -126,6 +126,9 @@ def sweep_tile(
                 kept = at(cells.slopes, origin)
                 for e in range(size):
                     kept[e] = buffer[e]
+        elif kind == WEIGHTED_CELLS:
+            for e in range(size):
+                buffer[e] = anchors[e]
         else:
             for e in range(size):
                 buffer[e] = setting if kind == EVERY_CELL else values[e] if anchors[e] != 0 else 0.0

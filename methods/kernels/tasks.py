@@ -3,16 +3,17 @@
 from .arrays import Array
 from .board import claim, finish, finished, give_way, is_open, post
 from .jit import helper, inlined
-from .losses import BOUND
+from .langevin import advance
+from .losses import BOUND, WEIGHTED
 from .simd import at
-from .sweep import ACTIVE_CELLS, EVERY_CELL, sweep_tile
+from .sweep import ACTIVE_CELLS, EVERY_CELL, WEIGHTED_CELLS, sweep_tile
 from .vectors import copy_factors, gradient, invert, move, precondition, stiffen
 from .workspace import CURVATURE, SPARE, Workspace, X
 
 # On tiles
 LOSS, LOSS_CURVATURE, ENTRY_BOUND, BOUND_CURVATURE = range(4)
 # On chunks of rows
-STEP, SHRINK, STRIP_OFFSETS, SQUARE, STIFFEN, INVERT, GRADIENT_AFTER_PASS, REWEIGH, PRECONDITION = range(4, 13)
+STEP, SHRINK, STRIP_OFFSETS, SQUARE, STIFFEN, INVERT, GRADIENT_AFTER_PASS, REWEIGH, PRECONDITION, ADVANCE = range(4, 14)
 ANY_TASK = -1
 
 
@@ -24,6 +25,7 @@ def _sweep(work: Workspace, task: int, part: int) -> None:
         source, target, kind, setting = X, arguments.target, settings.loss, multipliers.curvature
     elif task == LOSS_CURVATURE:
         source, target, kind, setting = SPARE, CURVATURE, EVERY_CELL, multipliers.curvature
+        kind = WEIGHTED_CELLS if settings.loss == WEIGHTED else kind
     elif task == ENTRY_BOUND:
         source, target, kind, setting = SPARE, arguments.target, BOUND, settings.gamma
     else:
@@ -59,6 +61,8 @@ def share(work: Workspace, board: Array, task: int, parts: int) -> None:
             gradient(work, part, task == GRADIENT_AFTER_PASS)
         elif task == PRECONDITION:
             precondition(work, part)
+        elif task == ADVANCE:
+            advance(work, part)
         else:
             _sweep(work, task, part)
         finish(board, 1)

@@ -42,7 +42,7 @@ _NEGLIGIBLE = 1e-10
 
 
 @inlined
-def _chunk(work: Workspace, part: int) -> tuple[int, int, int, int, Pointer]:
+def chunk(work: Workspace, part: int) -> tuple[int, int, int, int, Pointer]:
     """Its first row and last plus one, the width, the distance between slots, and its start in slot 0."""
     _, rows, width = work.vectors.shape
     first = part * work.settings[0].chunk_rows
@@ -71,7 +71,7 @@ def _mix(out: Pointer, base: Pointer, scale: float, history: Pointer, stride: in
 @helper
 def move(work: Workspace, part: int, fresh: bool) -> None:
     """Move along a `fresh` step, or scale the last one by `factor`; then get ready for a pass. Sums: the ridge."""
-    first, stop, width, stride, x = _chunk(work, part)
+    first, stop, width, stride, x = chunk(work, part)
     arguments = work.arguments[0]
     lengths = at(work.by_row, LENGTH * work.by_row.shape[1])
     step, target = at(x, (STEPS + work.memory[0].newest) * stride), at(x, arguments.target * stride)
@@ -101,7 +101,7 @@ def move(work: Workspace, part: int, fresh: bool) -> None:
 @helper
 def copy_factors(work: Workspace, part: int, squared: bool) -> None:
     """Put in the spare slot x without its offsets; or x squared, clearing the slot where curvature is summed."""
-    first, stop, width, stride, x = _chunk(work, part)
+    first, stop, width, stride, x = chunk(work, part)
     for e in range(0, (stop - first) * width, width):
         for k in range(0, width, LANES):
             v = load(x, e + k)
@@ -126,7 +126,7 @@ def _blur(work: Workspace, row: int, diagonal: Pointer, width: int) -> float:
 @helper
 def stiffen(work: Workspace, part: int) -> None:
     """Start a round: anchor the weights, and tie them as hard as the loss holds each row. Sums: x' D x."""
-    first, stop, width, stride, x = _chunk(work, part)
+    first, stop, width, stride, x = chunk(work, part)
     settings, multipliers = work.settings[0], work.multipliers[0]
     by_row = work.by_row
     penalty = max(multipliers.penalty, 0.1 * multipliers.penalty_stiffness * settings.radius, 1e-12)
@@ -148,7 +148,7 @@ def stiffen(work: Workspace, part: int) -> None:
 @helper
 def invert(work: Workspace, part: int) -> None:
     """From the loss's curvature and the weights, the inverse of the diagonal preconditioner."""
-    first, stop, width, stride, x = _chunk(work, part)
+    first, stop, width, stride, x = chunk(work, part)
     for row in range(first, stop):
         columns, a = (
             at(work.by_column, (row >= work.settings[0].long) * COLUMN_FIELDS * width),
@@ -170,7 +170,7 @@ def gradient(work: Workspace, part: int, after_pass: bool) -> None:
 
     A target other than the gradient's own slot is left holding the change in the gradient.
     """
-    first, stop, width, stride, x = _chunk(work, part)
+    first, stop, width, stride, x = chunk(work, part)
     by_row = work.by_row
     g, target = at(x, GRADIENT * stride), at(x, work.arguments[0].target * stride)
     penalty, long, ridged = work.multipliers[0].penalty, work.settings[0].long, 1.0 if after_pass else 0.0
@@ -195,7 +195,7 @@ def precondition(work: Workspace, part: int) -> None:
     Sums: changes . spare, gradient . spare, and y' H0 y for the newest change y. H0 is the inverse of the diagonal
     plus, for a row whose weight is strictly inside its bounds, the rank-one curvature that the weight adds.
     """
-    first, stop, width, stride, x = _chunk(work, part)
+    first, stop, width, stride, x = chunk(work, part)
     by_row = work.by_row
     size, sums = (stop - first) * width, at(work.sums, part * PARTIAL_SUMS)
     g, r, inverse = at(x, GRADIENT * stride), at(x, SPARE * stride), at(x, INVERSE * stride)

@@ -13,6 +13,8 @@ PAIRS = 4
 # Slots of `Workspace.vectors`. The slots before INVERSE turn with the factors.
 X, GRADIENT, STEPS, CHANGES = 0, 1, 2, 2 + PAIRS
 INVERSE, CURVATURE, SPARE, SLOTS = range(CHANGES + PAIRS, CHANGES + PAIRS + 4)
+# The sampler has no history, and uses those slots for its own. REACH is the root of its inverse preconditioner.
+VELOCITY, PRIOR_MEAN, REACH, SUM = range(STEPS, STEPS + 4)
 
 # Rows of `Workspace.by_row`: the weight set's bounds, the weight r, its value r0 at the start of the round, the
 # stiffness sigma that ties the two, the squared length q of the factor's row, and penalty * r as the gradient holds it.
@@ -86,6 +88,12 @@ MEMORY = np.dtype(
 # Of the task that is posted. Only the kernels use them.
 ARGUMENTS = np.dtype([("target", "i8"), ("phase", "i8"), ("keep", "?"), ("factor", "f8")], align=True)
 
+# Of the Langevin steps: their size, the share of the velocity that each keeps, the key of the next one's random numbers,
+# and the sum of the squared velocities.
+DYNAMICS = np.dtype([("step", "f8"), ("persistence", "f8"), ("key", "i8"), ("heat", "f8")], align=True)
+
+RECORDS = SETTINGS, MULTIPLIERS, PROGRESS, MEMORY, ARGUMENTS, DYNAMICS
+
 # Rows of `Workspace.history`, after PAIRS rows that hold step i . change j.
 STEP_DOTS, FIRST_LOOP, MIX, HISTORY_ROWS = range(PAIRS, PAIRS + 4)
 
@@ -93,13 +101,14 @@ PARTIAL_SUMS = 8
 
 
 class Workspace(NamedTuple):
-    """The first five hold one record each."""
+    """The first six hold one of the `RECORDS` each."""
 
     settings: Array
     multipliers: Array
     progress: Array
     memory: Array
     arguments: Array
+    dynamics: Array
     sides: Array
     vectors: Array
     """(SLOTS, rows, width). With offsets, a row of `x` starts (u, 1) on the long side and (1, v) on the short one."""

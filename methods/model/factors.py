@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +14,10 @@ from ..data.seen import Seen
 from ..kernels import products
 from ..kernels.arrays import Array, aligned_zeros, padded
 from ..objective.losses import LOSSES, LossName
-from ..support.checks import checked
+from ..support.checks import ProperShare, checked
 from ..support.errors import InputError
 from ..support.threads import ThreadPool
+from .new_rows import RowPrior
 
 _MANY = 20
 """So many pairs without one known id are taken for a mistake."""
@@ -53,14 +55,22 @@ class Factors:
     threshold: float | None = None
     """Where ratings were cut into those labels, if they were."""
 
+    # What intervals need
+    row_variances: Array | None = None
+    col_variances: Array | None = None
+    """Three numbers for each id, and a last line for ids with no observations. With (a, b, c) for a row and (d, e, f)
+    for a column, their entry has the variance `a * e + b * d`, and the noise on it the variance `c * f`."""
+
     # What folding in needs
     col_scales: Array | None = None
     """If the columns were standardised, their deviations. The first factor is then the rows' effect, and the
-    objective and the next four fields are in deviations."""
+    objective and the next five fields are in deviations."""
     row_ridge: Array = field(default_factory=lambda: np.zeros((2, 0)))
     """What the norm charges a row with c observations: the ridge `row_ridge[0] + c * row_ridge[1]` on its factors."""
     offset_ridge: float | None = None
-    """The ridge on a row's offset: infinite if rows have none. While it is None, no row can be folded in."""
+    """The ridge on a row's offset: infinite if rows have none."""
+    row_prior: RowPrior | None = None
+    """What a Bayesian model has in place of those ridges. With neither, no row can be folded in."""
     entry_bound: float = math.inf
     spread: float = 0.0
     """Of the training values, by which data on another scale is told. 0 if it is not known."""
@@ -76,6 +86,7 @@ class Factors:
             shapes |= {f"{side}_{part}": (size,) for part in ("ids", "counts", "offsets")}
             shapes[f"{side}_factors"] = (size, width)
         optional = {"limits": (2, cols), "col_scales": (cols,)}
+        optional |= {"row_variances": (rows + 1, 3), "col_variances": (cols + 1, 3)}
         shapes |= {name: shape for name, shape in optional.items() if getattr(self, name) is not None}
         for name, shape in shapes.items():
             array = getattr(self, name)
@@ -85,6 +96,8 @@ class Factors:
                 raise InputError(f"{name} must be float64, not {array.dtype}")
         if self.seen is not None and not self.seen.fits(rows, cols):
             raise InputError(f"the seen cells are not those of a model of {rows} x {cols}")
+        if self.row_prior is not None and not self.row_prior.fits(cols, width + (self.col_scales is None)):
+            raise InputError(f"the rows' prior is not that of a model of {cols} columns and width {width}")
 
     @property
     def binary(self) -> bool:
@@ -137,7 +150,15 @@ class Factors:
 
     def predict_proba(self, rows: Any, cols: Any) -> Array:
         """The probability of the positive label."""
-        return self.probabilities(self.predict(rows, cols))
+        return self.probabilities_at(*self.positions(rows, cols))
+
+    def probabilities_at(self, row_codes: Array, col_codes: Array) -> Array:
+        """`predict_proba` by positions. An uncertain margin gives a probability nearer to a half."""
+        margins = self.predict_at(row_codes, col_codes)
+        if self.has_intervals:
+            blur = (self.std_at(row_codes, col_codes) / self.noise) ** 2 / LOSSES[self.loss].link_variance
+            margins /= np.sqrt(1 + blur)
+        return self.probabilities(margins)
 
     def probabilities(self, margins: Array) -> Array:
         """The link, applied to predictions."""
@@ -145,6 +166,33 @@ class Factors:
         if link is None:
             raise InputError(f"the {self.loss} loss gives no probabilities; fit with the logistic or probit loss")
         return link(margins / self.noise)
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether the model knows its uncertainty, as those of `Bayes` do."""
+        return self.row_variances is not None and self.col_variances is not None
+
+    def predict_std(self, rows: Any, cols: Any) -> Array:
+        """The posterior standard deviation of each true entry, or margin. The noise of an observation is left out."""
+        return self.std_at(*self.positions(rows, cols))
+
+    def std_at(self, row_codes: Array, col_codes: Array) -> Array:
+        """`predict_std` by positions."""
+        return np.sqrt(self._variances(row_codes, col_codes)[0])
+
+    def predict_interval(self, rows: Any, cols: Any, level: float = 0.9) -> tuple[Array, Array]:
+        """The low and the high ends, unclipped, between which a new observation of each cell falls with this chance.
+
+        For labels, the interval is that of the true margin.
+        """
+        return self.interval_at(*self.positions(rows, cols), level)
+
+    def interval_at(self, row_codes: Array, col_codes: Array, level: float = 0.9) -> tuple[Array, Array]:
+        """`predict_interval` by positions."""
+        reach = NormalDist().inv_cdf(0.5 + checked("level", level, ProperShare) / 2)
+        half = reach * np.sqrt(np.add(*self._variances(row_codes, col_codes)))
+        centres = self.predict_at(row_codes, col_codes)
+        return centres - half, centres + half
 
     def unseen(self, rows: Any, cols: Any) -> Array:
         """Which pairs have a row or a column that had no observation in training."""
@@ -196,8 +244,21 @@ class Factors:
             row_counts=np.pad(self.row_counts, added),
             row_offsets=np.pad(self.row_offsets, added),
             row_factors=np.pad(self.row_factors, (added, (0, 0))),
+            row_variances=self.variances_of_rows(np.pad(np.arange(len(self.row_ids)), added, constant_values=-1)),
             seen=seen.joined(rows[cols >= 0], cols[cols >= 0], (len(row_ids), len(self.col_ids))),
         )
+
+    def variances_of_rows(self, row_codes: Array) -> Array | None:
+        """The `row_variances` of a model whose rows are these, with -1 for one that has no observations."""
+        return None if self.row_variances is None else self.row_variances[np.append(row_codes, -1)]
+
+    def _variances(self, row_codes: Array, col_codes: Array) -> tuple[Array, Array]:
+        """Of the entries, and of the noise on them."""
+        if self.row_variances is None or self.col_variances is None:
+            raise InputError("this model has no intervals; fit one with Bayes(), or method=bayes")
+        self._require_pairs(row_codes, col_codes)
+        rows, cols = self.row_variances.take(row_codes, axis=0), self.col_variances.take(col_codes, axis=0)
+        return rows[:, 0] * cols[:, 1] + rows[:, 1] * cols[:, 0], rows[:, 2] * cols[:, 2]
 
     def _require_pairs(self, row_codes: Array, col_codes: Array) -> None:
         require_positions(row_codes, self.row_ids)

@@ -78,6 +78,7 @@ def for_matrix[Model: Factors](fit: Model, cells: Observations, rows: Array, col
         row_counts=fit.row_counts[rows] * own,
         row_offsets=fit.row_offsets[rows] * own,
         row_factors=fit.row_factors[rows] * own[:, None],
+        row_variances=fit.variances_of_rows(np.where(own, rows, -1)),
         seen=None,
         labels=(int(lowest), 1) if fit.binary and (lowest := cells.values.min()) < 1 else fit.labels,
     )

@@ -16,11 +16,15 @@ from ..support.errors import InputError
 from ..support.threads import serial_blas
 from .factors import Factors
 from .matching import require_same_scale
+from .new_rows import posterior_rows
 from .standard_form import standard_form
 
 
 def fold_in[Model: Factors](fit: Model, given: Observations) -> Model:
-    """Each new row minimises its own loss, plus the ridge that the norm put on training rows with as many cells."""
+    """Each new row minimises its own loss, plus the ridge that the norm put on training rows with as many cells.
+
+    A Bayesian model has a prior in place of that ridge.
+    """
     new = given.recoded(fit.row_ids, fit.col_ids)
     usable = ~fit.unseen_cols[np.minimum(new.col_codes, len(fit.col_ids))]
     if not usable.any():
@@ -38,8 +42,12 @@ def fold_in[Model: Factors](fit: Model, given: Observations) -> Model:
 def with_rows_fitted[Model: Factors](fit: Model, cells: Observations) -> Model:
     """The model with each row that has some of `cells` fitted afresh to them. They share its id tables."""
     with serial_blas():
-        factors, offsets = _solve_rows(fit, cells)
+        factors, offsets, own = _solve_rows(fit, cells)
     fitted = cells.row_counts > 0
+    if fit.row_variances is not None:
+        variances = fit.row_variances.copy()
+        variances[:-1][fitted] = np.c_[own, np.ones(len(own)), np.full(len(own), variances[-1, 2])][fitted]
+        fit = replace(fit, row_variances=variances)
     return replace(
         fit,
         row_counts=np.where(fitted, cells.row_counts, fit.row_counts),
@@ -48,14 +56,27 @@ def with_rows_fitted[Model: Factors](fit: Model, cells: Observations) -> Model:
     )
 
 
-def _solve_rows(fit: Factors, new: Observations) -> tuple[Array, Array]:
+def _solve_rows(fit: Factors, new: Observations) -> tuple[Array, Array, Array]:
+    """Factors, offsets, and the first column of `row_variances` if there are any."""
+    unknown = np.full(new.shape[0], 0.0 if fit.row_variances is None else fit.row_variances[-1, 0])
     if fit.col_scales is not None:
         standard, scales = standard_form(fit)
         telling = scales.deviations[new.col_codes] > 0  # a column that was constant says nothing of a row
         if not telling.any():
-            return np.zeros((new.shape[0], fit.row_factors.shape[1])), np.zeros(new.shape[0])
-        factors, offsets = _solve_rows(standard, scales.standardized(new.take(telling)))
-        return np.c_[offsets, factors], np.zeros_like(offsets)
+            return np.zeros((new.shape[0], fit.row_factors.shape[1])), np.zeros(new.shape[0]), unknown
+        factors, offsets, own = _solve_rows(standard, scales.standardized(new.take(telling)))
+        return np.c_[offsets, factors], np.zeros_like(offsets), own
+    if fit.row_prior is None:
+        return *_ridge_rows(fit, new), unknown
+    assert fit.row_variances is not None and fit.col_variances is not None
+    # What is not known of a column is more noise to the row.
+    noise = fit.row_variances[-1, 2] * fit.col_variances[:-1, 2] + fit.col_variances[:-1, 0]
+    columns, bases = np.c_[np.ones(len(noise)), fit.col_factors], fit.mean + fit.col_offsets
+    rows, own = posterior_rows(fit.row_prior, new, columns / fit.noise, bases / fit.noise, noise, LOSSES[fit.loss].link)
+    return rows[:, 1:], rows[:, 0], np.where(new.row_counts > 0, own * fit.noise**2, unknown)
+
+
+def _ridge_rows(fit: Factors, new: Observations) -> tuple[Array, Array]:
     loss, rank = LOSSES[fit.loss], fit.row_factors.shape[1]
     scale = fit.noise if loss.binary else float(np.abs(new.values - fit.mean).mean()) or 1.0
     design = Design(new, units := Units(loss=loss, mean=fit.mean, scale=scale))

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.columns import ColumnScales
+from ..kernels.arrays import Array
 from .factors import Factors
 
 
@@ -26,6 +27,7 @@ def in_users_units[Model: Factors](fit: Model, scales: ColumnScales) -> Model:
         row_factors=np.c_[fit.row_offsets, fit.row_factors],
         col_factors=np.c_[deviations, deviations[:, None] * fit.col_factors],
         row_ridge=np.pad(fit.row_ridge, ((0, 0), (1, 0))),
+        col_variances=_scaled(fit.col_variances, deviations),
         col_scales=deviations,
     )
 
@@ -42,6 +44,11 @@ def standard_form[Model: Factors](fit: Model) -> tuple[Model, ColumnScales]:
         row_factors=fit.row_factors[:, 1:],
         col_factors=fit.col_factors[:, 1:] * scales.inverses[:, None],
         row_ridge=fit.row_ridge[:, 1:],
+        col_variances=_scaled(fit.col_variances, scales.inverses),
         col_scales=None,
     )
     return standard, scales
+
+
+def _scaled(variances: Array | None, deviations: Array) -> Array | None:
+    return None if variances is None else variances * np.append(deviations, deviations.mean())[:, None] ** 2

@@ -26,22 +26,24 @@ from ..support.errors import InputError
 from ..support.files import replacing
 from ..support.progress import Progress, Trial
 from .factors import Factors
+from .new_rows import RowPrior
 
-FORMAT = 2
+FORMAT = 3
 
 _HEADER = "mcbench_model"
 _PLAIN = frozenset((type(None), bool, int, float, str))
 _SCHEMA = {
     "Fit": "row_ids col_ids row_counts col_counts mean row_offsets col_offsets row_factors col_factors seen threads "
     "loss noise value_range limits labels threshold col_scales row_ridge offset_ridge entry_bound spread checksum "
-    "objective gap status passes norm certificate_seconds history method params trials",
+    "row_variances col_variances row_prior objective gap status passes norm certificate_seconds history method params trials",
     "Seen": "starts cols",
+    "RowPrior": "constant by_count by_column longest level effects root",
     "Trial": "params score passes",
     "Progress": "passes seconds objective gap",
 }
 """Each record's tag and keys. These words are the format: classes may be renamed, but a change here needs a new
 `FORMAT` and a migration."""
-_RECORDS: dict[str, Any] = {"Seen": Seen, "Trial": Trial, "Progress": Progress}
+_RECORDS: dict[str, Any] = {"Seen": Seen, "RowPrior": RowPrior, "Trial": Trial, "Progress": Progress}
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "list": list, "frozenset": frozenset}
 _SCALARS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "date": (date, date.isoformat, date.fromisoformat),
@@ -81,7 +83,8 @@ def load[Model: Factors](kind: type[Model], path: str | os.PathLike[str]) -> Mod
             header = json.loads(arrays[_HEADER].tobytes())
             if (version := header["format"]) <= FORMAT:
                 entries = _decode(["dict", header["model"][1]], arrays)
-                entries = _from_format_1(entries) if version == 1 else entries
+                for migrate in (_from_format_1, _from_format_2)[version - 1 :]:
+                    entries = migrate(entries)
                 return _checked(kind(**{key: entries[key] for key in _SCHEMA["Fit"].split()}))
     raise InputError(f"{path} has model format {version}, and this mcbench reads up to {FORMAT}; upgrade mcbench")
 
@@ -110,14 +113,24 @@ def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
         "limits": None,
         "col_scales": None,
         "spread": math.sqrt(explained + 2 * entries["objective"] / entries["row_counts"].sum()),
-        "checksum": None,
     }
+
+
+def _from_format_2(entries: dict[str, Any]) -> dict[str, Any]:
+    """It had no uncertainty, and a checksum that left out the columns."""
+    return entries | dict.fromkeys(("row_variances", "col_variances", "row_prior", "checksum"))
 
 
 def _checked[Model: Factors](fit: Model) -> Model:
     """What a fit always meets, and only a file may not. Shapes are the constructor's to check."""
     numbers = (fit.mean, fit.row_offsets, fit.col_offsets, fit.row_factors, fit.col_factors, fit.row_ridge)
-    if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, fit.col_scales) if part is not None):
+    optional = (
+        fit.col_scales,
+        fit.row_variances,
+        fit.col_variances,
+        *(vars(fit.row_prior).values() if fit.row_prior else ()),
+    )
+    if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, *optional) if part is not None):
         raise InputError("it holds numbers that are not finite")
     if any(len(set(ids.tolist())) < len(ids) for ids in (fit.row_ids, fit.col_ids)):
         raise InputError("an id occurs twice")

@@ -39,6 +39,8 @@ class Loss:
     """False for a loss with a kink, which the solver gives a multiplier for each cell."""
     best_constant: Callable[[Array], float]
     link: Callable[[Array], Array] | None = None
+    link_variance: float = 1.0
+    """That of the normal distribution function which is most like the link."""
 
     @property
     def binary(self) -> bool:
@@ -91,6 +93,7 @@ LOSSES: dict[str, Loss] = {
             ridge=1.25,
             best_constant=lambda values: math.log(_positive(values) / (1 - _positive(values))),
             link=_special("expit"),
+            link_variance=8 / math.pi,
         ),
         Loss(
             name="probit",

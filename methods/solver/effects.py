@@ -31,6 +31,8 @@ class Effects:
     design: Design
     variances: tuple[float, float]
     noise: float
+    offsets: tuple[Array, Array]
+    """The rows' and the columns' fitted effects, by their codes."""
 
     @classmethod
     def of(cls, design: Design) -> Effects:
@@ -55,7 +57,12 @@ class Effects:
             if sweep and np.abs(np.log(noise / np.array(variances) / before)).max() < math.log(_SETTLED):
                 break
         unit = (scale if design.loss.binary else scale / design.units.scale) ** 2
-        return cls(design=design, variances=(variances[0] * unit, variances[1] * unit), noise=noise * unit)
+        return cls(
+            design=design,
+            variances=(variances[0] * unit, variances[1] * unit),
+            noise=noise * unit,
+            offsets=(offsets[0] * unit**0.5, offsets[1] * unit**0.5),
+        )
 
     def ridges(self, noise: float = math.inf) -> dict[str, float]:
         """A method's two parameters, in the user's units. `noise` is a smaller variance that a fuller model left."""

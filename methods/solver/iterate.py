@@ -14,6 +14,7 @@ from ..kernels.sweep import Cells
 from ..objective.problem import Problem
 from ..support.threads import ThreadPool
 from .design import Design
+from .singular import singular_turns
 
 _CHUNK = 4096
 """Entries of a vector that one thread takes at a time."""
@@ -28,7 +29,8 @@ _TURN_HISTORY_UP_TO = 32
 class Iterate:
     """Columns of `x`: two for the offsets if there are any, `rank` for the factors, and zeros up to a whole vector.
 
-    Outside the kernels, only this class changes the workspace's records. Others read `progress` and the properties.
+    Outside the kernels, only this class and the sampler's `Chain` change the workspace's records.
+    Others read `progress` and the properties.
     """
 
     def __init__(self, design: Design, offsets: bool, rank: int, dtype: DTypeLike, pool: ThreadPool) -> None:
@@ -38,9 +40,8 @@ class Iterate:
         self.by_row = np.zeros((workspace.ROW_FIELDS + LANES, design.long + design.short))[: workspace.ROW_FIELDS]
         """Kernels read whole vectors, and so a little past its end."""
         self.by_row[workspace.COUNT] = design.counts
-        kinds = workspace.SETTINGS, workspace.MULTIPLIERS, workspace.PROGRESS, workspace.MEMORY, workspace.ARGUMENTS
-        self._records = [np.zeros(1, kind) for kind in kinds]
-        self._settings, self._multipliers, self.progress, self._memory, _ = (record[0] for record in self._records)
+        self._records = [np.zeros(1, kind) for kind in workspace.RECORDS]
+        self._settings, self._multipliers, self.progress, self._memory, *_ = (record[0] for record in self._records)
         self._settings["long"], self._settings["loss"], self._settings["kinked"] = (
             design.long,
             design.loss.kind,
@@ -235,10 +236,10 @@ class Iterate:
 
         Unlike `rotate`, this needs no penalty to have made the two sides alike, and resolves the weakest directions.
         """
-        roots = np.sqrt(self.weights)[:, None]
-        (left, upper), (right, lower) = (np.linalg.qr(self.factors[rows] * roots[rows]) for rows in self.sides)
-        before, strengths, after = np.linalg.svd(upper @ lower.T)
-        self.factors[:] = np.vstack([left @ before, right @ after.T]) * np.sqrt(strengths) / roots
+        long, short = self._grams()
+        *turns, strengths = singular_turns(long, short, self.rank)
+        for rows, turn in zip(self.sides, turns, strict=True):
+            self.factors[rows] = self.factors[rows] @ turn.astype(self.x.dtype)
         self._memory["remembered"], self._memory["stale"] = 0, True
         return strengths
 

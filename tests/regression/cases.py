@@ -20,6 +20,8 @@ NOT_UNIQUE = replace(CERTIFIED, error=5e-3)
 NONCONVEX = Tolerance(error=2e-3, objective=2e-3)
 # Near its best the validation score is flat, so the chosen penalty can jump. The objective follows; the error hardly.
 TUNED = Tolerance(error=1e-2, objective=0.2, descent=1.5)
+# Rounding sends a chain another way. It has no objective.
+SAMPLED = Tolerance(error=3e-3, objective=0)
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Case:
             descents = [replace(method, certify=False).fit(train) for method in methods]
         return Figures(
             error=fmean(_error(fit, *test) for fit in fits),
-            objective=fmean(fit.objective for fit in fits),
+            objective=fmean(np.nan_to_num(fit.objective).item() for fit in fits),
             descent=round(fmean(fit.passes + sum(trial.passes for trial in fit.trials) for fit in descents)),
             passes=round(fmean(fit.passes for fit in fits)),
             status="/".join(sorted({fit.status for fit in fits})),
@@ -80,6 +82,7 @@ CASES = {
     "segment": _certified("values", m.SmoothingSegment(penalty=350)),
     "adaptive": Case("values", m.AdaptiveNorm(zeta=0.5, tau=0, power=0.45, relief=0.85, penalty=350), NONCONVEX),
     "lowrank": Case("values", m.RankConstrained(rank=3, zeta=0.5, penalty=60), NONCONVEX),
+    "bayes": Case("movielens", m.Bayes(steps=300), SAMPLED),
     "onebit_trace": _certified("labels", m.OneBitTraceConstrained(radius=1.5, gamma=2)),
     "onebit_max": _certified("labels", m.OneBitMaxConstrained(radius=2, gamma=1.5), NOT_UNIQUE),
     "onebit_penalized": _certified("labels", m.OneBitPenalized(penalty=280, gamma=2)),

@@ -1,0 +1,113 @@
+"""The Bayesian estimator."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from ..data.inputs import as_observations
+from ..data.observations import Observations
+from ..kernels.arrays import Array
+from ..model.fit import Fit
+from ..model.standard_form import in_users_units
+from ..objective.losses import LOSSES
+from ..solver.design import Design
+from ..support.checks import Count, at_least
+from ..support.progress import Monitor
+from ..support.threads import ThreadPool, serial_blas
+from .base import ScaledMethod
+from .docstrings import documented
+
+_RANKS = (300_000, 30), (3_000_000, 62), (math.inf, 126)
+"""The rank to start from, for up to so many observations."""
+_FEATURES = 64
+_COPIES = 0.95
+"""The share of repeated labels that must agree for them to be copies, and not independent answers."""
+
+
+@documented
+@dataclass(frozen=True, kw_only=True)
+class Bayes(ScaledMethod):
+    """The posterior mean of a factor model, with intervals. It holds nothing out, and has nothing to tune.
+
+    The prior learns how strong each direction is, how noisy each row and each column is, and what the pattern of
+    observed cells says about a row or a column. The posterior is sampled by Langevin steps, each one pass.
+
+    Objective:
+        minimise  the posterior expectation of (prediction - (mean + u_i + v_j + A_i . B_j))^2
+
+    Parameters:
+        loss: "squared" for values with normal noise; "logistic" or "probit" for two-class labels.
+        rank: The width of A and B. By default 30, 62 or 126 as the data grows, and more if all of it is in use.
+        steps: The chain's length. By default 1,500, falling to 500 on large data. The burn-in goes on beyond its fifth
+            of them for as long as the noise falls.
+        pattern: Whether the prior uses which cells were observed. If False, it uses ids and values alone.
+        standardize: Whether to fit each column in deviations from its mean. If None, where their spreads differ.
+        seed: Of the chain.
+
+    Example:
+        >>> import numpy as np
+        >>> from mcbench.methods import Bayes
+        >>> rng = np.random.default_rng(0)
+        >>> table = np.outer(np.arange(1.0, 13), np.arange(1.0, 9)) + rng.normal(0, 0.3, (12, 8))
+        >>> table[3, 2] = np.nan
+        >>> low, high = Bayes().fit(table).predict_interval([3], [2], 0.99)
+        >>> bool(10 < low[0] < 12 < high[0] < 14)
+        True
+    """
+
+    name = "bayes"
+
+    loss: Literal["squared", "logistic", "probit"] = "squared"
+    rank: Count | None = None
+    steps: Annotated[int, at_least(16)] | None = None
+    pattern: bool = True
+
+    def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
+        """Fit observations, a matrix or a frame. `monitor` gets a `Progress` now and then."""
+        from ..sampler.sampler import Sampler  # with SciPy's sparse matrices, which no other fit needs
+        from .posterior import model_fields
+
+        train = as_observations(train)
+        cells, repeat_variances = _distinct(train, self.binary)
+        standardize = bool(self.standardize or self.unlike_columns(cells))
+        rank = self.rank or next(rank for most, rank in _RANKS if len(cells) <= most)
+        steps = self.steps or int(min(max(1500 * (300_000 / len(cells)) ** 0.3, 500), 1500))
+        with serial_blas():
+            design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)
+            sampler = Sampler(design, features=_FEATURES * self.pattern, seed=self.seed, pool=ThreadPool(self.threads))
+            posterior = sampler.sample(rank, steps, grow=self.rank is None, monitor=monitor)
+            described = self._describe(train, design.units, rank=posterior.rank, steps=steps, standardize=standardize)
+            fit = Fit(
+                **described | model_fields(design, posterior),
+                row_ridge=np.zeros((2, posterior.rank)),
+                passes=posterior.passes,
+            )
+        fit = fit if design.scales is None else in_users_units(fit, design.scales)
+        return fit if repeat_variances is None else _with_noise_added(fit, repeat_variances)
+
+
+def _distinct(train: Observations, binary: bool) -> tuple[Observations, Array | None]:
+    """One observation of each cell, so that copies do not pass for evidence; and by column, the variance averaged away.
+
+    Values become their cell's mean. Labels that disagree are independent answers, and all stay.
+    """
+    rows, cols, values = train.row_codes, train.col_codes, train.values
+    fresh = np.r_[True, (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1])]
+    if fresh.all():
+        return train, None
+    if binary:
+        agree = (values[1:] == values[:-1])[~fresh[1:]]
+        return train.take(fresh) if agree.mean() >= _COPIES else train, None
+    cell = np.cumsum(fresh) - 1
+    means = np.bincount(cell, values) / np.bincount(cell)
+    lost = np.bincount(cols, (values - means[cell]) ** 2, train.shape[1]) / np.maximum(train.col_counts, 1)
+    return train.take(fresh).with_values(means), lost
+
+
+def _with_noise_added(fit: Fit, by_column: Array) -> Fit:
+    assert fit.row_variances is not None and fit.col_variances is not None
+    variances = fit.col_variances.copy()
+    variances[:, 2] += np.append(by_column, by_column.mean()) / fit.row_variances[-1, 2]
+    return replace(fit, col_variances=variances)
