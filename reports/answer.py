@@ -46,8 +46,8 @@ def answer(comparison: Comparison) -> Answer:
     return Answer(
         dataset=comparison.name,
         headline=_headline(comparison),
-        details=tuple(filter(None, [*details, edges([comparison])])),
-        warnings=tuple(filter(None, warnings)),
+        details=tuple(filter(None, details)),
+        warnings=tuple(filter(None, [*warnings, edges([comparison])])),
     )
 
 

@@ -106,7 +106,7 @@ def render(report: Report, folder: Path) -> str:
     exporter, comparisons = _Exporter(report, folder), compare(report)
     parts = chapters(comparisons)
     overview: list[_SavedTable | _SavedPlot] = [*exporter.table(main_table(comparisons), "main", label="tab:main")]
-    overview += exporter.section("", [verdicts_overview(comparisons)] if len(comparisons) > 1 else [])
+    overview += exporter.table(verdicts_overview(comparisons), "verdicts") if len(comparisons) > 1 else []
     crashes: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
     for result in report.results:
         if result.crashed:

@@ -31,7 +31,7 @@ def overall(comparisons: Sequence[Comparison], noun: str = "data set") -> str:
         verdicts = [{point.behind(rival).reversed().verdict for rival in point.rivals} for point in focal]
         wins, losses = verdicts.count({"clearly better"}), sum("clearly worse" in found for found in verdicts)
         text = (
-            f"{focal[0].reference.label} is clearly better than every rival {at} {wins} of {plural(len(focal), noun)}, "
+            f"{focal[0].reference.label} is clearly better than every rival {at} {wins or 'none'} of {plural(len(focal), noun)}, "
             f"and clearly worse than some rival {at} {losses or 'none'}."
         )
     else:
@@ -54,17 +54,18 @@ def chapter_answer(chapter: Chapter) -> Answer:
         f"At {chapter.place(point)}: {warning}"
         for point, found in zip(chapter.points, answers, strict=True)
         for warning in found.warnings
+        if warning != edges([point])  # told once, for all the points
     ]
     if len(warnings) > 4:
         warnings[3:] = [f"The tables show {len(warnings) - 3} more such cases."]
-    details = [*(_slopes(chapter, axis) for axis in chapter.axes), _ratios(chapter), edges(chapter.points)]
+    details = [*(_slopes(chapter, axis) for axis in chapter.axes), _ratios(chapter)]
     return Answer(
         dataset=f"{chapter.name}, swept over {listing([axis.key for axis in chapter.axes])}"
         if chapter.axes
         else chapter.name,
         headline=overall(chapter.points, "point"),
         details=tuple(filter(None, details)),
-        warnings=tuple(warnings),
+        warnings=tuple(filter(None, [*warnings, edges(chapter.points)])),
     )
 
 
@@ -75,11 +76,8 @@ def _with_margin(slope: Estimate, axis: Axis) -> str:
 def _slopes(chapter: Chapter, axis: Axis) -> str:
     metric = chapter.metrics[0]
     curves = [curve for curve in axis.curves if curve.method not in BASELINES]
-    slopes = [
-        f"{_with_margin(slope, axis)} for {curve.label}"
-        for curve in curves
-        if (slope := axis.fair_slope(curve, metric))
-    ]
+    found = [(curve.label, axis.fair_slope(curve, metric)) for curve in curves]
+    slopes = [f"{_with_margin(slope, axis)} for {label}" for label, slope in found if slope]
     if not slopes or any(curve.facet for curve in curves):
         return ""
     return f"Along {axis.label}, the {'log-log ' * axis.log}slope of {metric_name(metric)} is {listing(slopes, 6)}."

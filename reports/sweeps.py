@@ -97,6 +97,7 @@ class Chapter:
     name: str
     points: tuple[Comparison, ...]
     axes: tuple[Axis, ...]
+    data_keys: tuple[str, ...]
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -107,7 +108,7 @@ class Chapter:
 
     def place(self, point: Comparison) -> str:
         """What tells a point from the others, as in "size=4000"."""
-        return _describe(point, _data_keys(self.points)) or point.name
+        return _describe(point, self.data_keys) or point.name
 
 
 def chapters(comparisons: Sequence[Comparison]) -> list[Chapter]:
@@ -161,7 +162,12 @@ def _exact(value: Value) -> str:
 
 def _chapter(name: str, points: Sequence[Comparison]) -> Chapter:
     axes = (_axis(points, key, values) for key, values in _values(points).items())
-    return Chapter(name=name, points=tuple(points), axes=tuple(axis for axis in axes if axis.curves))
+    return Chapter(
+        name=name,
+        points=tuple(points),
+        axes=tuple(axis for axis in axes if axis.curves),
+        data_keys=tuple(_data_keys(points)),
+    )
 
 
 def _axis(points: Sequence[Comparison], key: str, values: Sequence[Value]) -> Axis:

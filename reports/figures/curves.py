@@ -92,7 +92,7 @@ def _plot(chapter: Chapter, axis: Axis, metric: str) -> LinePlot:
     banded = any(series.low for panel in panels for series in panel.series)
     notes = [
         _spread(chapter, "Bars" if axis.names else "Bands", banded),
-        f"Slopes are fitted on {'log-log' if axis.log else 'linear'} axes, and given for curves that are nearly straight."
+        f"Slopes are fitted on {'log-log' if axis.log else 'linear'} axes, where a curve is nearly straight."
         * any(", slope " in series.label for panel in panels for series in panel.series),
         f"Off the scale: {listing(hidden)}." * bool(hidden),
         f"Only the first {_MOST_PANELS} of {len(facets)} panels are shown." * (len(facets) > _MOST_PANELS),

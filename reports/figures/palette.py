@@ -50,6 +50,7 @@ METHOD_LOOKS = {
     "libmf": Look(_WINE, "s"),
     "myfm": Look(_BROWN, "D"),
     "smurff": Look(_SAND, "o"),
+    "onebit_smurff": Look(_SAND, "s"),
     "onebit_libmf": Look(_WINE, "X"),
     "onebit_myfm": Look(_BROWN, "*"),
 }

@@ -78,12 +78,15 @@ def _paths_panel(blank: Series, trials: list[_Trial], option: str) -> Panel | No
     for trial in trials:
         settings[repr(sorted(item for item in trial.params.items() if item[0] != option))].append(trial)
     paths = [path for group in settings.values() if len(path := _profile(group, option)) > 1]
-    widest = max(paths, key=lambda path: max(path) / min(path), default={})
-    if len(widest) < _LEAST_POINTS:
+    if not (long := [path for path in paths if len(path) >= _LEAST_POINTS]):
         return None
+    # A search often tries only a few close points at its best setting, which show no curve.
+    widths = [math.log(max(path) / min(path)) for path in long]
+    wide = [path for path, width in zip(long, widths, strict=True) if width >= max(widths) / 2]
+    best = min(wide, key=lambda path: min(path.values()))
     faint = replace(blank, label="other settings", method="", style="faint")
-    others = (_curve(faint, path) for path in paths if path is not widest)
-    return Panel(series=(_best_point(blank, overall), _curve(blank, widest), *others), x_label=option)
+    others = (_curve(faint, path) for path in paths if path is not best)
+    return Panel(series=(_best_point(blank, overall), _curve(blank, best), *others), x_label=option)
 
 
 def _option_panel(blank: Series, trials: list[_Trial], option: str) -> Panel | None:
@@ -124,7 +127,7 @@ def validation_plot(comparison: Comparison) -> LinePlot:
         log_x=True,
         log_y=bool(scores) and 0 < 10 * min(scores) < max(scores),
         caption="Scores on held-out training data for the first seed. The open point is the best trial. "
-        + "Along a penalty or radius, the widest path is in colour; grey ones have other values of the other options. "
+        + "Along a penalty or radius, the best wide path is in colour; grey ones have other values of the other options. "
         * faint
         + "Along any other option, each point is the best trial with that value."
         * any(panel.x_label not in ("penalty", "radius") for panel in panels)
@@ -154,7 +157,9 @@ def zeta_tau_map(comparison: Comparison) -> HeatMap:
         value_label="",
         panels=tuple(grids[:_MOST_PANELS]),
         caption="The best score that tuning reached in each cell on the first seed. Blank cells were not tried, and "
-        "the lowest is outlined. Colours span each panel's own range, however small.",
+        "the lowest is outlined. Colours span each panel's own range, however small."
+        + f" Only the best {_MOST_PANELS} methods are shown."
+        * (len(grids) > _MOST_PANELS),
     )
 
 

@@ -1,7 +1,7 @@
 """Tables across the data sets: the main table for a paper, and the verdict on each."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..comparison import Comparison
@@ -29,7 +29,8 @@ def main_table(comparisons: Sequence[Comparison]) -> Table:
     direction = "Higher is better" if len(rising) == len(metrics) else "Lower is better"
     notes = [
         direction + f", except for {listing(rising)}" * (0 < len(rising) < len(metrics)) + "; the best is in bold.",
-        *_margin_notes(scored),
+        _by_data_set("Entries are", _value_meaning, scored),
+        _by_data_set("± is half the width of a 95%", _margin_meaning, [p for p in scored if p.basis != "none"]),
         "A dash marks a method that was not run, or lacks a score on some split."
         * any(len(point.ranked) < len(labels) for point in scored),
         f"The best of a method's several settings is {PICKED}, so its score is optimistic."
@@ -53,42 +54,43 @@ def _listed_order(lists: Sequence[Sequence[str]]) -> list[str]:
     return order
 
 
-def _margin_notes(points: Sequence[Comparison]) -> list[str]:
-    """What the numbers and their ± are, naming the data sets if that differs between them."""
+def _by_data_set(opening: str, describe: Callable[[Comparison], str], points: Sequence[Comparison]) -> str:
+    """One sentence, which names the data sets if it does not end alike for all."""
     names: dict[str, list[str]] = defaultdict(list)
     for point in points:
-        names[_margin_meaning(point)].append(point.name)
-    if len(names) == 1:
-        return [f"Each entry is {meaning}." for meaning in names]
-    return [f"For {listing(found, len(points))}, each entry is {meaning}." for meaning, found in names.items()]
+        names[describe(point)].append(point.name)
+    *rarer, usual = sorted(names, key=lambda text: len(names[text])) or [""]
+    exceptions = "".join(f"; for {listing(names[text], len(points))}, {text}" for text in rarer)
+    return f"{opening} {usual}{exceptions}." * bool(usual)
+
+
+def _value_meaning(point: Comparison) -> str:
+    unit = {"independent": "independent draws", "overlapping": "splits", "fixed": "seeds on one test set"}
+    return f"means over {len(point.seeds)} {unit[point.data.resampling]}" if len(point.seeds) > 1 else "from one split"
 
 
 def _margin_meaning(point: Comparison) -> str:
-    count = len(point.seeds)
-    unit = {"independent": "independent draws", "overlapping": "splits", "fixed": "seeds on one test set"}
-    value = f"the mean over {count} {unit[point.data.resampling]}" if count > 1 else "the score on one split"
-    interval = {
-        "independent": "t interval",
-        "overlapping": "t interval, corrected for the overlap of the splits",
-        "rows": "interval, from a jackknife over the test rows" + " and the spread between seeds" * (count > 1),
-    }
-    return value if point.basis == "none" else f"{value} ± half the width of its 95% {interval[point.basis]}"
+    if point.basis == "rows":
+        return "jackknife interval over the test rows" + ", widened by the seeds' spread" * (len(point.seeds) > 1)
+    return "t interval" + ", corrected for the splits' overlap" * (point.basis == "overlapping")
 
 
 def verdicts_overview(comparisons: Sequence[Comparison]) -> Table:
-    """On each data set, the focal or the best method against the strongest of its rivals."""
-    points = [point for point in comparisons if point.ranked and point.rivals]
+    """The focal method against its strongest rival wherever it has a score, or else the best against the runner-up."""
+    focal = [point for point in comparisons if point.focal and point.rivals]
+    points = focal or [point for point in comparisons if point.rivals]
     pairs = [point.behind(point.rivals[0]) for point in points]
-    focal = any(point.focal for point in points)
     verdicts = [
         pair.reversed().verdict + f", but {PICKED}" * (point.settings_tried > 1)
         for point, pair in zip(points, pairs, strict=True)
     ]
+    methods = [pair.against for pair in pairs]
+    alone = methods[0] if focal and len(set(methods)) == 1 else ""
     return table_of(
-        "The focal method against its strongest rival" if focal else "Best method on each data set",
+        f"{alone or 'The focal method'} against its strongest rival" if focal else "Best method on each data set",
         [
             Column("data set", [point.name for point in points]),
-            Column("method" if focal else "best", [pair.against for pair in pairs]),
+            Column("method" if focal else "best", [None if alone else method for method in methods]),
             Column("rival" if focal else "runner-up", [pair.method for pair in pairs]),
             *difference_columns("ahead by", pairs, decimals_for(p.scores[p.reference.label].value for p in points)),
             Column("verdict", verdicts),

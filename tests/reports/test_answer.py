@@ -173,7 +173,7 @@ def test_a_focal_method_that_is_not_the_best_gets_each_verdict_from_its_own_side
     rows = shown(leaderboard(chapter(report))).rows
     assert [row[-1] for row in rows] == ["clearly better", "focal", "no clear difference", "clearly worse"]
     assert rows[0][2] == "-0.1099 ± 0.0196"
-    assert overall(compare(report)).endswith("on 0 of 1 data set, and clearly worse than some rival on 1.")
+    assert overall(compare(report)).endswith("on none of 1 data set, and clearly worse than some rival on 1.")
 
 
 def test_where_the_focal_method_has_no_score_every_pair_is_tested():

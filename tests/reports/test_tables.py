@@ -110,8 +110,8 @@ def test_the_main_table_keeps_the_listed_order_and_labels_and_has_the_best_in_bo
     assert view.bold == {(2, 1), (1, 2)}
     assert view.rows[1][1] == "\N{EN DASH}"
     assert view.rows[0][1].startswith(f"{column(first, 'offsets').mean():.4f} ± 0.")
-    assert "For Zeros, each entry is the mean over 5 splits ± half the width of its 95% t interval" in table.note
-    assert "For a, each entry is the score on one split ±" in table.note
+    assert "Entries are from one split; for Zeros, means over 5 splits." in table.note
+    assert "± is half the width of a 95% jackknife interval over the test rows; for Zeros, t interval," in table.note
 
 
 def test_the_solver_table_shows_the_worst_gap_of_any_seed(report_of):
