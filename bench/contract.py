@@ -190,6 +190,7 @@ def has_diagnostics_that_can_be_recorded(subject: _Subject) -> None:
     """Its status, objective, gap, passes, history, factors and so on."""
     subject.require_recordable(*(name for name in _RECORDED if name not in ("params", "trials")))
     _require(str(getattr(subject.model, "status", "")) != CRASHED, f"the status {CRASHED!r} is the harness's: raise")
+    _require(not isinstance(getattr(subject.model, "at_edge", ()), str), f"at_edge must be {_RECORDED['at_edge']}")
 
 
 def can_be_compared(subject: _Subject) -> None:

@@ -105,6 +105,7 @@ def test_sound_optional_attributes_pass():
         ("trials", 20, "has_trials"),
         ("history", [0.9, 0.8], "has_diagnostics"),
         ("objective", [0.9, 0.8], "has_diagnostics"),
+        ("at_edge", "rank", "has_diagnostics"),
         ("at_edge", True, "has_diagnostics"),
         ("final_seconds", "1 s", "has_diagnostics"),
         ("gap", "none", "has_diagnostics"),
