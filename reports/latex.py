@@ -100,7 +100,8 @@ class _Typesetter:
         parts = []
         for position, part in enumerate(self.names.split(text)):
             for piece, is_formula in pieces(part) if self.formulas and position % 2 == 0 else [(part, False)]:
-                fits = is_formula and all(self.width(word) <= room for word in piece.split())
+                # TeX breaks a formula after a relation. One that would still stick out stays text.
+                fits = is_formula and all(self.width(side) <= room for side in re.split("(?<==) ", piece))
                 parts.append(mathematics(piece) if fits else self._breakable(piece, room))
         return "".join(parts)
 

@@ -68,7 +68,8 @@ class Result:
 
     `title` is the method's name in tables and figures, if it has one of its own. `swept` holds the value of each swept
     key that bears on this result, under the key as it was typed. `final_seconds` is the last fit alone, without its
-    tuning, and `at_edge` names the tuned options whose choice lies on the edge of their range.
+    tuning, and `at_edge` names the tuned options whose choice lies on the edge of their range. A result that
+    `is_reference` was scored for the report alone, and has no row in results.csv.
     """
 
     dataset: str
@@ -76,6 +77,7 @@ class Result:
     seed: int
     status: str
     variant: str = ""
+    is_reference: bool = False
     title: str = ""
     swept: dict[str, Value] = field(default_factory=dict)
     settings: dict[str, Value] = field(default_factory=dict)

@@ -31,8 +31,8 @@ def overall(comparisons: Sequence[Comparison], noun: str = "data set") -> str:
         verdicts = [{point.behind(rival).reversed().verdict for rival in point.rivals} for point in focal]
         wins, losses = verdicts.count({"clearly better"}), sum("clearly worse" in found for found in verdicts)
         text = (
-            f"{focal[0].reference.label} is clearly better than every rival {at} {wins or 'none'} of {plural(len(focal), noun)}, "
-            f"and clearly worse than some rival {at} {losses or 'none'}."
+            f"{focal[0].reference.label} is clearly better than every rival {at} {wins or 'none'} of "
+            f"{plural(len(focal), noun)}, and clearly worse than some rival {at} {losses or 'none'}."
         )
     else:
         (leader, wins), *others = Counter(comparison.reference.label for comparison in contested).most_common()

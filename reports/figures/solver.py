@@ -127,8 +127,7 @@ def validation_plot(comparison: Comparison) -> LinePlot:
         log_x=True,
         log_y=bool(scores) and 0 < 10 * min(scores) < max(scores),
         caption="Scores on held-out training data for the first seed. The open point is the best trial. "
-        + "Along a penalty or radius, the best wide path is in colour; grey ones have other values of the other options. "
-        * faint
+        + "Along a penalty or radius, the best wide path is in colour; grey ones differ in the other options. " * faint
         + "Along any other option, each point is the best trial with that value."
         * any(panel.x_label not in ("penalty", "radius") for panel in panels)
         + f" Only the first {_MOST_PANELS} of {len(found)} panels are shown." * (len(found) > _MOST_PANELS),

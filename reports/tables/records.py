@@ -22,7 +22,8 @@ _DETAIL_FIELDS = (
 
 
 def results_table(results: Sequence[Result]) -> Table:
-    """Every result on one row, with a column for each swept key, each metric and each parameter."""
+    """Every result but the references on one row, with a column for each swept key, metric and parameter."""
+    results = [result for result in results if not result.is_reference]
     swept = names_in(result.swept for result in results)
     metrics = names_in(result.metrics for result in results)
     params = sorted(names_in(result.params for result in results))

@@ -46,7 +46,7 @@ def test_results_keep_to_their_columns_whatever_the_other_rows_have():
     second = replace(second, title="Ours", at_edge=["a", "b"])
     shared = texts | numbers | {"trials": 0, "label": "", "at_edge": "", "dataset.size": None}
     extras = {"label": "Ours", "at_edge": "a b", "dataset.size": 33}
-    assert by_heading(records.results_table([first, second])) == [
+    assert by_heading(records.results_table([first, replace(first, is_reference=True), second])) == [
         shared | {"rmse": 20, "mae": 21, "auc": None, "param_a": 23, "param_b": 22},
         shared | extras | {"rmse": None, "mae": 31, "auc": 30, "param_a": None, "param_b": 32},
     ]
