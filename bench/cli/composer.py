@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from hydra import initialize_config_module
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigSource
 from hydra.plugins.search_path_plugin import SearchPathPlugin
@@ -57,6 +58,7 @@ class Composer:
         Plugins.instance().register(_UserFolders)
         with initialize_config_module("mcbench.conf", job_name="mcbench", version_base="1.3"):
             self.loader = GlobalHydra.instance().config_loader()
+        self.parser = OverridesParser.create(self.loader)
         self._set_by = cache(self._experiment_keys)
         for folder in folders:
             self._check_folder(Path(folder))
@@ -80,6 +82,7 @@ class Composer:
         with _reading("the configuration"):
             return self.loader.load_configuration(name, overrides, RunMode.RUN)
 
+    @cached_property
     def defaults(self) -> dict[str, Any]:
         """The primary config, as written."""
         return self._file("config")
@@ -129,7 +132,7 @@ class Composer:
         """Check a composed config. `typed` has the command line's keys and their text; some may be `swept`."""
         tree, choices, typed = self.tree(config, literal), config.hydra.runtime.choices, typed or {}
         experiment = self._set_by(choices["experiment"])
-        known = {*self.defaults(), "task"}
+        known = {*self.defaults, "task"}
         for key in tree:
             require_known("key", key, known)
         values = {key: _swept_value(key, tree, choices) for key in swept if key not in _HAVE_COLUMNS}
@@ -177,7 +180,7 @@ class Composer:
             return {}
         config = self.compose([f"experiment={experiment}"])
         tree: Any = OmegaConf.to_container(config)  # unresolved, as it may refer to what is typed
-        changed = {key: tree[key] for key, value in self.defaults().items() if tree.get(key, value) != value}
+        changed = {key: tree[key] for key, value in self.defaults.items() if tree.get(key, value) != value}
         del changed["hydra"]
         for group in ("method", "dataset"):
             options, name = changed.pop(group, {}), config.hydra.runtime.choices[group]

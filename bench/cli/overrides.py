@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
@@ -129,7 +128,7 @@ def _alternatives(key: str, value: str, composer: Composer, multirun: bool) -> l
         require_known("section", section, _SECTIONS)
     else:
         advice = f"An option of a data set, method or task is written like dataset.{key}"
-        require_known("key", key, {*composer.defaults(), *GROUPS} - {"studies", "sweep"}, advice)
+        require_known("key", key, {*composer.defaults, *GROUPS} - {"studies", "sweep"}, advice)
     if not value:
         raise InputError(f"{key} has no value")
     if _is_literal(key):
@@ -138,7 +137,7 @@ def _alternatives(key: str, value: str, composer: Composer, multirun: bool) -> l
         return [Point(literal={key: None if value == "null" else text}, values={key: value})]
     prefix, argument = "" if key in GROUPS else "++", f"{key}={value}"
     try:
-        override = OverridesParser.create(composer.loader).parse_override(prefix + argument)
+        override = composer.parser.parse_override(prefix + argument)
     except HydraException:
         raise InputError(f"cannot read {argument!r}; put text in quotes, as in \"{key}='some text'\"") from None
     if (is_sweep := override.is_sweep_override()) and not multirun:

@@ -149,11 +149,20 @@ def _modules(root: Path) -> Iterator[Path]:
                 yield Path(folder, name)
 
 
-def _imports(file: Path) -> Iterator[str]:
+def _imports(file: Path) -> frozenset[str]:
     """The names that a file imports, anywhere in it. Only in our own can a relative import leave what is read."""
-    package = ["mcbench", *file.parent.relative_to(PACKAGE).parts] if _is_ours(file) else []
+    package = ("mcbench", *file.parent.relative_to(PACKAGE).parts) if _is_ours(file) else ()
+    return _imported_by(file.read_bytes() if file.suffix == ".py" else b"", package)
+
+
+@cache
+def _imported_by(source: bytes, package: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(_names(source, package))
+
+
+def _names(source: bytes, package: tuple[str, ...]) -> Iterator[str]:
     try:
-        tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
+        tree = ast.parse(source)
     except SyntaxError, ValueError:
         return
     for node in ast.walk(tree):
@@ -161,7 +170,7 @@ def _imports(file: Path) -> Iterator[str]:
             case ast.Import(names=names):
                 yield from (alias.name for alias in names)
             case ast.ImportFrom(module=module, names=names, level=level) if package or not level:
-                start = package[: len(package) + 1 - level] if level else []
+                start = package[: len(package) + 1 - level] if level else ()
                 yield from (".".join(filter(None, [*start, module, alias.name])) for alias in names)
             case ast.Call(func=ast.Name(id=call) | ast.Attribute(attr=call), args=[ast.Constant(value=str(name)), *_]):
                 if call in ("import_module", "__import__") and name[:1].isidentifier():

@@ -23,11 +23,12 @@ class ALS:
     rank: int = 5
     ridge: float = 1.0
     sweeps: int = 10
+    center: bool = True
     seed: int = 0
     binary = False
 
     def fit(self, train):
-        mean, cells = train.values.mean(), (train.row_codes, train.col_codes)
+        mean, cells = train.values.mean() * self.center, (train.row_codes, train.col_codes)
         values, seen = (csr_array((x, cells), train.shape) for x in (train.values - mean, np.ones(len(train))))
         right = np.random.default_rng(self.seed).normal(size=(train.shape[1], self.rank))
         for _ in range(self.sweeps):

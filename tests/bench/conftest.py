@@ -1,11 +1,13 @@
 import csv
 import json
+import pickle
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hydra._internal.core_plugins.importlib_resources_config_source import ImportlibResourcesConfigSource
 from mcbench.bench.cli import run
 from mcbench.bench.execution.workers import Worker
 from mcbench.reports import page
@@ -136,6 +138,21 @@ class Run:
     @property
     def scores(self):
         return {(result.dataset, result.label, result.seed): result.metrics for result in self.report.results}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def installed_configs_are_parsed_once():
+    """Parsing Hydra's own files and ours again is most of a short command's time. Users' folders are read afresh."""
+    load, loaded = ImportlibResourcesConfigSource.load_config, {}
+
+    def load_config(self, config_path):
+        if (key := (self.provider, self.path, config_path)) not in loaded:
+            loaded[key] = pickle.dumps(load(self, config_path))
+        return pickle.loads(loaded[key])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ImportlibResourcesConfigSource, "load_config", load_config)
+        yield
 
 
 @pytest.fixture
