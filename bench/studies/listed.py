@@ -11,7 +11,7 @@ from ...methods.support.checks import Checked, Count
 from ...methods.support.errors import InputError
 from ...reports.records import Result
 from ..comparison.contest import Contest
-from ..config.components import Spec
+from ..config.components import LABEL, Spec
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,10 @@ class ListedStudy(Checked):
 
     def entrants(self, contest: Contest) -> list[Spec]:
         """The methods to test."""
-        own = [contest.catalog("method", name).with_options(each, shown=True) for name, each in self.methods.items()]
+        own = [
+            contest.catalog("method", name).with_options(each, shown=LABEL not in each)
+            for name, each in self.methods.items()
+        ]
         if not own and not contest.methods:
             raise InputError("there is no method to test; list some, as in methods=[lowrank,trace]")
         methods = own or list(dict.fromkeys(contest.methods))

@@ -5,11 +5,12 @@ title: Quick benchmark
 datasets:
   [movielens, insteval, cigar, college, tissue, synthetic, synthetic_skewed, movielens_binary, verbagg, synthetic_binary]
 methods:
-  [trace, weighted, smoothed, max, localmax, adaptive, lowrank, capped, uniform_caps, floored, segment,
+  [trace, weighted, smoothed, max, localmax, adaptive, lowrank, bayes, capped, uniform_caps, floored, segment,
    onebit_trace, onebit_max, onebit_penalized, onebit_localmax]
 repeats: 1
 studies:
   minimax:   # not of the methods above
     methods:
       onebit_max: {radius: 2.0, gamma: .inf, offsets: none, rank: auto, label: onebit_max told R}
+      trace: {}
     repeats: 4

@@ -114,7 +114,9 @@ class Phase(ListedStudy):
             protocol=f"A {self._matrix}, with random singular vectors and singular values evenly spaced in the "
             f"logarithm. Cells are drawn uniformly, at least {self.rank} in each row and column, with no noise. A "
             f"success is a relative error under {self.tolerance:g} over all cells, and a crash is a failure. Each "
-            f"point has {len(self.seeds(contest))} draws. Oversampling is s / (r (n + m - r)).",
+            f"point has {len(self.seeds(contest))} draws. Oversampling is s / (r (n + m - r))."
+            + " At the highest condition number the weakest direction is within that error, and need not be found."
+            * (self.conditions[-1] * self.tolerance >= 1),
             tables=(self._thresholds(lines), self._shares(lines)),
             figures=(self._figure(lines),),
         )

@@ -156,8 +156,8 @@ class Minimax(ListedStudy, Ball):
             for each in entrants
         ]
         return Table(
-            title="Worst error over the floor",
-            columns=("Method", "Data", *(f"s = {size:,}" for size in self.sizes)),
+            title="Worst error over the floor, by the number of observations",
+            columns=("Method", "Data", *(f"{size:,}" for size in self.sizes)),
             rows=tuple(rows),
             decimals=dict.fromkeys(range(2, 2 + len(self.sizes)), 2),
             note="No method's expected ratio is under 1. A method that has the minimax rate keeps its ratio level.",
