@@ -20,7 +20,7 @@ from omegaconf import DictConfig, OmegaConf
 from ...methods.support.checks import Count, checked
 from ...methods.support.errors import InputError
 from ..config.components import LABEL, TARGET, TUNE, Spec, flattened, require_known
-from ..config.selection import with_budget
+from ..config.selection import with_budget, with_default_method
 from ..config.settings import Selection, Settings
 
 _HAVE_COLUMNS = ("method", "dataset", "seed", "task")
@@ -153,7 +153,7 @@ class Composer:
             given = [key.split(".")[1] for key in (*experiment, *typed) if key.startswith("method.")]
             fixed = {key: named.options[key] for key in given if key in named.options and key != TUNE}
             methods = replace(methods, named=with_budget(named.with_options(fixed), methods.budget))
-        return Settings(
+        settings = Settings(
             task=task,
             methods=methods,
             datasets=datasets,
@@ -164,6 +164,7 @@ class Composer:
             from_experiment=frozenset(experiment.keys() - typed.keys()),
             only_studies=experiment.get("methods") == [] and "studies" in experiment and "method" not in experiment,
         )
+        return with_default_method(settings, self.lookup)
 
     def sweep_of(self, experiment: str | None) -> dict[str, Any]:
         """What an experiment lists under `sweep`, by dotted keys."""

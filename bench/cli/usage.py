@@ -17,7 +17,7 @@ Compare matrix completion methods, and write results.csv and report.html.
 
   python -m bench +method=localmax                        one method and the baselines, on MovieLens
   python -m bench dataset=file dataset.path=mine.csv      every applicable method, on your own data
-  python -m bench task=fit method=localmax                fit on all the data and save the model
+  python -m bench task=fit                                fit on all the data and save the model
   python -m bench +experiment=quick output=out            a named experiment
   python -m bench -m method=localmax method.rank=10,30    a sweep, merged into one report
   python -m bench method=localmax --help                  the options of a method, data set or task

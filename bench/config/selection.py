@@ -1,13 +1,16 @@
 """Which methods run on which data, and with what loss."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ...methods.support.errors import InputError
 from .components import TUNE, Spec, require_known
 from .settings import Catalog, Selection, Settings
 
-DEFAULT_METHOD, RANKING_BASELINE = "localmax", "most_rated"
+DEFAULT_METHODS = ("bayes", "localmax")
+"""Of the tasks that fit one model: the first that takes the options that were given."""
+RANKING_BASELINE = "most_rated"
 DEFAULT_RATINGS, DEFAULT_LABELS = "movielens", "movielens_binary"
 
 
@@ -55,6 +58,27 @@ def only_method(settings: Settings) -> Spec | None:
     if len(methods.listed) > 1:
         raise InputError(f"task={settings.task.name} takes one method, not a list of several; name it with method=NAME")
     return with_budget(methods.listed[0].with_options(methods.options), methods.budget)
+
+
+def with_default_method(settings: Settings, catalog: Catalog) -> Settings:
+    """If the task is to fit a model and has no method, the default one is named, with the options that were given."""
+    task, methods = settings.task, settings.methods
+    if task.name not in ("fit", "predict", "top", "fill") or task.options.get("model") or only_method(settings):
+        return settings
+    specs = [catalog("method", name) for name in DEFAULT_METHODS]
+    # If none takes them all, the one that takes the most gets to refuse the rest.
+    specs.sort(key=lambda spec: -sum(map(spec.takes, methods.options)))
+    specs = [with_budget(spec.with_options(methods.options), methods.budget) for spec in specs]
+    named = next((spec for spec in specs if _can_be_built(spec)), specs[0])
+    return replace(settings, methods=replace(methods, named=named, listed=(), options={}))
+
+
+def _can_be_built(spec: Spec) -> bool:
+    try:
+        spec.build()
+    except InputError:
+        return False
+    return True
 
 
 def with_shared_options(selection: Selection) -> list[Spec]:

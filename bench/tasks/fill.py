@@ -19,7 +19,7 @@ from ...reports import spreadsheet
 from ..comparison.answers import LEVEL
 from ..comparison.job import Job
 from ..execution import display
-from .foreign import chances, every_pair
+from .foreign import every_pair
 from .models import as_trained, fitted, load_data, loaded, report_unseen, source, uncertainty
 from .text_model import TextModel, as_text
 from .uncertainty import Uncertainty
@@ -97,8 +97,7 @@ class _Matrix:
         return self.model.values(np.where(np.isnan(given), predicted, given))
 
     def chances(self, span: slice) -> spreadsheet.Cells:
-        fit, rows = self.model.fit, self.rows[span]
-        return spreadsheet.numbers(chances(fit, *every_pair(rows, self.cols), fit.block_at(rows, self.cols).ravel()))
+        return spreadsheet.numbers(self.model.fit.probabilities_at(*every_pair(self.rows[span], self.cols)))
 
     def write_blanks(self, job: Job, spread: Uncertainty) -> None:
         """A line for each blank, with the columns of `task=predict`."""

@@ -41,8 +41,7 @@ class ForeignFit(Fit):
         baseline = super().predict_at(row_codes, col_codes)
         return self._asked(lambda pairs: answers.predictions(self.model.predict, pairs), row_codes, col_codes, baseline)
 
-    def probability_at(self, row_codes: Array, col_codes: Array) -> Array:
-        """`predict_proba` by positions. The model's link is not known, so its margins do not give it."""
+    def probabilities_at(self, row_codes: Array, col_codes: Array) -> Array:
         baseline = self.probabilities(super().predict_at(row_codes, col_codes))
         return self._asked(lambda pairs: answers.probabilities(self.model, pairs), row_codes, col_codes, baseline)
 
@@ -78,8 +77,3 @@ def every_pair(rows: Array, cols: Array) -> tuple[Array, Array]:
 def original(fit: Fit) -> Any:
     """What the method's `fit` returned."""
     return fit.model if isinstance(fit, ForeignFit) else fit
-
-
-def chances(fit: Fit, rows: Array, cols: Array, margins: Array) -> Array:
-    """The probability of the positive class for pairs of positions whose `margins` are known."""
-    return fit.probability_at(rows, cols) if isinstance(fit, ForeignFit) else fit.probabilities(margins)

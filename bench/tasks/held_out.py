@@ -1,23 +1,23 @@
 """How well a model that was fitted to all the data can be expected to predict."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ...datasets.dataset import Dataset
 from ...datasets.triples import counted
-from ...methods import Fit, Observations
+from ...methods import Bayes, Fit, Observations
 from ...methods.data.ids import locate
 from ...methods.objective.losses import LOSSES
 from ...methods.support.errors import InputError
 from ...methods.tuning.folds import folds
 from ...methods.tuning.tuned import Choice
 from ..comparison.evaluation import fit_with_progress
+from ..comparison.metrics import score_labels
 from ..execution import display
 
 _SCORES = {"squared": "RMSE", "absolute": "MAE", "logistic": "log loss", "probit": "log loss", "hinge": "hinge loss"}
+_ENOUGH_STEPS = 120
 
 
 def held_out_error(
@@ -38,6 +38,7 @@ def held_out_error(
         return "No held-out error: nothing was tuned, and task.holdout is null"
     if dataset.training.group_count < 2:
         return "No held-out error: one cell cannot be split"
+    method = _shortened(method, fit)
     try:
         with display.activity(f"Fitting without {share:.0%} of {dataset.name}, for a held-out error"):
             parts = [(fit_with_progress(method, part), held) for part, held in folds(dataset.training, share, seed)]
@@ -47,19 +48,29 @@ def held_out_error(
     return _error(parts, dataset, f"left out of {refits}")
 
 
-def _error(parts: Iterable[tuple[Fit, Observations]], dataset: Dataset, whose: str) -> str:
+def _shortened(method: Any, fit: Fit) -> Any:
+    """A sampler with a quarter of its steps, which changes its error little, and with what `fit` found out settled."""
+    if not isinstance(method, Bayes):
+        return method
+    steps = min(fit.params["steps"], max(fit.params["steps"] // 4, _ENOUGH_STEPS))
+    return replace(method, steps=steps, rank=fit.params["rank"], standardize=fit.params["standardize"])
+
+
+def _error(parts: Sequence[tuple[Fit, Observations]], dataset: Dataset, whose: str) -> str:
+    loss, count = LOSSES[parts[0][0].loss], sum(len(held) for _, held in parts)
+    error = loss.score(sum(_total_loss(fit, held, dataset) for fit, held in parts), count)
+    unit = " column deviations" * (not loss.binary and dataset.column_scales is not None)
+    return f"Held-out {_SCORES[loss.name]} {error:.4g}{unit}, on {counted(count, 'observation')} {whose}"
+
+
+def _total_loss(fit: Fit, held: Observations, dataset: Dataset) -> float:
     """Of predictions as the tasks write them, in column deviations where a comparison would use those."""
-    scales, predicted, values = None if dataset.binary else dataset.column_scales, [], []
-    for fit, held in parts:
-        rows, cols = locate(fit.row_ids, held.rows, "rows"), locate(fit.col_ids, held.cols, "cols")
-        entries = fit.predict_at(rows, cols)
-        if fit.binary:
-            entries /= fit.noise
-        else:
-            entries = replace(fit, value_range=dataset.value_range).in_units(entries, cols)
-        weights = 1.0 if scales is None else scales.inverses[locate(dataset.observations.col_ids, held.cols, "cols")]
-        predicted.append(entries * weights)
-        values.append(held.values * weights)
-    truth, unit = np.concatenate(values), " column deviations" * (scales is not None)
-    error = LOSSES[fit.loss].error(np.concatenate(predicted), truth)
-    return f"Held-out {_SCORES[fit.loss]} {error:.4g}{unit}, on {counted(len(truth), 'observation')} {whose}"
+    rows, cols = locate(fit.row_ids, held.rows, "rows"), locate(fit.col_ids, held.cols, "cols")
+    entries, loss = fit.predict_at(rows, cols), LOSSES[fit.loss]
+    if fit.has_probabilities:
+        return float(score_labels(held.values > 0, entries, fit.probabilities_at(rows, cols)).losses["log_loss"].sum())
+    if fit.binary:
+        return loss.total(entries / fit.noise, held.values)
+    entries, scales = replace(fit, value_range=dataset.value_range).in_units(entries, cols), dataset.column_scales
+    weights = 1.0 if scales is None else scales.inverses[locate(dataset.observations.col_ids, held.cols, "cols")]
+    return loss.total(entries * weights, held.values * weights)

@@ -66,9 +66,8 @@ def loaded_or_fitted(job: Job, path: str | None) -> Fit:
 
 def chosen(job: Job) -> Spec:
     """The method that was asked for, or the default one. One that the task cannot use is refused."""
-    settings, task = job.settings, job.settings.task.name
-    spec = selection.only_method(settings) or job.catalog("method", selection.DEFAULT_METHOD)
-    spec = selection.with_budget(spec.with_options(settings.methods.options), settings.methods.budget)
+    spec, task = selection.only_method(job.settings), job.settings.task.name
+    assert spec is not None  # the settings name the default one
     if ranks_only(spec.build()) and task != "top":
         raise InputError(f"method {spec.name} only ranks columns, so task={task} cannot use it; task=top can")
     if task == "fit" and not _gives_a_fit(spec):

@@ -11,7 +11,6 @@ from ...methods.data.ids import as_ids
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
 from ...reports import spreadsheet
-from .foreign import chances
 
 
 def as_text(ids: Array) -> list[str]:
@@ -111,5 +110,5 @@ class TextModel:
         fit, values = self.fit, self.values(self.fit.in_units(predictions, cols))
         if not fit.binary:
             return [values]
-        beside = chances(fit, rows, cols, predictions) if fit.has_probabilities else predictions
+        beside = fit.probabilities_at(rows, cols) if fit.has_probabilities else predictions
         return [values, spreadsheet.numbers(beside)]

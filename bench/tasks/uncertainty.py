@@ -1,7 +1,6 @@
 """The columns that say how sure a model is of its predictions."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -43,8 +42,7 @@ class Uncertainty:
 
     def cells(self, rows: Array, cols: Array) -> list[spreadsheet.Cells]:
         """The columns that `names` names, for pairs of the model's positions. Ends are clipped as predictions are."""
-        fit: Any = self.fit
-        names, columns = self.names, []
+        fit, names, columns = self.fit, self.names, []
         if self.level is not None and "low" in names:
             columns += [fit.in_units(ends, cols) for ends in fit.interval_at(rows, cols, self.level)]
         if "std" in names:

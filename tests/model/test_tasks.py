@@ -546,3 +546,56 @@ def test_fit_gives_a_held_out_error(bench, stars):
     assert error("method=mean", "dataset.test_path=test.csv") == pytest.approx(4 - np.nanmean(stars), 1e-3)
     assert "No held-out error" in bench("fit", *data, "method=mean", "task.holdout=null")
     assert "Held-out log loss 0.62" in bench("fit", *data, "method=mean", "dataset.threshold=3")
+
+
+QUICK = "method.steps=200", "method.rank=4"
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        (QUICK, "bayes"),
+        (("method.penalty=20", "method.zeta=0.5", "method.tau=0.1"), "localmax"),
+        (("method.loss=hinge", "dataset.threshold=3", "method.rank=1"), "localmax"),
+    ],
+)
+def test_the_default_method_is_the_first_that_takes_the_options(bench, stars, options, name):
+    assert "Held-out" in bench("fit", *write("ratings.csv", long(stars[:12, :8])), *options)
+    assert Fit.load("out/model.npz").method == name
+
+
+def test_the_default_method_refuses_its_own_options(bench):
+    assert "at least 16" in bench("fit", "method.steps=3", status=2)
+    assert "did you mean steps" in bench("fit", "method.stepz=30", status=2)
+
+
+def test_the_default_model_s_intervals_reach_the_files(bench, stars):
+    data = write("ratings.csv", long(stars))
+    bench("fit", *data, *QUICK, "task.holdout=null")
+    fit = Fit.load("out/model.npz")
+
+    def require_intervals(name, model):
+        header, *lines = read(name)
+        table = dict(zip(header, zip(*lines, strict=True), strict=True))
+        pairs = table["row"], table["col"]
+        expected = [*np.clip(model.predict_interval(*pairs, 0.8), 2, 4), model.predict_std(*pairs)]
+        np.testing.assert_allclose(np.array([table["low"], table["high"], table["std"]], float), expected)
+
+    write("pairs.csv", [("user", "item"), ("007", "i1"), ("new", "i1"), ("007", "new")])
+    bench("predict", MODEL, "task.pairs=pairs.csv", "task.level=0.8")
+    require_intervals("predictions.csv", fit)
+    for model in (QUICK, [MODEL]):
+        bench("fill", *model, *data, "task.level=0.8")
+        require_intervals("intervals.csv", fit)
+    new = [("zoe", "i0", 4), ("zoe", "i1", 2), ("007", "i2", 3)]
+    bench("fill", MODEL, *write("new.csv", [("user", "item", "rating"), *new]), "task.level=0.8")
+    require_intervals("intervals.csv", fit.fold_in(Observations(*zip(*new[:2], strict=True))))
+
+
+def test_the_default_model_s_probabilities_allow_for_its_uncertainty(bench, stars):
+    data = *write("ratings.csv", long(stars)), "dataset.threshold=3"
+    bench("fit", *data, *QUICK, "task.holdout=null")
+    bench("fill", MODEL, *data)
+    (_, *items), (row, *chances), *_ = read("probabilities.csv")
+    assert list(map(float, chances)) == pytest.approx(Fit.load("out/model.npz").predict_proba([row] * 25, items))
+    assert read("intervals.csv")[0] == ["row", "col", "prediction", "probability", "std"]

@@ -18,7 +18,8 @@ from mcbench.bench.execution.units import Failure
 from mcbench.bench.execution.workers import Worker
 from mcbench.bench.peers import cmfrec, softimpute
 from mcbench.bench.peers.factors import Factors
-from mcbench.bench.studies.speed import accuracy, convergence, costs, objective, problems, study
+from mcbench.bench.peers.smurff import Smurff
+from mcbench.bench.studies.speed import accuracy, convergence, costs, objective, problems, sampling, study
 from mcbench.bench.studies.speed.objective import Objective
 from mcbench.bench.studies.speed.race import Conditions, Entrant, Point, follow, least_steps, race
 from mcbench.bench.studies.speed.results import Measurement, RaceResult
@@ -105,6 +106,22 @@ def test_the_races_give_libmf_the_raw_values(conditions, data, monkeypatch):
     monkeypatch.setattr(accuracy, "load", lambda *_, **__: data)
     monkeypatch.setattr(accuracy, "_against_libmf", lambda _, __, peer, *rest: peer)
     assert [race(conditions, dataset="").residuals for race in (accuracy.rmse, accuracy.log_loss)] == [False, False]
+
+
+def test_bayes_races_to_the_error_at_which_a_sampler_ends(conditions, data, monkeypatch):
+    class Constant(Smurff):
+        module = package = "numpy"
+
+        def solve(self, train, settings):
+            return lambda rows, cols: np.full(len(rows), train.values.mean())
+
+    monkeypatch.setattr(sampling, "load", lambda _: data)
+    result = sampling.against(Constant(), {"epochs": 7}, conditions, "", ranks=(2,))
+    (ours, theirs), (ratio, _) = result.outcomes, result.measurements
+    train, held, _ = accuracy.parts(data, 0.1, 0.1)
+    assert theirs.typical.error == pytest.approx(np.sqrt(np.mean((held.values - train.values.mean()) ** 2)))
+    assert ours.typical.error <= theirs.typical.error
+    assert (ours.typical.steps, ratio.at_least, ratio.value) == (16, 50, theirs.seconds / ours.seconds)
 
 
 def test_a_goal_that_we_never_reach_is_a_missed_target(conditions):

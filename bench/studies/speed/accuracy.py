@@ -23,7 +23,8 @@ def _grid(**values: Sequence[float]) -> list[Settings]:
     return [dict(zip(values, point, strict=True)) for point in product(*values.values())]
 
 
-def _judge(train: Observations, held: Observations) -> Callable[[Fit | Entries], float]:
+def judge(train: Observations, held: Observations) -> Callable[[Fit | Entries], float]:
+    """The error on `held` of our fit or a peer's: RMSE after clipping to the scale, or log loss."""
     binary, scale = train.is_binary, (train.values.min(), train.values.max())
     loss = LOSSES["logistic" if binary else "squared"]
 
@@ -39,7 +40,7 @@ def _judge(train: Observations, held: Observations) -> Callable[[Fit | Entries],
 
 def _against_libmf(
     conditions: Conditions,
-    parts: tuple[Observations, Observations, Observations],
+    split: tuple[Observations, Observations, Observations],
     peer: LibMF,
     ridges: Sequence[float],
     our_ridges: Sequence[float],
@@ -48,8 +49,8 @@ def _against_libmf(
     """`peer` sets the goal, tuned if need be. A ridge is a penalty for each observation, as LIBMF states it."""
     if reason := peer.unavailable():
         return RaceResult(skipped=(reason,))
-    train, validation, test = parts
-    triples, error, test_error = raw(train), _judge(train, validation), _judge(train, test)
+    train, validation, test = split
+    triples, error, test_error = raw(train), judge(train, validation), judge(train, test)
 
     def mark() -> tuple[float, dict[str, Any]]:
         params = peer.fit(train, validation=validation).params
@@ -92,7 +93,8 @@ def _against_libmf(
     return RaceResult(measurements=measurements, outcomes=(*contenders, theirs), error=f"validation {metric}")
 
 
-def _parts(data: Observations, validation: float, test: float) -> tuple[Observations, Observations, Observations]:
+def parts(data: Observations, validation: float, test: float) -> tuple[Observations, Observations, Observations]:
+    """The training, validation and test sets, given the shares of the last two."""
     rest, tested = data.split(test, 0)
     return (*rest.split(validation / (1 - test), 1), tested)
 
@@ -100,12 +102,12 @@ def _parts(data: Observations, validation: float, test: float) -> tuple[Observat
 def rmse(conditions: Conditions, *, dataset: str) -> RaceResult:
     """The local max paper's split sizes. The goal is LIBMF's error with the settings that give it .7823 on 10M."""
     peer = LibMF(rank=32, regularization=0.04, epochs=20, residuals=False, threads=conditions.threads)
-    parts = _parts(load(dataset), 0.01, 0.1)
-    return _against_libmf(conditions, parts, peer, (0.025, 0.032, 0.04), (0.05, 0.043, 0.058), 0.7823)
+    split = parts(load(dataset), 0.01, 0.1)
+    return _against_libmf(conditions, split, peer, (0.025, 0.032, 0.04), (0.05, 0.043, 0.058), 0.7823)
 
 
 def log_loss(conditions: Conditions, *, dataset: str) -> RaceResult:
     """Labels are ratings of 4 and up, split 80/10/10. The goal is the best that tuning finds for LIBMF."""
     peer = OneBitLibMF(rank=32, step=None, budget=30, threads=conditions.threads)
-    parts = _parts(load(dataset, threshold=4), 0.1, 0.1)
-    return _against_libmf(conditions, parts, peer, (0.015, 0.02, 0.025), (0.041, 0.036, 0.047), None)
+    split = parts(load(dataset, threshold=4), 0.1, 0.1)
+    return _against_libmf(conditions, split, peer, (0.015, 0.02, 0.025), (0.041, 0.036, 0.047), None)

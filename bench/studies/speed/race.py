@@ -99,15 +99,17 @@ class Entrant:
     solve: Callable[[Settings, int], Any]
     error: Callable[[Any], float]
     limit: int
+    fewest: int = 1
+    """The fewest steps that `solve` takes."""
     candidates: Sequence[Settings] = ({},)
     key: object = None
     test_error: Callable[[Any], float] = lambda _: math.nan
 
 
-def least_steps(error: Callable[[int], float], goal: float, first: int, limit: int) -> int | None:
+def least_steps(error: Callable[[int], float], goal: float, first: int, limit: int, fewest: int = 1) -> int | None:
     """The fewest steps, to 2%, whose error is at most `goal`, or None if `limit` steps are too few."""
     errors: dict[int, float] = {}
-    failed, reached, steps = 0, None, min(first, limit)
+    failed, reached, steps = fewest - 1, None, min(max(first, fewest), limit)
     while True:
         errors[steps] = error(steps)
         if errors[steps] <= goal:
@@ -123,7 +125,7 @@ def least_steps(error: Callable[[int], float], goal: float, first: int, limit: i
         else:
             # A probe can take a minute, so aim it as if the error fell geometrically, but keep it off the ends.
             share = 0.5
-            if failed and errors[reached] > 0 and math.isfinite(errors[failed]):
+            if failed in errors and errors[reached] > 0 and math.isfinite(errors[failed]):
                 share = math.log(errors[failed] / goal) / math.log(errors[failed] / errors[reached])
             steps = failed + min(max(round(width * min(max(share, 0.15), 0.85)), 1), width - 1)
 
@@ -137,7 +139,7 @@ def choose(entrant: Entrant, goal: float) -> tuple[int, int | None]:
             return entrant.error(entrant.solve(settings, steps))
 
         first, limit = (4, entrant.limit) if best[1] is None else (best[1] - 1, best[1] - 1)
-        if limit and (steps := least_steps(error, goal, first, limit)):
+        if limit >= entrant.fewest and (steps := least_steps(error, goal, first, limit, entrant.fewest)):
             best = (position, steps)
     return best
 
@@ -186,8 +188,8 @@ def _prepare(entrant: Entrant, goal: float, conditions: Conditions) -> tuple[Out
 
 def _curve(entrant: Entrant, settings: Settings, most: int, conditions: Conditions) -> Iterator[Point]:
     """Shorter fits, for the plot. Only the quick ones are worth repeating."""
-    entrant.solve(settings, 1)  # imports and compiles off the clock
-    counts = sorted({max(most // share, 1) for share in (12, 5, 2)})
+    entrant.solve(settings, entrant.fewest)  # imports and compiles off the clock
+    counts = sorted({max(most // share, entrant.fewest) for share in (12, 5, 2)})
     works = [partial(entrant.solve, settings, steps) for steps in counts]
     brief = replace(conditions, repeats=min(conditions.repeats, 3), least_repeats=1, patience=0.5)
     for steps, (result, record) in zip(counts, medians(works, brief), strict=True):

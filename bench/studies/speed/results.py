@@ -11,7 +11,8 @@ from .race import Outcome
 _PROTOCOL = (
     "Each time runs from triples in random order to factors, with compiling left out, and is the median of repeats "
     "taken in turns. Every solver does the least work that reaches the goal. Errors are computed from the factors in "
-    "float64, off the clock. softImpute runs once, on R's own clock."
+    "float64, off the clock. softImpute runs once, on R's own clock. myFM and SMURFF run once, and the error at "
+    "which they end is the goal."
 )
 
 

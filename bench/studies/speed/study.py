@@ -11,7 +11,7 @@ from ....reports.studies import Study
 from ...config.components import require_known
 from ...execution.context import Context
 from ...execution.units import Failure
-from . import accuracy, convergence, costs
+from . import accuracy, convergence, costs, sampling
 from .convergence import trace
 from .race import Conditions
 from .results import RaceResult, report
@@ -23,6 +23,8 @@ RACES: dict[str, Callable[[Conditions], RaceResult]] = {
     "trace-10m": partial(trace, dataset="ml10m", ridge=15, rank=32, target=8, in_r=False),
     "rmse-10m": partial(accuracy.rmse, dataset="ml10m"),
     "logistic-1m": partial(accuracy.log_loss, dataset="ml1m"),
+    "myfm-1m": partial(sampling.against_myfm, dataset="ml1m"),
+    "smurff-1m": partial(sampling.against_smurff, dataset="ml1m"),
     "max-120": partial(convergence.max_norm, size=120, target=100),
     "norms-100k": partial(convergence.norms, dataset="ml100k", rank=64),
     "norms-1m": partial(convergence.norms, dataset="ml1m", rank=32),
