@@ -177,7 +177,8 @@ def _compare(name: str, data: DataSummary, runs: dict[str, list[Result]], focal_
 
     # A focal method is named beforehand, so its own pairs are the family. The best method is picked after seeing the
     # scores, so without a focal one the family is every pair, not only the pairs with the best.
-    focal = {entry.label: entry for entry in ranked if focal_name in entry.results[0].names}
+    called = _called(focal_name, listed)
+    focal = {entry.label: entry for entry in ranked if entry.label in called}
     pairs = [(a, b) for a, b in combinations(scored, 2) if not focal or a in focal or b in focal]
     gaps = {(a, b): estimate({a: -sign(metric), b: sign(metric)}) for a, b in pairs}
     adjusted = holm([gap.p_value for gap in gaps.values()])
@@ -197,6 +198,13 @@ def _compare(name: str, data: DataSummary, runs: dict[str, list[Result]], focal_
             for ((a, b), gap), p_value in zip(gaps.items(), adjusted, strict=True)
         },
     )
+
+
+def _called(name: str, entries: list[Entry]) -> list[str]:
+    """The labels of the one entry of that name; or else of all with that title; or else of all of that method."""
+    exact = [entry.label for entry in entries if name in (entry.label, entry.results[0].label)]
+    titled = [entry.label for entry in entries if name == (entry.results[0].title or entry.method)]
+    return exact or titled or [entry.label for entry in entries if name in entry.results[0].names]
 
 
 def _ranking_metric(data: DataSummary, entries: list[Entry]) -> str:

@@ -77,7 +77,7 @@ def pieces(text: str) -> Iterator[tuple[str, bool]]:
     """The text in order, each piece with whether it is a formula. A plain number is none, nor is "s" for seconds."""
     start = 0
     for found in _FORMULA.finditer(text):
-        if _MATHEMATICAL.search(found[0]) and found[0] not in ("s", "(s)"):
+        if _MATHEMATICAL.search(found[0]) and (found[0] not in ("s", "(s)") or text == "s"):
             yield text[start : found.start()], False
             yield found[0], True
             start = found.end()

@@ -30,7 +30,7 @@ def one_line(text: str) -> str:
 
 def fixed(value: float, decimals: int) -> str:
     """A number with that many decimals. One too small to show reads "<0.01", or "0.00" if it is not positive."""
-    if not math.isfinite(value):
+    if not abs(value) < 1e9:  # NaN, or too long to write out
         return number(value)
     return f"<{10**-decimals:.{decimals}f}" if value > 0 == round(value, decimals) else f"{value:z,.{decimals}f}"
 
@@ -89,7 +89,7 @@ def _cell(value: Value, digits: int, decimals: int | None) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
-        return f"{value:,}" if abs(value) > 9999 else str(value)
+        return f"{value:,}"
     if isinstance(value, float):
         return number(value, digits) if decimals is None else fixed(value, decimals)
     return one_line(value or "")

@@ -134,7 +134,7 @@ def _frequency_panels(entries: list[Entry], metric: str, subtracted: Entry | Non
             for entry, bins in found
             if (shown := [span for span in spans if span in bins])
         )
-        if series:
+        if len(spans) > 1:
             x_label = f"training observations in the {axis}"
             panels.append(Panel(series=series, x_label=x_label, x_names=tuple(map(_span_name, spans))))
     return panels

@@ -73,7 +73,9 @@ def _ticks(axis: Axis, *, log: bool) -> None:
     low, high = axis.get_view_interval()
     decades = math.log10(high / low) if log else 0.0
     subs = (1.0,) if decades > 2.2 else (1.0, 2.0, 5.0)
-    axis.set_major_locator(LogLocator(subs=subs, numticks=7) if decades > 0.8 else MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(
+        LogLocator(subs=subs, numticks=7) if decades > 0.8 else MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3)
+    )
     axis.set_minor_locator(NullLocator())
     if log:
         axis.set_major_formatter(FuncFormatter(_log_tick))
@@ -81,7 +83,8 @@ def _ticks(axis: Axis, *, log: bool) -> None:
 
 def _drawable(values: ArrayLike, log: bool) -> NDArray[np.float64]:
     array = np.asarray(values, dtype=np.float64)
-    return np.where(np.isfinite(array) & ((array > 0) | (not log)), array, np.nan)
+    # The error of a fit that diverged can be finite, and still overflow an axis's margins.
+    return np.where((np.abs(array) < 1e100) & ((array > 0) | (not log)), array, np.nan)
 
 
 def _is_log_x(panel: Panel, plot: LinePlot) -> bool:

@@ -33,7 +33,7 @@ def main_table(comparisons: Sequence[Comparison]) -> Table:
         _by_data_set("± is half the width of a 95%", _margin_meaning, [p for p in scored if p.basis != "none"]),
         "A dash marks a method that was not run, or lacks a score on some split."
         * any(len(point.ranked) < len(labels) for point in scored),
-        f"The best of a method's several settings is {PICKED}, so its score is optimistic."
+        f"The best of several settings of one method is {PICKED}, so its score is optimistic."
         * any(point.settings_tried > 1 for point in scored),
     ]
     title = f"Test {metric_name(metrics[0]) if len(metrics) == 1 else 'scores'} by method and data set"
@@ -71,8 +71,10 @@ def _value_meaning(point: Comparison) -> str:
 
 def _margin_meaning(point: Comparison) -> str:
     if point.basis == "rows":
-        return "jackknife interval over the test rows" + ", widened by the seeds' spread" * (len(point.seeds) > 1)
-    return "t interval" + ", corrected for the splits' overlap" * (point.basis == "overlapping")
+        return "jackknife interval over the test rows" + ", widened by the spread between seeds" * (
+            len(point.seeds) > 1
+        )
+    return "t interval" + ", corrected for the overlap of splits" * (point.basis == "overlapping")
 
 
 def verdicts_overview(comparisons: Sequence[Comparison]) -> Table:

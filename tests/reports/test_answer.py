@@ -216,6 +216,12 @@ def test_a_title_keeps_only_the_options_that_tell_its_settings_apart(report_of, 
     assert text(replace(report, focal="Ours")).startswith("No winner is named: Ours (ridge=1)")
 
 
+def test_a_variant_of_the_focal_method_with_a_title_of_its_own_is_a_rival(report_of, result_of):
+    ablation = result_of("ratings", "localmax", 0, 0.8, title="No offsets", variant="offsets=none")
+    (comparison,) = compare(replace(report_of(LEVELS, extra=[ablation]), focal="localmax"))
+    assert ([entry.label for entry in comparison.focal], len(comparison.differences)) == (["localmax"], 3)
+
+
 def test_two_methods_with_one_title_stay_apart(report_of):
     report = changed(changed(report_of(LEVELS), "mean", title="Base"), "offsets", title="Base")
     assert list(compare(report)[0].scores) == ["localmax", "Base [offsets]", "Base [mean]"]

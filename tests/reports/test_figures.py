@@ -79,13 +79,15 @@ def test_frequency_and_calibration_pool_seeds_by_their_entries(report_of):
     results = [
         replace(
             result,
-            by_frequency=[FrequencyBin(axis="row", low=1, high=3, count=count, metrics={"rmse": rmse})],
+            by_frequency=[
+                FrequencyBin(axis="row", low=n, high=3 * n, count=count, metrics={"rmse": rmse}) for n in (1, 4)
+            ],
             calibration=[CalibrationBin(predicted=0.55, observed=result.seed, count=count)],
         )
         for result, count, rmse in zip(report.results, (1, 3, 1, 3), (1, 1, 1, 3), strict=True)
     ]
     (comparison,) = compare(replace(report, results=results))
-    assert accuracy_plots.frequency_plot(comparison).panels[0].series[0].y == pytest.approx([math.sqrt(7) - 1])
+    assert accuracy_plots.frequency_plot(comparison).panels[0].series[0].y == pytest.approx([math.sqrt(7) - 1] * 2)
     assert accuracy_plots.calibration_plot(comparison).panels[0].series[0].y == pytest.approx([0.75])
 
 
@@ -113,6 +115,7 @@ def test_a_series_keeps_its_methods_colour_and_each_facet_holds_only_itself(tmp_
     [
         (line_plot(Series(label="a", x=[1, 2], y=[0, 0], low=[0, 0], high=[0, 0]), log=True), 2),
         (line_plot(Series(label="a", x=[1, 2], y=[1, math.inf], low=[-1, 0], high=[2, 0]), log=True), 1),
+        (line_plot(Series(label="a", x=[1, 2], y=[1, 1e300]), log=True), 1),
         (line_plot(Series(label="_a", x=[], y=[])), 0),
         (
             HeatMap(

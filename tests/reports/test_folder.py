@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from mcbench.bench.cli import run
 from mcbench.reports.folder import write_report
 from mcbench.reports.records import Report, Result
 from mcbench.reports.schema import from_json
@@ -37,6 +38,16 @@ def test_the_page_links_to_every_file_beside_it_and_to_nothing_else(page):
 def test_a_report_rebuilt_from_its_json_is_identical(page, tmp_path):
     write_report(from_json(Report, (page.parent / "report.json").read_bytes()), tmp_path)
     assert contents(tmp_path) == contents(page.parent)
+
+
+def test_a_rebuild_takes_a_focal_method_and_a_width_and_refuses_bad_ones(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("mcbench.reports.page.render", lambda report, folder: "")
+    rebuild = ["task=report", f"task.path={page.parent}", f"output={tmp_path}"]
+    assert run([*rebuild, "focal=offsets", "task.figure_width=5.5"]) == 0
+    rebuilt = from_json(Report, (tmp_path / "report.json").read_bytes())
+    assert (rebuilt.focal, rebuilt.figure_width) == ("offsets", 5.5)
+    assert run([*rebuild, "focal=offset"]) == run([*rebuild, "task.figure_width=0"]) == 2
+    assert "did you mean offsets" in capsys.readouterr().err
 
 
 def test_a_new_report_removes_the_old_ones_files_and_no_others(page, tmp_path):

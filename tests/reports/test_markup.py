@@ -65,7 +65,8 @@ def test_markdown_renders_text_as_typed(text):
 
 
 @pytest.mark.parametrize(
-    ("value", "text"), [(-0.001, "0.00"), (0.001, "<0.01"), (0.0, "0.00"), (-1234.5, "-1,234.50"), (math.nan, "")]
+    ("value", "text"),
+    [(-0.001, "0.00"), (0.001, "<0.01"), (0.0, "0.00"), (-1234.5, "-1,234.50"), (math.nan, ""), (1e150, "1.000e+150")],
 )
 def test_fixed_decimals_never_give_a_negative_zero(value, text):
     assert fixed(value, 2) == text
