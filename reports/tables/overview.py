@@ -88,8 +88,9 @@ def verdicts_overview(comparisons: Sequence[Comparison]) -> Table:
     ]
     methods = [pair.against for pair in pairs]
     alone = methods[0] if focal and len(set(methods)) == 1 else ""
+    place = "at each point" if all(point.data.family for point in points) else "on each data set"
     return table_of(
-        f"{alone or 'The focal method'} against its strongest rival" if focal else "Best method on each data set",
+        f"{alone or 'The focal method'} against its strongest rival" if focal else f"Best method {place}",
         [
             Column("data set", [point.name for point in points]),
             Column("method" if focal else "best", [None if alone else method for method in methods]),
@@ -97,6 +98,6 @@ def verdicts_overview(comparisons: Sequence[Comparison]) -> Table:
             *difference_columns("ahead by", pairs, decimals_for(p.scores[p.reference.label].value for p in points)),
             Column("verdict", verdicts),
         ],
-        note="Paired differences in the metric of each data set, with uncorrected 95% intervals. Holm's method "
-        "corrects p within each data set.",
+        note="Paired differences in each row's test score, with uncorrected 95% intervals. Holm's method corrects p "
+        "for the other pairs on the same data, and not across the rows.",
     )
