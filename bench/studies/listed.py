@@ -24,20 +24,23 @@ class ListedStudy(Checked):
     methods: dict[str, dict[str, Any]] = field(default_factory=dict)
     repeats: Count | None = None
 
+    def check(self, contest: Contest) -> None:
+        """Refuse methods or a number of repeats that the study cannot take."""
+        if not (methods := self.entrants(contest)):
+            raise InputError("there is no method to test; list some, as in methods=[lowrank,trace]")
+        names: dict[str, str] = {}
+        for method in methods:
+            method.build()
+            if names.setdefault(shown := method.label or method.name, method.name) != method.name:
+                raise InputError(f"methods {names[shown]} and {method.name} are both called {shown}; change a label")
+
     def entrants(self, contest: Contest) -> list[Spec]:
         """The methods to test."""
         own = [
             contest.catalog("method", name).with_options(each, shown=LABEL not in each)
             for name, each in self.methods.items()
         ]
-        if not own and not contest.methods:
-            raise InputError("there is no method to test; list some, as in methods=[lowrank,trace]")
-        methods = own or list(dict.fromkeys(contest.methods))
-        names: dict[str, str] = {}
-        for method in methods:
-            if names.setdefault(shown := method.label or method.name, method.name) != method.name:
-                raise InputError(f"methods {names[shown]} and {method.name} are both called {shown}; change a label")
-        return methods
+        return own or list(contest.methods)
 
     def seeds(self, contest: Contest) -> range:
         """One for each repeat."""

@@ -98,7 +98,13 @@ class Phase(ListedStudy):
     def _matrix(self) -> str:
         return f"{self.rows} x {self.cols} matrix of rank {self.rank}"
 
+    def check(self, contest: Contest) -> None:
+        super().check(contest)
+        for method in filter(selection.wants_labels, self.entrants(contest)):
+            raise InputError(f"method {method.name} needs two-class labels, and exact recovery is from values")
+
     def judge(self, contest: Contest) -> Sequence[Study]:
+        self.check(contest)
         methods = list(dict.fromkeys(map(self._prepared, self.entrants(contest))))
         points = list(product(self.conditions, self.oversampling))
         outcomes = contest.evaluate([self._case(contest, methods, *point) for point in points], spread=True)
@@ -123,8 +129,6 @@ class Phase(ListedStudy):
         return [study]
 
     def _prepared(self, method: Spec) -> Spec:
-        if selection.wants_labels(method):
-            raise InputError(f"method {method.name} needs two-class labels, and exact recovery is from values")
         if not self.give_rank:
             return method
         return method.with_defaults(rank=self.rank, **({} if method.is_foreign else {"offsets": "none"}))

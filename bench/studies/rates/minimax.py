@@ -77,7 +77,13 @@ class Minimax(ListedStudy, Ball):
 
     criteria: Criteria
 
+    def check(self, contest: Contest) -> None:
+        super().check(contest)
+        if (repeats := len(self.seeds(contest))) < FEWEST_SEEDS:
+            raise InputError(f"a slope's interval needs repeats={FEWEST_SEEDS} or more, not {repeats}")
+
     def judge(self, contest: Contest) -> Sequence[Study]:
+        self.check(contest)
         control = contest.catalog("method", "trace").with_options(
             {"rank": self.ranks[0], "offsets": "none", "certify": False, LABEL: f"rank-{self.ranks[0]} fit"}
         )
@@ -100,8 +106,6 @@ class Minimax(ListedStudy, Ball):
         return [study]
 
     def _measure(self, contest: Contest, methods: Sequence[Spec]) -> list[_Entrant]:
-        if len(seeds := self.seeds(contest)) < FEWEST_SEEDS:
-            raise InputError(f"a slope's interval needs repeats={FEWEST_SEEDS} or more, not {len(seeds)}")
         synthetic, found = contest.catalog("dataset", "synthetic"), {}
         for labels, family in _OBSERVED.items():
             chosen = [method for method in methods if selection.wants_labels(method) == labels]
@@ -109,7 +113,7 @@ class Minimax(ListedStudy, Ball):
                 Case(
                     source=synthetic.with_options(self.options(rank, size, labels)),
                     methods=chosen,
-                    seeds=seeds,
+                    seeds=self.seeds(contest),
                     swept={"dataset.rank": rank, "dataset.size": size},
                     family=f"{contest.name} {family}",
                 )
