@@ -18,6 +18,8 @@ from ..execution import display
 
 _SCORES = {"squared": "RMSE", "absolute": "MAE", "logistic": "log loss", "probit": "log loss", "hinge": "hinge loss"}
 _ENOUGH_STEPS = 120
+_LARGE = 300_000
+"""Observations from which a second chain of full length is a noticeable wait."""
 
 
 def held_out_error(
@@ -49,11 +51,14 @@ def held_out_error(
 
 
 def _shortened(method: Any, fit: Fit) -> Any:
-    """A sampler with a quarter of its steps, which changes its error little, and with what `fit` found out settled."""
-    if not isinstance(method, Bayes):
+    """On large data, a sampler with a quarter of its steps and the width that `fit` found, which errs little more.
+
+    Tables of mixed units need the whole chain.
+    """
+    if not isinstance(method, Bayes) or fit.row_counts.sum() < _LARGE or fit.col_scales is not None:
         return method
     steps = min(fit.params["steps"], max(fit.params["steps"] // 4, _ENOUGH_STEPS))
-    return replace(method, steps=steps, rank=fit.params["rank"], standardize=fit.params["standardize"])
+    return replace(method, steps=steps, rank=fit.params["rank"], standardize=False)
 
 
 def _error(parts: Sequence[tuple[Fit, Observations]], dataset: Dataset, whose: str) -> str:

@@ -46,7 +46,7 @@ def measure(name, options, folder):
     import pyarrow.csv
     from mcbench.methods import Fit
 
-    command("task=fit", f"dataset={name}", *options, f"output={folder}")
+    command("task=fit", "task.holdout=null", f"dataset={name}", *options, f"output={folder}")
     fit = Fit.load(path := folder / "model.npz")
     size, rng = int(fit.row_counts.sum()), np.random.default_rng(0)
     rows, cols = rng.choice(fit.row_ids, size), rng.choice(fit.col_ids, size)

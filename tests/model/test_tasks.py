@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from mcbench.bench.cli import run
-from mcbench.methods import Fit, Observations, Offsets
+from mcbench.bench.tasks import held_out
+from mcbench.methods import Bayes, Fit, Observations, Offsets
 from mcbench.reports import spreadsheet
 
 METHOD = ("method=smoothed", "method.zeta=0.5", "method.penalty=20", "method.rank=4")
@@ -599,3 +600,14 @@ def test_the_default_model_s_probabilities_allow_for_its_uncertainty(bench, star
     (_, *items), (row, *chances), *_ = read("probabilities.csv")
     assert list(map(float, chances)) == pytest.approx(Fit.load("out/model.npz").predict_proba([row] * 25, items))
     assert read("intervals.csv")[0] == ["row", "col", "prediction", "probability", "std"]
+
+
+def test_the_held_out_error_of_a_large_fit_takes_a_shorter_chain(bench, stars, monkeypatch):
+    chains, fit = [], Bayes.fit
+    monkeypatch.setattr(Bayes, "fit", lambda self, train: chains.append(self.steps) or fit(self, train))
+    monkeypatch.setattr(held_out, "_ENOUGH_STEPS", 16)
+    arguments = *write("ratings.csv", long(stars)), "method.steps=80", "method.standardize=false", "task.holdout=0.5"
+    bench("fit", *arguments)
+    monkeypatch.setattr(held_out, "_LARGE", 500)
+    bench("fit", *arguments)
+    assert chains == [80, 80, 80, 80, 20, 20]
