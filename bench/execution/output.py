@@ -73,11 +73,14 @@ class Output:
         self.private.touch()
 
     @contextmanager
-    def writing(self, name: str) -> Iterator[Path]:
-        """A path to write to. Only once that has succeeded does the file get its `name`, and an earlier one move."""
+    def writing(self, name: str, outdates: Iterable[str] = ()) -> Iterator[Path]:
+        """A path to write to. Only once that has succeeded does the file get its `name`, and an earlier one move.
+
+        The files that it `outdates` move with that one.
+        """
         with self._staging(self.folder) as staged:
             yield staged / name
-            self._set_aside([name])
+            self._set_aside([name, *outdates])
             _move([name], staged, self.folder)
 
     def publish(self, write: Callable[[Path], object]) -> None:

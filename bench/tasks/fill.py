@@ -53,7 +53,7 @@ class FillTask:
         if fit.binary:  # the matrix keeps its own labels, which may not be those of the model's data
             fit = replace(fit, labels=dataset.labels or (min(int(cells.values.min()), 0), 1))
         matrix, spread = _Matrix(TextModel(fit), grid, cells, rows, cols), uncertainty(job, fit, self.level)
-        _write_matrix(job, fit, "filled.csv", grid, matrix.filled)
+        _write_matrix(job, fit, "filled.csv", grid, matrix.filled, outdates=("probabilities.csv", "intervals.csv"))
         if fit.has_probabilities:
             _write_matrix(job, fit, "probabilities.csv", grid, matrix.chances)
         if spread.names:
@@ -116,7 +116,14 @@ class _Matrix:
         display.say(f"Wrote a line for each blank to {job.output.folder / path.name}\n  {spread.meaning}")
 
 
-def _write_matrix(job: Job, fit: Fit, name: str, grid: Grid, values: Callable[[slice], spreadsheet.Cells]) -> None:
+def _write_matrix(
+    job: Job,
+    fit: Fit,
+    name: str,
+    grid: Grid,
+    values: Callable[[slice], spreadsheet.Cells],
+    outdates: tuple[str, ...] = (),
+) -> None:
     """The columns of values, with those of text back in their places. Rows that had no ids get their numbers first."""
     height, width = len(grid.row_ids), len(grid.col_ids)
     ids_at = -1 if grid.label_position is None else grid.label_position
@@ -135,6 +142,6 @@ def _write_matrix(job: Job, fit: Fit, name: str, grid: Grid, values: Callable[[s
             parts += [spreadsheet.join_rows(cells, width, slice(start, stop))] if start < stop else []
         return parts
 
-    with serial_blas(), job.output.writing(name) as path:
+    with serial_blas(), job.output.writing(name, outdates) as path:
         spreadsheet.write_blocks(path, header, block, height, spreadsheet.BLOCK // width + 1, fit.pool())
     display.say(f"Wrote {height:,} x {width:,} cells to {job.output.folder / name}")

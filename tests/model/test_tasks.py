@@ -600,6 +600,8 @@ def test_the_default_model_s_probabilities_allow_for_its_uncertainty(bench, star
     (_, *items), (row, *chances), *_ = read("probabilities.csv")
     assert list(map(float, chances)) == pytest.approx(Fit.load("out/model.npz").predict_proba([row] * 25, items))
     assert read("intervals.csv")[0] == ["row", "col", "prediction", "probability", "std"]
+    bench("fill", *data[:2], "method=mean")
+    assert [path.name for path in Path("out").glob("*.csv")] == ["filled.csv"]  # the others were of the last model
 
 
 def test_the_held_out_error_of_a_large_fit_takes_a_shorter_chain(bench, stars, monkeypatch):
