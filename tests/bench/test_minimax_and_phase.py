@@ -79,7 +79,9 @@ def study(bench, workspace):
     (workspace / "mine" / "method" / "broken.yaml").write_text("_target_: probe.Probe\nfault: nan\n")
     (workspace / "mine" / "method" / "fixed.yaml").write_text("_target_: rivals.Fussy\nrank: 1\n")
     # A later argument replaces an earlier one with its key.
-    yield lambda *arguments: bench(*{each.partition("=")[0]: each for each in arguments}.values(), "datasets=[]")
+    yield lambda *arguments: bench(
+        *{each.partition("=")[0]: each for each in arguments}.values(), "task=compare", "datasets=[]"
+    )
     sys.modules.pop("rivals", None)
 
 
