@@ -6,7 +6,6 @@ import os
 import shlex
 import sys
 import traceback
-import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -20,6 +19,7 @@ from ..comparison.job import Incomplete, Job
 from ..config.options import require_effect
 from ..execution import display
 from ..execution.output import Output
+from ..execution.notices import show_warnings_as_lines
 from . import overrides
 from .composer import Composer
 from .usage import usage
@@ -43,7 +43,7 @@ class _LogHandler(logging.Handler):
 
 def main() -> NoReturn:
     """Run the process's command line, with warnings and notices as single lines, and exit."""
-    warnings.showwarning = lambda message, *_, **__: display.complain(f"warning: {message}")
+    show_warnings_as_lines()
     notices = logging.getLogger("mcbench")  # of compiling and of downloads
     notices.setLevel(logging.INFO)
     notices.addHandler(_LogHandler())

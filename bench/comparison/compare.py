@@ -40,14 +40,14 @@ def compared(job: Job, review: Callable[[Report, Recipe], Study] | None = None) 
     job.output.claim()
     context = _context(job, plan)
     try:
-        results = plan.schedule.run(context).values()
+        results = plan.run(context)
         sections = studies.run(context, any(key.partition(".")[0] in ("method", "methods") for key in first.typed))
     except KeyboardInterrupt:
         display.say(f"Finished results are kept in {context.store.folder}: the same command resumes.")
         raise
     if plan.skipped:
         table = Table(title="Skipped", columns=("What", "Why"), rows=tuple(plan.skipped.items()))
-        finding = f"Not run: {', '.join(plan.skipped)}."
+        finding = f"Not run: {'; '.join(plan.skipped)}."
         sections.append(Study(title="Skipped", finding=finding, tables=(table,), formulas=False))
     report = Report(
         title=first.title,

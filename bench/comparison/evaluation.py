@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import warnings
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...datasets.dataset import Dataset
 from ...datasets.splits import Split
-from ...methods import Observations
+from ...methods import ConvergenceWarning, Observations
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
 from ...methods.tuning.tuned import Choice, Tuned
@@ -67,7 +68,10 @@ class Evaluation:
         if not self._is_planned(dataset):
             raise InputError(f"the data of {self.source.name} has changed since the run began")
         method = self.method.with_defaults(seed=self.seed, threads=threads).build()
-        return evaluate(method, self.method.name, dataset, self.seed, held_out=self.held_out, ranked=self.ranked)
+        with warnings.catch_warnings():
+            if not self.held_out:  # a study makes hundreds of hard fits, and counts those that run out of passes
+                warnings.simplefilter("ignore", ConvergenceWarning)
+            return evaluate(method, self.method.name, dataset, self.seed, held_out=self.held_out, ranked=self.ranked)
 
     def _is_planned(self, dataset: Dataset) -> bool:
         found = dataset.fingerprint, dataset.split_fingerprint

@@ -1,16 +1,17 @@
 """From the settings of a run or a sweep to the fits that it needs, and what had to be left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...datasets.dataset import Dataset
 from ...datasets.splits import KFold
 from ...methods.support.errors import InputError
-from ...reports.records import DataSummary
+from ...reports.records import MOST_RATED, DataSummary, Result
 from ..config import selection
 from ..config.components import Spec, require_known
 from ..config.settings import Catalog, Settings
 from ..execution import display
+from ..execution.context import Context
 from .evaluation import load
 from .ranking import ranks_only
 from .schedule import Data, Schedule
@@ -25,6 +26,7 @@ class Plan:
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each method or data set that was listed and cannot run here."""
     _data: dict[Spec, Data] = field(default_factory=dict)
+    _asked_for: set[str] = field(default_factory=set)
 
     def add(self, settings: Settings) -> None:
         """Plan one point of a sweep."""
@@ -33,6 +35,7 @@ class Plan:
         sources, candidates = selection.sources(settings, self.catalog), selection.candidates(settings.methods)
         for spec in [*sources, *candidates]:
             spec.build()  # a typing error shows before any data is read
+        self._asked_for |= {spec.name for spec in candidates}
         found, used = list(filter(None, (self._read(source, settings) for source in sources))), []
         for data in found:
             specs = self._methods(settings, data, alone=len(sources) == 1)
@@ -42,6 +45,15 @@ class Plan:
                 specs = selection.with_baselines(specs, data.summary.binary, self.catalog, ranked=data.ranked)
                 self.schedule.add(data, specs, seeds, settings.swept)
         self._announce_unsuited(settings, candidates, list(zip(found, used, strict=True)))
+
+    def run(self, context: Context) -> list[Result]:
+        """The results. The ranking baseline has no error, so unless it was asked for it is kept out of results.csv."""
+        return [
+            result
+            if result.method in self._asked_for or result.method != MOST_RATED
+            else replace(result, is_reference=True)
+            for result in self.schedule.run(context).values()
+        ]
 
     def contestants(self, settings: Settings) -> list[Spec]:
         """The methods that a study is to test: the one that was named, or those listed that can run here."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...methods.support.errors import InputError
+from ...reports.records import BASELINES, MOST_RATED
 from .components import TUNE, Spec, require_known
 from .settings import Catalog, Selection, Settings
 
@@ -131,9 +132,7 @@ def applicable(selection: Selection, binary: bool) -> Iterator[Spec]:
 
 def with_baselines(specs: list[Spec], binary: bool, catalog: Catalog, *, ranked: bool) -> list[Spec]:
     """The methods, after those baselines that are not among them. Data that is `ranked` has one more."""
-    missing = [
-        name for name in ("mean", "offsets", *[RANKING_BASELINE] * ranked) if all(spec.name != name for spec in specs)
-    ]
+    missing = [name for name in (*BASELINES, *[MOST_RATED] * ranked) if all(spec.name != name for spec in specs)]
     return [for_data(catalog("method", name), binary) for name in missing] + specs
 
 

@@ -12,6 +12,7 @@ import sys
 import threading
 from contextlib import suppress
 
+from .notices import show_warnings_as_lines
 from .store import Entry
 from .units import Failure, WorkItem
 
@@ -54,6 +55,7 @@ def _serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a method prints must not mix with the answers
     sys.stdout = sys.stderr
+    show_warnings_as_lines()
     items: queue.SimpleQueue[WorkItem] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(items,), daemon=True).start()
     while True:

@@ -83,7 +83,11 @@ def test_data_that_changed_after_planning_is_not_scored_under_the_old_key(worksp
 
 def test_top_lists_are_scored_beside_the_most_rated_baseline_where_the_data_suit_them(bench):
     top = {f"{name}_at_10" for name in ("precision", "recall", "ndcg", "coverage")}
-    results = bench("method=probe", "ranking=true").report.results
+    done = bench("method=probe", "ranking=true")
+    results = done.report.results
+    assert [row["method"] for row in done.rows] == ["mean", "offsets", "probe"]
+    bench("method=most_rated", "ranking=true", output="asked")
+    assert len(bench("task=report", "task.runs=[asked,out]", output="merged").rows) == 4
     assert [(result.method, set(result.metrics) ^ top) for result in results] == [
         (name, set() if name == "most_rated" else {"rmse", "mae"})
         for name in ("mean", "offsets", "most_rated", "probe")

@@ -23,7 +23,7 @@ SMALLER = {
     "experiment=paper": f"{FEW} repeats=1 datasets=[{{name:file,path:ratings.csv,label:Stars}}]",
     "experiment=sizes": f"{FEW} repeats=1 dataset.rows=30 dataset.cols=20 -m dataset.size=200,400",
     "experiment=minimax": f"{FEW} repeats=3 studies.minimax={{rows:10,cols:10,ranks:[1,2,4],sizes:[30,40,50]}}",
-    "experiment=phase": "repeats=1 studies.phase={rows:30,cols:30,rank:2,conditions:[2],oversampling:[1.1,5]} threads=1",
+    "experiment=phase": "repeats=1 threads=1 studies.phase={rows:30,cols:30,rank:2,conditions:[2],oversampling:[1,5]}",
     "task=replay": "",
 }
 
