@@ -18,8 +18,8 @@ from ...methods.support.errors import InputError
 from ..comparison.job import Incomplete, Job
 from ..config.options import require_effect
 from ..execution import display
-from ..execution.output import Output
 from ..execution.notices import show_warnings_as_lines
+from ..execution.output import Output
 from . import overrides
 from .composer import Composer
 from .usage import usage

@@ -37,8 +37,9 @@ def compared(job: Job, review: Callable[[Report, Recipe], Study] | None = None) 
     recorder = Recorder(job)
     job, first = replace(job, catalog=recorder.catalog), job.sweep[0]
     plan, studies = _planned(job)
-    job.output.claim()
     context = _context(job, plan)
+    studies.check(context)
+    job.output.claim()
     try:
         results = plan.run(context)
         sections = studies.run(context, any(key.partition(".")[0] in ("method", "methods") for key in first.typed))

@@ -88,6 +88,9 @@ class Contest:
 
 
 class Judge(Protocol):
-    """A study of the run's methods. It has `judge` where a study of its own estimators has `run`."""
+    """A study of the run's methods. It has `judge` where a study of its own estimators has `run`.
+
+    If it also has `check(contest)`, that is called before any work, to refuse what it cannot take with `InputError`.
+    """
 
     def judge(self, contest: Contest) -> Sequence[Study]: ...

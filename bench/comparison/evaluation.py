@@ -127,6 +127,8 @@ def _fitted(method: Any, train: Observations, /, **names: Any) -> tuple[Any, Res
         for step in getattr(model, "history", ())
     )
     last = getattr(model, "final_seconds", history[-1].seconds if history else math.nan)
+    if last > record.seconds:  # the model's own clock has run on while Numba compiled
+        last = max(last - record.compile_seconds, 0)
     params = {**getattr(model, "params", {}), **(choice.params if choice else {})}
     return model, Result(
         **names,

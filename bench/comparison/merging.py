@@ -60,8 +60,9 @@ def _one_for_each_seed(results: list[Result]) -> dict[int, Result]:
     fullest = max(versions.values(), key=len, default={})
     if any(version.keys() - fullest.keys() for version in versions.values()):
         raise InputError(f"{refusal}, as its code changed between them; run all the seeds with one version")
-    asked_for = {result.seed for result in results if not result.is_reference}
-    return {seed: replace(result, is_reference=seed not in asked_for) for seed, result in (kept | fullest).items()}
+    kept |= fullest
+    asked_for = [result.seed for result in results if not result.is_reference and kept[result.seed].is_reference]
+    return kept | {seed: replace(kept[seed], is_reference=False) for seed in asked_for}
 
 
 def _with_settings(report: Report) -> list[Result]:

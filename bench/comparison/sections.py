@@ -61,6 +61,12 @@ class Studies:
         """The run's methods that some study is given."""
         return list(dict.fromkeys(method for wanted in self._wanted.values() for method in wanted.methods))
 
+    def check(self, context: Context) -> None:
+        """Let each study that has a `check` refuse its contest, before any work is done."""
+        for (spec, seed, repeats), wanted in self._wanted.items():
+            if selection.judges(spec) and hasattr(wanted.study, "check"):
+                wanted.study.check(self._contest(spec, wanted, repeats, replace(context, seed=seed)))
+
     def run(self, context: Context, chosen_methods: bool) -> list[Study]:
         """Beside a comparison of `chosen_methods`, a study of our own estimators says that it is not about them."""
         seeded = [spec.with_options({"seed": seed, "repeats": repeats}) for spec, seed, repeats in self._wanted]
@@ -81,9 +87,12 @@ class Studies:
         return sections
 
     def _run(self, spec: Spec, wanted: _Wanted, repeats: int | None, context: Context) -> Sequence[Study]:
-        if not selection.judges(spec):
-            return cast(StudyRunner, wanted.study).run(context)
-        contest = Contest(
+        if selection.judges(spec):
+            return cast(Judge, wanted.study).judge(self._contest(spec, wanted, repeats, context))
+        return cast(StudyRunner, wanted.study).run(context)
+
+    def _contest(self, spec: Spec, wanted: _Wanted, repeats: int | None, context: Context) -> Contest:
+        return Contest(
             name=spec.name,
             methods=tuple(wanted.methods),
             repeats=repeats,
@@ -93,7 +102,6 @@ class Studies:
             datasets=self.datasets,
             results=self.results,
         )
-        return cast(Judge, wanted.study).judge(contest)
 
     def resolved(self) -> list[dict[str, Any]]:
         """Each study with all its options, and with those of the methods that it is given."""

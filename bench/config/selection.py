@@ -11,7 +11,6 @@ from .settings import Catalog, Selection, Settings
 
 DEFAULT_METHODS = ("bayes", "localmax")
 """Of the tasks that fit one model: the first that takes the options that were given."""
-RANKING_BASELINE = "most_rated"
 DEFAULT_RATINGS, DEFAULT_LABELS = "movielens", "movielens_binary"
 
 

@@ -188,7 +188,7 @@ def real_bench(workspace, capsys):
         only_studies = ("experiment" in given and not given & {"method", "methods"}) or "experiment=sizes" in arguments
         reads_none = only_studies or {"task=report", "task=check", "task=replay"} & set(arguments)
         data = [] if reads_none or given & {"dataset", "datasets"} else ["dataset=file", "dataset.path=ratings.csv"]
-        data += [] if reads_none or given & {"task", "ranking"} else ["ranking=false"]
+        data += [] if reads_none or given & {"task", "ranking"} or "datasets=[]" in arguments else ["ranking=false"]
         status = run(["--config-dir", "mine", *data, *([f"output={output}"] if output else []), *arguments])
         return Run(status, *capsys.readouterr(), workspace / (output or ""))
 

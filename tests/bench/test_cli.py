@@ -186,7 +186,7 @@ def test_what_cannot_run_is_skipped_by_name(bench, workspace):
     done = bench(*arguments, "skip_missing=true")
     assert done.status == 0, done.err
     assert [row["method"] for row in done.rows] == ["mean", "offsets", "probe"]
-    assert done.report.studies[0].finding == "Not run: data set gone, method absent."
+    assert done.report.studies[0].finding == "Not run: data set gone; method absent."
 
 
 def test_compile_time_is_kept_out_of_fit_time(bench):

@@ -173,5 +173,5 @@ def test_phase_quotes_the_published_thresholds_and_says_when_they_do_not_apply(s
 )
 def test_bad_options_are_refused(study, arguments, message):
     run = study("methods=[mean]", *arguments)
-    assert run.status == 2
+    assert (run.status, run.folder.exists()) == (2, False)
     assert message in " ".join(run.err.split())

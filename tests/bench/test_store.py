@@ -44,7 +44,7 @@ def test_nothing_stale_is_reused(bench, workspace, fits, change):
 
 
 def test_a_run_shares_its_store_and_resumes_after_sigkill(bench, workspace, fits):
-    arguments = ["method=probe", "repeats=4", "dataset=file", "dataset.path=ratings.csv"]
+    arguments = ["method=probe", "repeats=4", "dataset=file", "dataset.path=ratings.csv", "ranking=false"]
     (workspace / "mine/hang").touch()
     with subprocess.Popen([sys.executable, "-m", "bench", "-cd", "mine", "output=out", *arguments]) as process:
         try:

@@ -104,7 +104,6 @@ class Phase(ListedStudy):
             raise InputError(f"method {method.name} needs two-class labels, and exact recovery is from values")
 
     def judge(self, contest: Contest) -> Sequence[Study]:
-        self.check(contest)
         methods = list(dict.fromkeys(map(self._prepared, self.entrants(contest))))
         points = list(product(self.conditions, self.oversampling))
         outcomes = contest.evaluate([self._case(contest, methods, *point) for point in points], spread=True)

@@ -83,7 +83,6 @@ class Minimax(ListedStudy, Ball):
             raise InputError(f"a slope's interval needs repeats={FEWEST_SEEDS} or more, not {repeats}")
 
     def judge(self, contest: Contest) -> Sequence[Study]:
-        self.check(contest)
         control = contest.catalog("method", "trace").with_options(
             {"rank": self.ranks[0], "offsets": "none", "certify": False, LABEL: f"rank-{self.ranks[0]} fit"}
         )
