@@ -38,7 +38,8 @@ def bench(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MCBENCH_DATA", str(tmp_path / "no data"))
     monkeypatch.setattr(spreadsheet, "BLOCK", 60)
 
-    def task(name, *arguments, status=0):
+    def task(name, *arguments, status=0, held_out=False):
+        arguments += ("task.holdout=null",) * (name == "fit" and not held_out)  # which would take further fits
         found, (out, err) = run([f"task={name}", "output=out", *arguments]), capsys.readouterr()
         assert found == status, err
         assert status == 0 or err.count("\n") == 1
@@ -52,9 +53,20 @@ def stars(matrix):
     return np.clip(np.round(matrix), 2, 4)
 
 
+@pytest.fixture(scope="module")
+def models():
+    return {}
+
+
 @pytest.fixture
-def saved(bench, stars):
-    bench("fit", *write("ratings.csv", long(stars)), *METHOD)
+def saved(bench, stars, models):
+    """The model that task=fit saves. Only the first test waits for the command."""
+    data = write("ratings.csv", long(stars))
+    if not models:
+        bench("fit", *data, *METHOD)
+        models["saved"] = Path("out/model.npz").read_bytes()
+    Path("out").mkdir(exist_ok=True)
+    Path("out/model.npz").write_bytes(models["saved"])
     return Fit.load("out/model.npz")
 
 
@@ -533,7 +545,7 @@ def test_the_most_rated_columns_come_with_their_counts(bench, stars):
 
 def test_fit_gives_a_held_out_error(bench, stars):
     def error(*arguments):
-        return float(re.search(r"Held-out RMSE ([\d.]+)", bench("fit", *data, *arguments))[1])
+        return float(re.search(r"Held-out RMSE ([\d.]+)", bench("fit", *data, *arguments, held_out=True))[1])
 
     data = write("ratings.csv", long(stars))
     assert error("method=trace", "method.rank=2") == pytest.approx(
@@ -545,8 +557,8 @@ def test_fit_gives_a_held_out_error(bench, stars):
     assert error("method=mean") == pytest.approx(np.nanstd(stars), 0.05)
     write("test.csv", [("user", "item", "rating"), ("new", "i1", 4)])
     assert error("method=mean", "dataset.test_path=test.csv") == pytest.approx(4 - np.nanmean(stars), 1e-3)
-    assert "No held-out error" in bench("fit", *data, "method=mean", "task.holdout=null")
-    assert "Held-out log loss 0.62" in bench("fit", *data, "method=mean", "dataset.threshold=3")
+    assert "No held-out error" in bench("fit", *data, "method=mean")
+    assert "Held-out log loss 0.62" in bench("fit", *data, "method=mean", "dataset.threshold=3", held_out=True)
 
 
 QUICK = "method.steps=200", "method.rank=4"
@@ -561,7 +573,7 @@ QUICK = "method.steps=200", "method.rank=4"
     ],
 )
 def test_the_default_method_is_the_first_that_takes_the_options(bench, stars, options, name):
-    assert "Held-out" in bench("fit", *write("ratings.csv", long(stars[:12, :8])), *options)
+    assert "Held-out" in bench("fit", *write("ratings.csv", long(stars[:12, :8])), *options, held_out=True)
     assert Fit.load("out/model.npz").method == name
 
 
@@ -572,7 +584,7 @@ def test_the_default_method_refuses_its_own_options(bench):
 
 def test_the_default_model_s_intervals_reach_the_files(bench, stars):
     data = write("ratings.csv", long(stars))
-    bench("fit", *data, *QUICK, "task.holdout=null")
+    bench("fit", *data, *QUICK)
     fit = Fit.load("out/model.npz")
 
     def require_intervals(name, model):
@@ -595,7 +607,7 @@ def test_the_default_model_s_intervals_reach_the_files(bench, stars):
 
 def test_the_default_model_s_probabilities_allow_for_its_uncertainty(bench, stars):
     data = *write("ratings.csv", long(stars)), "dataset.threshold=3"
-    bench("fit", *data, *QUICK, "task.holdout=null")
+    bench("fit", *data, *QUICK)
     bench("fill", MODEL, *data)
     (_, *items), (row, *chances), *_ = read("probabilities.csv")
     assert list(map(float, chances)) == pytest.approx(Fit.load("out/model.npz").predict_proba([row] * 25, items))
@@ -609,7 +621,7 @@ def test_the_held_out_error_of_a_large_fit_takes_a_shorter_chain(bench, stars, m
     monkeypatch.setattr(Bayes, "fit", lambda self, train: chains.append(self.steps) or fit(self, train))
     monkeypatch.setattr(held_out, "_ENOUGH_STEPS", 16)
     arguments = *write("ratings.csv", long(stars)), "method.steps=80", "method.standardize=false", "task.holdout=0.5"
-    bench("fit", *arguments)
+    bench("fit", *arguments, held_out=True)
     monkeypatch.setattr(held_out, "_LARGE", 500)
-    bench("fit", *arguments)
+    bench("fit", *arguments, held_out=True)
     assert chains == [80, 80, 80, 80, 20, 20]
