@@ -5,7 +5,8 @@ methods: []
 studies:
   onebit:
     _target_: mcbench.bench.studies.rates.onebit.OneBitRates
-    criteria: {}   # the defaults of Criteria, for all four studies. Changing them or a regime to suit a result voids the check.
+    # The defaults of Criteria, for all four studies. Changing them, or a regime, to suit a result voids the check.
+    criteria: {}
     seeds: 6
     amplitude: 1.0
     gamma: 1.25
