@@ -10,10 +10,12 @@ from typing import Annotated, Any
 
 from ..support.checks import Finite, checked
 from ..support.errors import InputError
-from .search import Params, Scorer, bracket
+from .search import Axis, Params, Scorer, bracket
 
 _PASSES = 12
 """The last of these moves by about 1/4,000 of a range."""
+_PROFILED_PASSES = (2, 3)
+"""Earlier ones are too coarse to follow a valley, and later ones would take too many steps."""
 _LEAST_TRIALS = 6
 """For each variant, if the variants are to race. With fewer, their lists are scanned like any other."""
 
@@ -105,6 +107,25 @@ class Choices:
 
 
 @dataclass(frozen=True)
+class _Profiled:
+    """An axis whose steps are coarse, as a rank's are. The next rank may be better only with another ridge, so in some
+    passes each value is scored at its own best along the `fine` axes.
+    """
+
+    axis: Axis
+    fine: Mapping[str, Axis]
+    passes = _PASSES
+
+    def improved(self, score: Scorer, best: Params, name: str, number: int) -> Params:
+        def adjusted(point: Params) -> Params:
+            for other, axis in self.fine.items() if number in _PROFILED_PASSES else ():
+                point = axis.improved(score, point, other, number)
+            return point
+
+        return adjusted(self.axis.improved(Scorer(lambda point: score(adjusted(point))), best, name, number))
+
+
+@dataclass(frozen=True)
 class Space:
     """The options to tune. Ranges come first, since a list's values compare fairly only once those are about right."""
 
@@ -130,7 +151,7 @@ class Space:
         start = self.options(self.start)
         return (start | {name: value} for name, axis in self.axes.items() for value in axis.extremes)
 
-    def starts(self, budget: int) -> tuple[list[Params], dict[str, Range | Choices]]:
+    def starts(self, budget: int) -> tuple[list[Params], dict[str, Axis]]:
         """The candidates that race, and the axes that each of them moves along.
 
         A grid that fits the budget is tried in full. Otherwise unordered choices are variants, each tuned by itself.
@@ -141,7 +162,10 @@ class Space:
             lists = lists if _size(lists) * _LEAST_TRIALS <= budget else {}
         grid = itertools.product(*(range(len(axis.values)) for axis in lists.values()))
         starts = [self.start | dict(zip(lists, positions, strict=True)) for positions in grid]
-        return starts, {name: axis for name, axis in self.axes.items() if name not in lists}
+        fine = {name: axis for name, axis in self.axes.items() if isinstance(axis, Range) and not axis.whole}
+        return starts, {
+            name: fine.get(name) or _Profiled(axis, fine) for name, axis in self.axes.items() if name not in lists
+        }
 
 
 def _size(lists: Mapping[str, Choices]) -> int:

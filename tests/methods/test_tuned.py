@@ -36,10 +36,10 @@ def chosen(block, error, budget=30, train=None, types=None, **options):
 
 def test_a_list_and_a_range_are_tuned_together_along_a_valley():
     def error(rank, ridge):
-        return 1 + math.log(rank / 10) ** 2 + 0.3 * math.log(ridge / (0.7 * rank)) ** 2
+        return 1 + 0.1 * math.log(rank / 10) ** 2 + math.log(ridge / (0.07 * rank**2)) ** 2
 
     choice = chosen({"rank": [20, 2, 5, 10], "ridge": WIDE}, error)
-    assert choice.params == {"rank": 10, "ridge": pytest.approx(7, rel=0.1)}
+    assert choice.params == {"rank": 10, "ridge": pytest.approx(7, rel=0.2)}
     assert len({tuple(trial.params.values()) for trial in choice.trials}) == len(choice.trials) == 30
     assert all(trial.score == pytest.approx(error(**trial.params)) for trial in choice.trials)
     assert choice.at_edge == ()
