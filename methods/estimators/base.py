@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
@@ -21,7 +21,9 @@ from ..solver.effects import Effects
 from ..solver.solver import Outcome
 from ..support.checks import Checked, Count, Positive, Seed, interval
 from ..support.errors import InputError
-from ..support.progress import Trial
+from ..support.progress import Monitor, Trial
+from ..tuning.errors import NO_ERRORS, Errors
+from ..tuning.folds import HOLDOUT, folds
 
 Tolerance = Annotated[float, interval(0, 1)]
 
@@ -113,6 +115,21 @@ class ScaledMethod(LossMethod):
     def unlike_columns(self, train: Observations) -> ColumnScales | None:
         """The columns' scales, if they may be in different units and `standardize` leaves open what to do."""
         return ColumnScales.if_unlike(train) if self.standardize is None and not self.binary else None
+
+    def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
+        """Fit observations, a matrix or a frame."""
+        raise NotImplementedError
+
+    def standardizing_wins(self, train: Observations) -> bool:
+        """Whether the choice is open, and standardised columns predict held-out cells better."""
+        if not (scales := self.unlike_columns(train)):
+            return False
+        errors, loss = [NO_ERRORS, NO_ERRORS], LOSSES[self.loss]
+        for part, held in folds(train, HOLDOUT, self.seed):
+            for way in (False, True):
+                predictions = replace(self, standardize=way).fit(part).predict_at(held.row_codes, held.col_codes)
+                errors[way] += Errors.of(loss, predictions, held, scales)
+        return errors[True].beats(errors[False], loss)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ..data.columns import ColumnScales
 from ..data.inputs import as_observations
 from ..model.fit import Fit
 from ..objective.losses import LOSSES
@@ -17,8 +16,6 @@ from ..solver.effects import Effects
 from ..solver.solver import Solver
 from ..support.progress import Monitor
 from ..support.threads import ThreadPool, serial_blas
-from ..tuning.errors import NO_ERRORS, Errors
-from ..tuning.folds import HOLDOUT, Folds, folds
 from .base import LossMethod, SolvedMethod, Tolerance
 from .docstrings import documented
 
@@ -79,10 +76,8 @@ class Offsets(SolvedMethod):
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         """Fit observations, a matrix or a frame. `monitor` gets each `Progress`."""
         train = as_observations(train)
-        if scales := self.unlike_columns(train):
-            pairs = folds(train, HOLDOUT, self.seed)
-            raw, standardised = (replace(self, standardize=on)._errors(pairs, scales) for on in (False, True))
-            return replace(self, standardize=standardised.beats(raw, LOSSES[self.loss])).fit(train, monitor=monitor)
+        if self.standardizing_wins(train):
+            return replace(self, standardize=True).fit(train, monitor=monitor)
         with serial_blas():
             design = Design.of(
                 train, LOSSES[self.loss], centred=True, noise=self.noise, standardize=bool(self.standardize)
@@ -93,10 +88,3 @@ class Offsets(SolvedMethod):
             solver = Solver(design, offsets=True, rank=0, seed=self.seed, pool=ThreadPool(self.threads))
             goal = Goal(tol=self.tol, max_passes=self.max_passes)
             return method.result(design, solver.solve(problem, goal, monitor))
-
-    def _errors(self, pairs: Folds, scales: ColumnScales) -> Errors:
-        errors = NO_ERRORS
-        for part, held in pairs:
-            predictions = self.fit(part).predict_at(held.row_codes, held.col_codes)
-            errors += Errors.of(LOSSES[self.loss], predictions, held, scales)
-        return errors

@@ -22,6 +22,8 @@ from .docstrings import documented
 _RANKS = (300_000, 30), (3_000_000, 62), (math.inf, 126)
 """The rank to start from, for up to so many observations."""
 _FEATURES = 64
+_TRIAL_STEPS = 100
+"""Of the chains that decide whether to standardise."""
 _COPIES = 0.95
 """The share of repeated labels that must agree for them to be copies, and not independent answers."""
 
@@ -29,7 +31,7 @@ _COPIES = 0.95
 @documented
 @dataclass(frozen=True, kw_only=True)
 class Bayes(ScaledMethod):
-    """The posterior mean of a factor model, with intervals. It holds nothing out, and has nothing to tune.
+    """The posterior mean of a factor model, with intervals. It has nothing to tune.
 
     The prior learns how strong each direction is, how noisy each row and each column is, and what the pattern of
     observed cells says about a row or a column. The posterior is sampled by Langevin steps, each one pass.
@@ -43,7 +45,6 @@ class Bayes(ScaledMethod):
         steps: The chain's length. By default 1,500, falling to 500 on large data. The burn-in goes on beyond its fifth
             of them for as long as the noise falls.
         pattern: Whether the prior uses which cells were observed. If False, it uses ids and values alone.
-        standardize: Whether to fit each column in deviations from its mean. If None, where their spreads differ.
         seed: Of the chain.
 
     Example:
@@ -66,24 +67,24 @@ class Bayes(ScaledMethod):
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         """Fit observations, a matrix or a frame. `monitor` gets a `Progress` now and then."""
-        from ..sampler.sampler import Sampler  # with SciPy's sparse matrices, which no other fit needs
+        from ..sampler.sampler import sample, target  # with SciPy's sparse matrices, which no other fit needs
         from .posterior import model_fields
 
         train = as_observations(train)
         cells, repeat_variances = _distinct(train, self.binary)
-        standardize = bool(self.standardize or self.unlike_columns(cells))
+        standardize = self.standardize or replace(self, steps=_TRIAL_STEPS).standardizing_wins(cells)
         rank = self.rank or next(rank for most, rank in _RANKS if len(cells) <= most)
         steps = self.steps or int(min(max(1500 * (300_000 / len(cells)) ** 0.3, 500), 1500))
         with serial_blas():
             design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)
-            sampler = Sampler(design, features=_FEATURES * self.pattern, seed=self.seed, pool=ThreadPool(self.threads))
-            posterior = sampler.sample(rank, steps, grow=self.rank is None, monitor=monitor)
-            described = self._describe(train, design.units, rank=posterior.rank, steps=steps, standardize=standardize)
-            fit = Fit(
-                **described | model_fields(design, posterior),
-                row_ridge=np.zeros((2, posterior.rank)),
-                passes=posterior.passes,
+            pool = ThreadPool(self.threads)
+            goal = target(design, _FEATURES * self.pattern, self.seed, pool)
+            posterior, passes = sample(
+                goal, rank, steps, adapt=not self.rank, seed=self.seed, pool=pool, monitor=monitor
             )
+            rank = posterior.sides[0].shape[1] - 1
+            described = self._describe(train, design.units, rank=rank, steps=steps, standardize=standardize)
+            fit = Fit(**described | model_fields(design, posterior), row_ridge=np.zeros((2, rank)), passes=passes)
         fit = fit if design.scales is None else in_users_units(fit, design.scales)
         return fit if repeat_variances is None else _with_noise_added(fit, repeat_variances)
 
@@ -107,7 +108,8 @@ def _distinct(train: Observations, binary: bool) -> tuple[Observations, Array | 
 
 
 def _with_noise_added(fit: Fit, by_column: Array) -> Fit:
-    assert fit.row_variances is not None and fit.col_variances is not None
+    assert fit.row_variances is not None
+    assert fit.col_variances is not None
     variances = fit.col_variances.copy()
     variances[:, 2] += np.append(by_column, by_column.mean()) / fit.row_variances[-1, 2]
     return replace(fit, col_variances=variances)

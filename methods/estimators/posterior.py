@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels.arrays import Array
 from ..model.new_rows import RowPrior
-from ..sampler.sampler import Posterior
+from ..sampler.run import Posterior
 from ..solver.design import Design
 
 

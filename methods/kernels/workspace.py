@@ -88,8 +88,8 @@ MEMORY = np.dtype(
 # Of the task that is posted. Only the kernels use them.
 ARGUMENTS = np.dtype([("target", "i8"), ("phase", "i8"), ("keep", "?"), ("factor", "f8")], align=True)
 
-# Of the Langevin steps: their size, the share of the velocity that each keeps, the key of the next one's random numbers,
-# and the sum of the squared velocities.
+# Of the Langevin steps: their size, the share of the velocity that each keeps, the key of the next one's random
+# numbers, and the sum of the squared velocities.
 DYNAMICS = np.dtype([("step", "f8"), ("persistence", "f8"), ("key", "i8"), ("heat", "f8")], align=True)
 
 RECORDS = SETTINGS, MULTIPLIERS, PROGRESS, MEMORY, ARGUMENTS, DYNAMICS

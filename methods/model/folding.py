@@ -68,7 +68,8 @@ def _solve_rows(fit: Factors, new: Observations) -> tuple[Array, Array, Array]:
         return np.c_[offsets, factors], np.zeros_like(offsets), own
     if fit.row_prior is None:
         return *_ridge_rows(fit, new), unknown
-    assert fit.row_variances is not None and fit.col_variances is not None
+    assert fit.row_variances is not None
+    assert fit.col_variances is not None
     # What is not known of a column is more noise to the row.
     noise = fit.row_variances[-1, 2] * fit.col_variances[:-1, 2] + fit.col_variances[:-1, 0]
     columns, bases = np.c_[np.ones(len(noise)), fit.col_factors], fit.mean + fit.col_offsets

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ..data.columns import require_near
-from ..data.ids import locate
 from ..data.labels import require_labels
 from ..data.observations import Observations
 from ..kernels import indexing
@@ -30,9 +29,8 @@ def checksum(cells: Observations, rows: Array, cols: Array, binary: bool) -> flo
     return math.fsum(sums * (2 + np.sin(rows)))
 
 
-def is_training_data(fit: Factors, cells: Observations, rows: Array, cols: Array | None = None) -> bool:
+def is_training_data(fit: Factors, cells: Observations, rows: Array, cols: Array) -> bool:
     """Whether `cells`, whose ids are at the positions `rows` and `cols` of the model, are what it was fitted to."""
-    cols = locate(fit.col_ids, cells.col_ids, "cols") if cols is None else cols
     if not np.array_equal(cells.row_counts, fit.row_counts[rows] * (rows >= 0)):
         return False
     if fit.checksum is None:

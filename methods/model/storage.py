@@ -35,7 +35,8 @@ _PLAIN = frozenset((type(None), bool, int, float, str))
 _SCHEMA = {
     "Fit": "row_ids col_ids row_counts col_counts mean row_offsets col_offsets row_factors col_factors seen threads "
     "loss noise value_range limits labels threshold col_scales row_ridge offset_ridge entry_bound spread checksum "
-    "row_variances col_variances row_prior objective gap status passes norm certificate_seconds history method params trials",
+    "row_variances col_variances row_prior objective gap status passes norm certificate_seconds history "
+    "method params trials",
     "Seen": "starts cols",
     "RowPrior": "constant by_count by_column longest level effects root",
     "Trial": "params score passes",

@@ -13,12 +13,12 @@ _SMALL = 1 << 18
 class Average:
     """The posterior mean of the matrix. Each side has one more row, for an id with no observations.
 
-    The mean of the products is cut to `rank` directions as it grows, by a singular value decomposition that weights
+    The mean of the products is cut to the chain's rank as it grows, by a singular value decomposition that weights
     rows by their counts. The product of the mean factors would lose what a slow turning of the factors averages away.
     """
 
-    def __init__(self, chain: Chain, rank: int, precise: bool) -> None:
-        self.chain, self.rank, self.count = chain, rank, 0
+    def __init__(self, chain: Chain, precise: bool) -> None:
+        self.chain, self.count = chain, 0
         self.dtype = np.float64 if precise or chain.x.size <= _SMALL else np.float32
         counts = [np.append(chain.design.counts[rows], 1) for rows in chain.sides]
         self._roots = [np.sqrt(side / side.sum()).astype(self.dtype)[:, None] for side in counts]
@@ -36,12 +36,12 @@ class Average:
             return both, np.asarray(both.T @ both, float)
 
         (left, left_gram), (right, right_gram) = chain.each(joined, (0, 1))
-        turns = singular_turns(left_gram, right_gram, self.rank)
+        turns = singular_turns(left_gram, right_gram, chain.rank)
         self._factors = chain.each(lambda side: (left, right)[side] @ turns[side].astype(self.dtype), (0, 1))
 
-    def sides(self, rank: int) -> list[Array]:
-        """For each side, the offsets and then the `rank` strongest factors."""
+    def sides(self) -> list[Array]:
+        """For each side, the offsets and then the factors."""
         return [
-            np.c_[offsets / self.count, factors[:, :rank] / (roots * np.sqrt(self.count))]
+            np.c_[offsets / self.count, factors / (roots * np.sqrt(self.count))]
             for offsets, factors, roots in zip(self._offsets, self._factors, self._roots, strict=True)
         ]

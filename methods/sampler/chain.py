@@ -9,6 +9,7 @@ from ..kernels.arrays import Array
 from ..kernels.descent import MEASURE, SAMPLE
 from ..solver.design import Design
 from ..solver.iterate import Iterate, with_slopes
+from ..solver.singular import singular_turns
 from ..support.threads import ThreadPool
 
 _PERSISTENCE = 0.93
@@ -53,6 +54,12 @@ class Chain(Iterate):
         mean: Array = self._sum / self._summed
         self._sum[:], self._summed = 0, 0
         return mean
+
+    def strengths(self) -> Array:
+        """The weighted singular values of the product of the centred factors."""
+        means = [self.weights[rows] @ self.factors[rows] for rows in self.sides]
+        long, short = (gram - np.outer(mean, mean) for gram, mean in zip(self._grams(), means, strict=True))
+        return singular_turns(long, short, self.rank)[2]
 
     def weigh(self, levels: Array) -> None:
         """Set each row's and each column's factor in its cells' precisions."""

@@ -3,21 +3,23 @@
 import math
 
 import numpy as np
-from scipy.special import gammainc, gammaincinv, gammaln
+from scipy.special import gammaln
 
 from ..kernels.arrays import Array
 from .chain import Chain
 from .pattern import Features
 
-SHAPE = 0.5
-"""Of the gamma prior on each direction's precision."""
-LEAST_NOISE = 1e-9
-"""A variance, as a share of what the offsets leave. Single precision can hardly resolve less."""
-
+SHAPE, RATE = 0.5, 0.1
+"""Of the gamma prior on each direction's precision, for noise of variance 1. The rate lets a dead one come back."""
+_DOUBT = 3.0
+"""The prior density of 1 / (1 + phi) is in proportion to this power of it, less 1. Most features do not matter."""
 _RARE = 0.2
 """The share of a side's rows that count as rare."""
-_USUAL_SHAPE, _SHAPES = 10.0, (0.2, 1e4)
-"""Of the gamma prior on noise levels: where it starts, and the range over which its logarithm is uniform."""
+
+LEAST_NOISE = 1e-9
+"""A variance, as a share of what the offsets leave. Single precision can hardly resolve less."""
+_USUAL_SHAPE, _SHAPE_SPREAD = 30.0, 1.5
+"""The shape of the noise levels' gamma prior is log-normal, with this median and this deviation in the logarithm."""
 
 
 class SidePrior:
@@ -30,8 +32,7 @@ class SidePrior:
     def __init__(self, chain: Chain, side: int, features: Features, shift: Array, variances: Array) -> None:
         self.chain, self.side, self.features, self.shift = chain, side, features, shift.astype(np.float32)
         self.rng, self.rows, self.free = chain.rng.spawn(1)[0], chain.sides[side], chain.free[side]
-        self.rates = np.zeros(len(self.free))
-        """Of the gamma priors on the precisions."""
+        self.scale_to(1.0)
         self.shares = np.zeros(features.basis.shape[1])
         """phi / (1 + phi): how much of the factors' projection on each feature is its effect."""
         self.unseen = np.zeros(chain.x.shape[1])
@@ -41,6 +42,10 @@ class SidePrior:
         chain.precisions[side, self.free] = 1 / variances
         chain.prior_means[self.rows, side] = -self.shift
 
+    def scale_to(self, noise: float) -> None:
+        """Set the precisions' priors for noise of this variance, so that no fixed scale limits how exact a fit is."""
+        self.rates = RATE * np.r_[noise, [math.sqrt(noise)] * self.chain.rank]
+
     def draw(self) -> None:
         """Draw phi and lambda with W integrated out, and then W."""
         chain, basis, free, rng = self.chain, self.features.basis, self.free, self.rng
@@ -48,10 +53,9 @@ class SidePrior:
         offsets = x[:, self.side] + self.shift
         along, lengths = (basis.T @ x)[:, free].astype(float), np.einsum("ik,ik->k", x, x)[free].astype(float)
         along[:, 0], lengths[0] = offsets @ basis, offsets @ offsets
-        # 1 / (1 + phi) has a log-uniform prior on (0, 1], and so a gamma distribution that is cut at 1.
-        shape, rates = len(free) / 2, along**2 @ chain.precisions[self.side, free] / 2 + 1e-3
-        cut = gammaincinv(shape, rng.random(len(rates)) * gammainc(shape, rates)) / rates
-        self.shares = 1 - np.where(cut > 0, cut, 1)
+        # 1 / (1 + phi) has a gamma distribution that is cut at 1. Refusing a draw beyond that is a Metropolis step.
+        drawn = rng.gamma(len(free) / 2 + _DOUBT, 2 / (along**2 @ chain.precisions[self.side, free] + 1e-30))
+        self.shares = np.where(drawn < 1, 1 - drawn, self.shares)
         left = np.maximum(lengths - self.shares @ along**2, 1e-6 * lengths)
         precisions = rng.gamma(SHAPE + len(x) / 2, 1 / (self.rates + left / 2))
         shares, effects = self.shares[:, None], np.zeros((len(along), x.shape[1]), np.float32)
@@ -68,10 +72,13 @@ class Noise:
     def __init__(self, chain: Chain) -> None:
         self.chain, self.rng = chain, chain.rng.spawn(1)[0]
         self.precision, self.levels, self.shapes = 1.0, np.ones(len(chain.x)), [_USUAL_SHAPE] * 2
-        self.variance = 1.0
-        """The mean squared residual, weighted by the levels."""
         self._turn = 0
         chain.weigh(self.levels)
+
+    @property
+    def variance(self) -> float:
+        """Of a typical cell, which a few columns with no noise do not decide."""
+        return float(1 / (self.precision * math.prod(np.median(self.levels[rows]) for rows in self.chain.sides)))
 
     def draw(self) -> None:
         """Draw tau, and one side's shape and levels. The sides take turns, since each needs the residuals summed."""
@@ -79,7 +86,6 @@ class Noise:
         rows, self._turn = chain.sides[side], 1 - side
         halves = chain.design.counts[rows] / 2
         squares = chain.squares()[rows] / self.precision / 2 + halves * LEAST_NOISE * self.levels[rows]
-        self.variance = float(squares.sum() / halves.sum())
         self.precision = self.rng.gamma(max(halves.sum() - 1, 0.5), 1 / squares.sum())
         squares *= self.precision / self.levels[rows]
         shape = self.shapes[side] = self._shape(self.shapes[side], halves, squares)
@@ -91,8 +97,8 @@ class Noise:
 
         def density(at: float) -> float:
             terms = gammaln(at + halves) - (at + halves) * np.log(at + squares)
-            return float(terms.sum()) + len(halves) * (at * math.log(at) - math.lgamma(at))
+            prior = -((math.log(at / _USUAL_SHAPE) / _SHAPE_SPREAD) ** 2) / 2
+            return float(terms.sum()) + len(halves) * (at * math.log(at) - math.lgamma(at)) + prior
 
         other = shape * math.exp(self.rng.normal() * (1 if self.rng.random() < 0.5 else 5 / math.sqrt(len(halves))))
-        allowed = _SHAPES[0] < other < _SHAPES[1]
-        return other if allowed and density(other) - density(shape) > -self.rng.exponential() else shape
+        return other if density(other) - density(shape) > -self.rng.exponential() else shape

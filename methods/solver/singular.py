@@ -12,7 +12,7 @@ def singular_turns(left_gram: Array, right_gram: Array, rank: int) -> tuple[Arra
     """
     roots, inverses = [], []
     for gram in (left_gram, right_gram):
-        lengths = np.sqrt(np.diag(gram)) + 1e-150  # scaled by these, columns of any size are resolved
+        lengths = np.sqrt(np.abs(np.diag(gram))) + 1e-150  # scaled by these, columns of any size are resolved
         values, vectors = np.linalg.eigh(gram / np.outer(lengths, lengths))
         sizes = np.sqrt(np.maximum(values, 0)) * (values > 1e-13)
         roots.append(lengths[:, None] * vectors * sizes)

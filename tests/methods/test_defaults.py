@@ -32,7 +32,7 @@ def mixed_table(seed=0):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_no_default_fit_is_clearly_worse_than_the_column_means_or_the_offsets(family):
     """A tiny table has a handful of blanks, so there the errors of several are pooled."""
-    norms, errors = [m.LocalMax(), m.AdaptiveNorm(), m.TraceNorm(), m.RankConstrained()], []
+    norms, errors = [m.LocalMax(), m.AdaptiveNorm(), m.TraceNorm(), m.RankConstrained(), m.Bayes()], []
     for seed in range(6 if "tiny" in family else 1):
         table, whole = FAMILIES[family](np.random.default_rng(seed))
         fits = [fitted(method, table, 2 if family == "repeats" else 1) for method in (m.Offsets(), *norms)]
@@ -43,13 +43,13 @@ def test_no_default_fit_is_clearly_worse_than_the_column_means_or_the_offsets(fa
     assert max(others) < 1.05 * min(column_means, offsets)
 
 
-@pytest.mark.parametrize("kind", [m.Offsets, *NORMS])
+@pytest.mark.parametrize("kind", [m.Offsets, m.Bayes, *NORMS])
 def test_a_missing_block_is_filled_as_well_as_by_least_squares(kind):
     table, truth = panel(np.random.default_rng(0))
     assert error(fitted(kind(), table).complete(table), table, truth) < 0.11
 
 
-@pytest.mark.parametrize("kind", [m.Offsets, *NORMS])
+@pytest.mark.parametrize("kind", [m.Offsets, m.Bayes, *NORMS])
 def test_a_nearly_exact_table_is_filled_nearly_exactly(kind):
     rng = np.random.default_rng(0)
     truth = np.outer(np.arange(1, 41), [1, 3, 5])
