@@ -35,8 +35,7 @@ def _circumstances(report: Report, recipe: Recipe) -> dict[tuple[str, str], Any]
     for data in report.datasets:
         found |= {("data", data.name): data.fingerprint, ("split", data.name): data.split_fingerprint}
     for path, digest in reversed(recipe.plugins.items()):  # of two files with one name, Python imports the first
-        if not path.endswith(".yaml"):  # a replay reads the resolved settings, and not these
-            found["code", path.split("/", 2)[-1]] = digest
+        found["code", path.split("/", 2)[-1]] = digest
     found |= {("code", f"mcbench/{part}"): digest for part, digest in recipe.code.items()}
     for result in report.results:
         found |= {("setting", f"{result.label}: {key}"): value for key, value in result.settings.items()}

@@ -49,10 +49,7 @@ class Recorder:
         self._code = {
             part: _hash(repr(dependencies.digests(dependencies.PACKAGE / part)).encode()) for part in _OUR_PARTS
         }
-        self._sources: dict[Path, dict[str, bytes]] = {}
-        for folder in map(Path, job.plugin_folders):
-            groups = ("method", "dataset", "experiment")
-            self._read(folder, [file for group in groups for file in (folder / group).glob("*.yaml")])
+        self._sources: dict[Path, dict[str, bytes]] = {Path(folder): {} for folder in job.plugin_folders}
         self._follow(job.sweep)
 
     def catalog(self, group: str, name: str) -> Spec:
@@ -94,8 +91,9 @@ class Recorder:
         for module in modules_of(configured):
             if module not in self._modules and not module.startswith("mcbench."):
                 self._modules.add(module)
-                self._libraries |= dependencies.of(module).versions
-                for folder, files in dependencies.unreleased(module).items():
+                found, versions = dependencies.needed(module)
+                self._libraries |= versions
+                for folder, files in found.items():
                     self._read(folder, files)
 
     def _read(self, folder: Path, files: Sequence[Path]) -> None:

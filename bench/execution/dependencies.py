@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from importlib.machinery import EXTENSION_SUFFIXES
+from itertools import accumulate
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[2]
@@ -19,6 +20,7 @@ CORE = ("methods", "datasets", "bench/config", "bench/execution", "bench/compari
 """The parts of mcbench that any result may depend on. They are in every key."""
 
 _SOURCE_SUFFIXES = (".py", ".R", *EXTENSION_SUFFIXES)
+_SCRIPT_NAME = re.compile(rb"""["'/](\w+\.(?:py|R))["']""")
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _providers = cache(metadata.packages_distributions)
 
@@ -49,17 +51,57 @@ def of(module: str) -> Code:
     return Code(files=sorted(file for root in roots for file in digests(root)), versions=versions)
 
 
-def unreleased(module: str) -> dict[Path, list[Path]]:
-    """The files of a plug-in that no package index can supply, by the folder from which Python imports them."""
+def needed(module: str) -> tuple[dict[Path, list[Path]], dict[str, str]]:
+    """What it takes to run a plug-in elsewhere: its files, by the folder from which Python imports them, and versions.
+
+    These files get passed on with a run's output, so unlike those of a key they leave out the plug-in's neighbours.
+    One is needed if it is imported, is loaded already, or is a script whose name stands in a needed file.
+    """
+    places = _unreleased(module)
+    if not places:
+        return {}, of(module).versions
+    names = {file: _module_name(file.relative_to(folder)) for file, folder in places.items()}
+    loaded = {getattr(sys.modules.get(name), "__file__", None) for name in set(names.values()) - {"__main__"}}
+    waiting = [file for file in places if str(file) in loaded or names[file] == module]
+    files: set[Path] = set()
+    imported: set[str] = set()
+    while waiting:
+        if (file := waiting.pop()) in files:
+            continue
+        files.add(file)
+        source = file.read_bytes() if file.suffix in (".py", ".R") else b""
+        for name in _imported_by(source if file.suffix == ".py" else b"", file.relative_to(places[file]).parent.parts):
+            imported |= set(accumulate(name.split("."), "{}.{}".format))
+        quoted = {name.decode() for name in _SCRIPT_NAME.findall(source)}
+        waiting += [other for other in places.keys() - files if other.name in quoted or names[other] in imported]
+    versions = _followed([path for name in imported if name.startswith("mcbench.") for path in _ours(name)])[1]
+    for library in (library for name in imported - {"mcbench"} for library in _providers().get(name, ())):
+        _add_versions(library, versions)
+    found: dict[Path, list[Path]] = {}
+    for file in sorted(files):
+        found.setdefault(places[file], []).append(file)
+    return found, versions
+
+
+def _unreleased(module: str) -> dict[Path, Path]:
+    """The files in a plug-in's key that no package index can supply, each with the folder that is on Python's path."""
     top, starts = module.partition(".")[0], _starts(module)
     if top == "mcbench" or all(_is_released(top, path) for path in _locations(top)):
         return {}
-    found: dict[Path, list[Path]] = {}
-    for root in sorted(_followed(starts)[0]):
-        if not _is_ours(root):
-            folder = root if root in starts and root.parent.name not in _INSTALL_FOLDERS else root.parent
-            found.setdefault(folder, []).extend(_modules(root))
-    return found
+    return {
+        file: root if root in starts and root.parent.name not in _INSTALL_FOLDERS else root.parent
+        for root in _followed(starts)[0]
+        if not _is_ours(root)
+        for file in _modules(root)
+    }
+
+
+def _module_name(path: Path) -> str:
+    """The dotted name by which Python imports a file, or "" for an R script."""
+    if path.suffix == ".R":
+        return ""
+    stem = path.name.partition(".")[0]
+    return ".".join(path.parent.parts if stem == "__init__" else (*path.parent.parts, stem))
 
 
 def _starts(module: str) -> list[Path]:

@@ -106,3 +106,27 @@ def test_what_cannot_be_replayed_is_refused(bench, replay, workspace):
     assert "an output folder of its own" in replay("output=out")[1]
     (workspace / "out/replay.json").write_text("{")
     assert "not a stored Recipe" in replay()[1]
+
+
+def test_the_output_keeps_what_the_plug_in_needs_and_none_of_its_neighbours(bench, workspace):
+    needed = {
+        "lab/__init__.py": "import importlib\nimportlib.import_module('lab.' + 'loaded')",
+        "lab/loaded.py": "",
+        "lab/ours.py": "from probe import Probe\ndef later():\n    from .deep import lazy\n    return 'lab/fit.R'",
+        "lab/deep/lazy.py": "from .. import sibling\nimport yaml",
+        "lab/sibling.py": "",
+        "lab/fit.R": "source('tools.R')",
+        "tools.R": "",
+    }
+    others = {"lab/idea.py": "", "lab/deep/plan.py": "", "lab/ours.R": "", "private.py": "import jinja2"}
+    for name, text in (needed | others).items():
+        (workspace / "mine" / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / "mine" / name).write_text(text)
+    (workspace / "mine/method/ours.yaml").write_text("_target_: lab.ours.Probe\n")
+    folder = bench("method=ours").folder
+    for name in ("lab", "lab.loaded", "lab.ours"):
+        del sys.modules[name]
+    recipe = json.loads((folder / "replay.json").read_text())["record"]
+    kept = {path.relative_to(folder).as_posix() for path in folder.glob("plugins/**/*") if path.is_file()}
+    assert kept == recipe["plugins"].keys() == {f"plugins/1-mine/{name}" for name in (*needed, "probe.py")}
+    assert {"pyyaml", "jinja2"} & recipe["libraries"].keys() == {"pyyaml"}
