@@ -20,7 +20,8 @@ skip_missing: false   # skip a data set that cannot be read, instead of stopping
 title: Matrix completion benchmark
 datasets: []          # used when no dataset= is named; MovieLens if empty
 methods:              # used when no method= is named, where they suit the data; the baselines always run
-  [trace, weighted, smoothed, max, localmax, adaptive, onebit_trace, onebit_max, onebit_penalized, onebit_localmax]
+  [trace, weighted, smoothed, max, localmax, adaptive, lowrank, bayes,
+   onebit_trace, onebit_max, onebit_penalized, onebit_localmax]
 
 sweep: null
 method: {}

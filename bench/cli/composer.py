@@ -20,7 +20,8 @@ from omegaconf import DictConfig, OmegaConf
 from ...methods.support.checks import Count, checked
 from ...methods.support.errors import InputError
 from ..config.components import LABEL, TARGET, TUNE, Spec, flattened, require_known
-from ..config.selection import with_budget, with_default_method
+from ..config.options import PATHS
+from ..config.selection import with_budget, with_default_method, without_refusers
 from ..config.settings import Selection, Settings
 
 _HAVE_COLUMNS = ("method", "dataset", "seed", "task")
@@ -164,7 +165,7 @@ class Composer:
             from_experiment=frozenset(experiment.keys() - typed.keys()),
             only_studies=experiment.get("methods") == [] and "studies" in experiment and "method" not in experiment,
         )
-        return with_default_method(settings, self.lookup)
+        return without_refusers(with_default_method(settings, self.lookup))
 
     def sweep_of(self, experiment: str | None) -> dict[str, Any]:
         """What an experiment lists under `sweep`, by dotted keys."""
@@ -207,7 +208,8 @@ class Composer:
         if options.get("name") is None:
             raise InputError(f"an entry of {group}s is NAME or {{name: NAME, OPTION: VALUE}}, not {entry!r}")
         spec = self.lookup(group, checked(f"a name in {group}s", options.pop("name"), str))
-        return spec.with_options(options, shown=LABEL not in options)
+        paths = {key: options.pop(key) for key in PATHS if key in options and group == "dataset"}  # its name has them
+        return spec.with_options(paths).with_options(options, shown=LABEL not in options)
 
 
 def _swept_value(key: str, tree: Mapping[str, Any], choices: Mapping[str, str]) -> Any:

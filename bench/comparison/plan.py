@@ -45,6 +45,9 @@ class Plan:
                 specs = selection.with_baselines(specs, data.summary.binary, self.catalog, ranked=data.ranked)
                 self.schedule.add(data, specs, seeds, settings.swept)
         self._announce_unsuited(settings, candidates, list(zip(found, used, strict=True)))
+        for spec, reason in settings.methods.left_out:
+            if any(selection.suits(spec, data.summary.binary) for data in found):
+                self._skip(f"method {spec.name}", reason)
 
     def run(self, context: Context) -> list[Result]:
         """The results. The ranking baseline has no error, so unless it was asked for it is kept out of results.csv."""
@@ -59,6 +62,8 @@ class Plan:
         """The methods that a study is to test: the one that was named, or those listed that can run here."""
         if (named := settings.methods.named) is not None:
             return [selection.available(named)]
+        for spec, reason in settings.methods.left_out:
+            self._skip(f"method {spec.name}", reason)
         return [spec for spec in selection.candidates(settings.methods) if self._available(spec)]
 
     def _read(self, source: Spec, settings: Settings) -> Data | None:
@@ -80,7 +85,9 @@ class Plan:
         if named is None:
             specs = [spec for spec in selection.applicable(settings.methods, binary) if self._available(spec)]
             if alone and not specs:
-                raise InputError(f"none of the listed methods can run on {name}, which has {_kind(data.summary)}")
+                refusals = (why for spec, why in settings.methods.left_out if selection.suits(spec, binary))
+                unsuited = f"none of the listed methods can run on {name}, which has {_kind(data.summary)}"
+                raise InputError(next(refusals, unsuited))
         elif not alone and not binary and selection.wants_labels(named):
             specs = []
         else:

@@ -69,16 +69,33 @@ def with_default_method(settings: Settings, catalog: Catalog) -> Settings:
     # If none takes them all, the one that takes the most gets to refuse the rest.
     specs.sort(key=lambda spec: -sum(map(spec.takes, methods.options)))
     specs = [with_budget(spec.with_options(methods.options), methods.budget) for spec in specs]
-    named = next((spec for spec in specs if _can_be_built(spec)), specs[0])
+    named = next((spec for spec in specs if not _refusal(spec)), specs[0])
     return replace(settings, methods=replace(methods, named=named, listed=(), options={}))
 
 
-def _can_be_built(spec: Spec) -> bool:
+def _refusal(spec: Spec) -> str:
+    """Why the method refuses its options, or "" if it takes them."""
     try:
         spec.build()
-    except InputError:
-        return False
-    return True
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def without_refusers(settings: Settings) -> Settings:
+    """Leave out of a list that was not typed the methods that refuse a shared option, unless all that have it do.
+
+    `method.loss=absolute` then compares the methods that have this loss.
+    """
+    methods = settings.methods
+    if methods.named is not None or not methods.options or "methods" in settings.typed:
+        return settings
+    pairs = list(zip(methods.listed, with_shared_options(methods), strict=True))
+    refusals = {plain: reason for plain, spec in pairs if (reason := _refusal(spec)) and not _refusal(plain)}
+    kept = tuple(plain for plain in methods.listed if plain not in refusals)
+    if not all(any(spec.takes(key) for spec in kept) for key in methods.options if key != TUNE):
+        return settings
+    return replace(settings, methods=replace(methods, listed=kept, left_out=tuple(refusals.items())))
 
 
 def with_shared_options(selection: Selection) -> list[Spec]:
@@ -122,10 +139,15 @@ def compares(settings: Settings) -> bool:
     return bool((methods.named or methods.listed) and has_data)
 
 
+def suits(spec: Spec, binary: bool) -> bool:
+    """Labels suit the methods that can take a 1-bit loss, and values the methods that need none."""
+    return wants_labels(for_data(spec, binary)) == binary
+
+
 def applicable(selection: Selection, binary: bool) -> Iterator[Spec]:
-    """The listed methods that suit the data: on labels those that can take a 1-bit loss, on values the others."""
+    """The listed methods that suit the data, with the shared options."""
     for plain, spec in zip(selection.listed, with_shared_options(selection), strict=True):
-        if wants_labels(for_data(plain, binary)) == binary and (binary or not wants_labels(spec)):
+        if suits(plain, binary) and (binary or not wants_labels(spec)):
             yield for_data(spec, binary)
 
 

@@ -26,6 +26,8 @@ class Selection:
     options: Mapping[str, Any]
     budget: int | None = None
     """The number of trials that replaces each method's own."""
+    left_out: tuple[tuple[Spec, str], ...] = ()
+    """Those of a ready-made list that refuse `options`, each with its reason."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -136,9 +136,9 @@ def test_every_fold_is_run(bench):
 def test_with_no_method_named_the_applicable_ones_are_compared(bench):
     norms = ["mean", "offsets", "trace", "weighted", "smoothed", "max", "localmax", "adaptive"]
     shared = ("method.rank=2", "method.penalty=5", "method.zeta=0.5", "method.tau=0.1", "method.tol=0.01")
-    ratings = bench(*shared)
+    ratings = bench(*shared, "method.steps=16")
     assert ratings.status == 0, ratings.out
-    assert [row["method"] for row in ratings.rows] == norms
+    assert [row["method"] for row in ratings.rows] == [*norms, "lowrank", "bayes"]
 
     labels = bench("methods=[trace,onebit_max,probe]", "method.rank=2", "method.radius=1", "dataset.threshold=4")
     assert [row["method"] for row in labels.rows] == ["mean", "offsets", "trace", "onebit_max"]

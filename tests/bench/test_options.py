@@ -1,6 +1,7 @@
 """An option that is given takes effect or is refused."""
 
 import pytest
+from mcbench.bench.comparison.schedule import Schedule
 from mcbench.bench.studies.papers.blocks import TwoBlocks
 from mcbench.methods import Fit
 from mcbench.reports.studies import Study
@@ -81,6 +82,27 @@ def test_what_does_not_suit_the_data_is_skipped_by_name(bench):
     assert "method=probe runs it as a regression" in done.out
     done = bench("method=offsets", "method.loss=logistic", "datasets=[cigar,verbagg]")
     assert done.report.studies[0].finding == "Not run: data set cigar."
+
+
+def test_a_listed_file_is_named_once(bench):
+    assert bench("method=mean", "datasets=[{name:file,path:ratings.csv}]").rows[0]["dataset"] == "ratings.csv"
+
+
+@pytest.mark.parametrize(
+    ("option", "skipped"), [("method.loss=absolute", ["bayes"]), ("method.rank=auto", ["lowrank", "bayes"])]
+)
+def test_a_default_method_that_refuses_a_shared_option_is_skipped_by_name(bench, monkeypatch, option, skipped):
+    planned = []
+    monkeypatch.setattr(Schedule, "run", lambda self, _: planned.extend(spec.name for spec in self.methods()) or {})
+    done = bench(option)
+    assert done.report.studies[0].finding == f"Not run: {'; '.join(f'method {name}' for name in skipped)}."
+    assert (len(planned), set(planned) & set(skipped)) == (10 - len(skipped), set())
+
+
+@pytest.mark.parametrize("arguments", ["method.rank=many", "method.noise=2", "methods=[trace,bayes] method.rank=auto"])
+def test_a_shared_option_is_refused_if_no_method_takes_it_or_one_that_was_typed_does_not(bench, arguments):
+    done = bench(*arguments.split())
+    assert (done.status, arguments.split(".")[1].partition("=")[0] in done.err) == (2, True), done.err
 
 
 def test_our_studies_say_that_they_are_not_about_the_chosen_method(bench, workspace):
