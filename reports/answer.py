@@ -42,6 +42,9 @@ def answer(comparison: Comparison) -> Answer:
         details += [_floor(comparison), _intervals(comparison)]
     if comparison.metric == "scaled_rmse":
         details.append("The columns differ widely in spread, so errors are in standard deviations of their column.")
+    if comparison.metric == "accuracy" and any(entry.scores("log_loss") for entry in comparison.ranked):
+        signs = [entry.label for entry in comparison.ranked if not entry.scores("log_loss")]
+        details.append(f"All are compared by accuracy, since there is no log loss for {listing(signs)}.")
     warnings = [_popularity(comparison), *(_why_unranked(comparison, entry) for entry in comparison.unranked)]
     return Answer(
         dataset=comparison.name,

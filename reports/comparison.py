@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from .entry import Entry, mean
-from .markup import plural
+from .markup import listing, plural
 from .metrics import RANKING_METRICS, sign
 from .names import for_readers
 from .records import BASELINES, DataSummary, Report, Result
@@ -118,7 +118,11 @@ class Comparison:
     def family(self) -> str:
         """The pairs over which the tests are corrected, in words."""
         pairs = plural(len(self.differences), "pair")
-        return f"the focal method's {pairs} only" if self.focal else f"all {pairs} of methods"
+        if not self.focal:
+            return f"all {pairs} of methods"
+        others = [entry.label for entry in self.listed if entry.label in self.scores and entry not in self.focal]
+        rivals = [*["its other settings"] * (len(self.focal) > 1), *others]
+        return f"the focal method's {pairs} only: those with {listing(rivals, len(rivals))}"
 
     def behind(self, entry: Entry) -> Difference:
         """How far this rival is behind the reference."""

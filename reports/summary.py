@@ -89,7 +89,7 @@ def _ratios(chapter: Chapter) -> str:
         if entry.method not in BASELINES and entry.scores("oracle_ratio"):
             ratios.setdefault(entry.label, []).append(entry.mean("oracle_ratio"))
     spans = [f"{number(min(found), 3)} to {number(max(found), 3)} for {label}" for label, found in ratios.items()]
-    return f"True MSE over the oracle's runs from {listing(spans, 6)}." * bool(spans)
+    return f"The ratio of true MSE to the oracle's is {listing(spans, 6)}." * bool(spans)
 
 
 def tally(study: Study) -> str:

@@ -120,6 +120,7 @@ def _provenance(plan: Plan, studies: Studies, context: Context, report: Report) 
     peers = [method for method in (*plan.schedule.methods(), *studies.contestants) if method.is_peer]
     this_run = replace(
         context.origin,
+        seeds=tuple(sorted({*context.origin.seeds, *(result.seed for result in report.results)})),
         compile_seconds=sum(result.compile_seconds for result in report.results),
         versions=context.origin.versions | {method.name: build_of(method) for method in peers},
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),

@@ -78,7 +78,8 @@ class Contest:
 
     def _data(self, case: Case, known: dict[str, Data]) -> Data:
         family = case.family or self.name
-        values = ", ".join(f"{key}={value}" for key, value in {**self.swept, **case.swept}.items())
+        swept = {**self.swept, **case.swept}
+        values = ", ".join(f"{key.removeprefix('dataset.')}={value}" for key, value in swept.items())
         if (name := f"{family} ({values})" if values else family) not in known:
             data = Data.of(case.source, load(case.source), held_out=case.held_out)
             known[name] = replace(data, summary=replace(data.summary, name=name, family=family, study=self.name))

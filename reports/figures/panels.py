@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon, Rectangle
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 from numpy.typing import ArrayLike, NDArray
 
@@ -21,6 +21,7 @@ from .palette import Look
 
 _MOST_MARKERS = 14
 LABEL_WIDTH = 24
+_DIGIT = 0.062  # its width in a tick label, in inches
 # In points: curves this close hide each other, and are moved this far apart.
 _CLOSE, _SHIFT = 2.5, 3.0
 
@@ -79,6 +80,20 @@ def _ticks(axis: Axis, *, log: bool) -> None:
     axis.set_minor_locator(NullLocator())
     if log:
         axis.set_major_formatter(FuncFormatter(_log_tick))
+
+
+def _thin_x_ticks(axes: Axes) -> None:
+    """Drop each tick whose label would run into the last, as even steps do at the right of a logarithmic axis."""
+    low, high = axes.get_xlim()
+    ticks = [tick for tick in axes.xaxis.get_majorticklocs() if low <= tick <= high]
+    labels = axes.xaxis.get_major_formatter().format_ticks(ticks)
+    kept, end = [], -math.inf
+    for tick, label in zip(ticks, labels, strict=True):
+        middle, half = axes.transData.transform((tick, 1))[0] / axes.figure.dpi, _DIGIT * len(label) / 2
+        if middle - half > end:
+            kept.append(tick)
+            end = middle + half + _DIGIT / 2
+    axes.xaxis.set_major_locator(FixedLocator(kept))
 
 
 def _drawable(values: ArrayLike, log: bool) -> NDArray[np.float64]:
@@ -165,6 +180,8 @@ def draw_lines(axes: Axes, panel: Panel, plot: LinePlot, looks: Mapping[str, Loo
     axes.autoscale_view()
     _ticks(axes.xaxis, log=log_x and filled)
     _ticks(axes.yaxis, log=plot.log_y and filled)
+    if log_x and filled:
+        _thin_x_ticks(axes)
     if panel.x_names:
         room = max(4, int(19 * _inches(axes).width / len(panel.x_names)))
         names = [

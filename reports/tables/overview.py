@@ -74,7 +74,8 @@ def _margin_meaning(point: Comparison) -> str:
         return "jackknife interval over the test rows" + ", widened by the spread between seeds" * (
             len(point.seeds) > 1
         )
-    return "t interval" + ", corrected for the overlap of splits" * (point.basis == "overlapping")
+    overlapping = point.basis == "overlapping"
+    return "t interval, corrected for the overlap of splits" if overlapping else "t interval over the draws"
 
 
 def verdicts_overview(comparisons: Sequence[Comparison]) -> Table:
@@ -98,6 +99,7 @@ def verdicts_overview(comparisons: Sequence[Comparison]) -> Table:
             *difference_columns("ahead by", pairs, decimals_for(p.scores[p.reference.label].value for p in points)),
             Column("verdict", verdicts),
         ],
-        note="Paired differences in each row's test score, with uncorrected 95% intervals. Holm's method corrects p "
-        "for the other pairs on the same data, and not across the rows.",
+        note="Paired differences in test score, with uncorrected 95% intervals. Holm's method corrects p for "
+        + ("the focal method's pairs with every other method" if focal else "all pairs of methods")
+        + " on the same data, and not across the rows.",
     )

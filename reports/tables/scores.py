@@ -57,7 +57,7 @@ def leaderboard(chapter: Chapter) -> Table:
     note = (
         f"Worse by is the paired difference from {reference}, and ± gives 95% intervals. A verdict weighs that "
         "difference against its own interval, so a small, steady one can be clear and a large, unsteady one not. "
-        f"Holm's method corrects p for {first.family}; the intervals are not corrected."
+        f"The intervals are not corrected. Holm's method corrects p for {first.family}."
     )
     return table_of(
         f"{chapter.name}: test scores",

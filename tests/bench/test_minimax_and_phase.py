@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from mcbench.bench.studies.rates.ball import Ball
 from mcbench.datasets.synthetic import Synthetic
+from mcbench.reports.page import render
 
 RIVALS = '''
 from types import SimpleNamespace
@@ -63,6 +64,14 @@ BALL = Ball(rows=96, cols=96, radius=2.0, noise=2.0, ranks=(1, 2, 4, 8), sizes=(
 
 def options(study, **values):
     return [f"studies.{study}.{key}={value}".replace(" ", "") for key, value in values.items()]
+
+
+def drawn(run):
+    """The page, and the names of its figures. Only the first facets are drawn, for each takes time."""
+    (study,) = run.report.studies
+    figures = [replace(plot, panels=plot.panels[:1]) for plot in study.figures]
+    page = render(replace(run.report, studies=[replace(study, figures=figures)]), run.folder)
+    return page, {path.stem for path in run.folder.glob("figures/*.pdf")}
 
 
 MINIMAX = ["+experiment=minimax", "repeats=3", "threads=1"]
@@ -127,6 +136,10 @@ def test_minimax_tells_the_rate_from_the_slow_the_fast_and_the_unjudged(study):
     assert (name, data) == ("told", "labels")
     assert ratios == pytest.approx(worst / [BALL.floor(size, True) for size in BALL.sizes])
     assert 1 < min(ratios) < max(ratios) < 3
+    assert run.report.provenance[0].seeds == (0, 1, 2)
+    page, figures = drawn(run)
+    assert page.count("violated (expected)") == 2
+    assert figures == {"minimax-rate-worst-error-over-the-ball", "minimax-rate-error-at-each-rank"}
 
 
 def test_phase_counts_successes_and_gives_the_rank_to_those_that_leave_it_open(study):
@@ -155,6 +168,8 @@ def test_phase_quotes_the_published_thresholds_and_says_when_they_do_not_apply(s
         ("MatrixIRLS", "published", "5", "1.5", "1.9"),
     )
     assert "departs from that protocol" in table.note
+    page, figures = drawn(run)
+    assert ("MatrixIRLS, published" in page, figures) == (True, {"exact-recovery-share-of-successes"})
 
 
 @pytest.mark.parametrize(

@@ -118,3 +118,17 @@ def test_intervals_are_asked_for_at_90_percent_of_the_models_that_have_them():
     assert answers.intervals(model, cells)[1].tolist() == [0.9, 1.9, 2.9]
     model.has_intervals = False
     assert answers.intervals(model, cells) is answers.intervals(SimpleNamespace(), cells) is None
+
+
+def test_results_csv_has_the_intervals_of_the_methods_that_give_them(bench, workspace):
+    header, *lines = (workspace / "ratings.csv").read_text().splitlines()
+    (workspace / "ratings.csv").write_text("\n".join([header, *lines[60:]]))
+    (workspace / "test.csv").write_text("\n".join([header, *lines[:60]]))
+    with open(workspace / "mine/probe.py", "a") as file:
+        file.write("Constant.predict_interval = lambda _, rows, cols, level: np.outer([0, 3.5], np.ones(len(rows)))")
+    run = bench("methods=[probe,{name:bayes,steps:32,rank:2}]", "dataset.test_path=test.csv")
+    found = {row["method"]: (row["interval_coverage"], row["interval_width"]) for row in run.rows}
+    inside = np.mean([float(line.split(",")[2]) < 3.5 for line in lines[:60]])
+    assert tuple(map(float, found["probe"])) == pytest.approx((inside, 3.5 - 1))
+    assert float(found["bayes"][0]) > 0.7 < float(found["bayes"][1]) < 4
+    assert found["mean"] == found["offsets"] == ("", "")

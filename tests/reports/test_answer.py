@@ -112,6 +112,7 @@ def test_binary_data_falls_back_on_accuracy_where_higher_is_better(report_of):
     (comparison,) = compare(changed(report, "onebit_max", metrics={"accuracy": 0.9}))
     assert (comparison.metric, comparison.ranked[0].label) == ("accuracy", "onebit_max")
     assert comparison.behind(comparison.ranked[1]).estimate.value > 0.2
+    assert "All are compared by accuracy, since there is no log loss for onebit_max." in answer(comparison).details
 
 
 def test_variants_of_one_method_are_compared_with_each_other(report_of, result_of):
@@ -169,7 +170,7 @@ def test_a_focal_method_that_is_not_the_best_gets_each_verdict_from_its_own_side
         "Our ALS has test RMSE 1.000: clearly worse than better; no clear difference from level; clearly better than "
         "worse. It is behind its strongest rival, better, by 0.110"
     )
-    assert "the focal method's 3 pairs only" in said
+    assert "the focal method's 3 pairs only: those with better, level and worse." in said
     rows = shown(leaderboard(chapter(report))).rows
     assert [row[-1] for row in rows] == ["clearly better", "focal", "no clear difference", "clearly worse"]
     assert rows[0][2] == "-0.1099 ± 0.0196"

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -219,3 +220,13 @@ def test_a_figure_has_the_width_of_a_column_or_the_one_asked_for(tmp_path, facet
     plot = line_plot(Series(label="a", x=[1], y=[1]))
     draw(replace(plot, panels=plot.panels * facets), METHOD_LOOKS, tmp_path / "a.pdf", width)
     assert f"/MediaBox [ 0 0 {points} ".encode() in (tmp_path / "a.pdf").read_bytes()
+
+
+def test_the_tick_labels_of_a_short_logarithmic_axis_do_not_overlap():
+    axes = Figure(figsize=(3, 2)).add_subplot()
+    plot = line_plot(Series(label="a", x=[3200, 6400, 12800], y=[3, 2, 1]), log=True)
+    draw_lines(axes, plot.panels[0], plot, {"a": METHOD_LOOKS["trace"]})
+    axes.tick_params(labelsize=7)
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert len(boxes) >= 3
+    assert all(left.x1 + 2 < right.x0 for left, right in pairwise(boxes))
