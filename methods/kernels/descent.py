@@ -208,7 +208,8 @@ def _sample(work: Workspace, board: Array, steps: int) -> None:
     dynamics, arguments = work.dynamics[0], work.arguments[0]
     arguments.target, dynamics.heat = GRADIENT, 0.0
     for step in range(steps):
-        arguments.keep = step == steps - 1
+        dynamics.opening = step == 0
+        dynamics.closing = arguments.keep = step == steps - 1
         _sweep(work, board, tasks.LOSS, work.observed.blocks)
         share(work, board, tasks.ADVANCE, _chunks(work))
         dynamics.heat += _add_up(work, _chunks(work), 0)

@@ -48,22 +48,28 @@ def advance(work: Workspace, part: int) -> None:
     """Step from the data's gradient, which is then cleared for the next pass. Sums: the squared velocities.
 
     The slot `SUM` gathers `x - reach^2 gradient`, which is about each coordinate's mean given all the others.
+
+    A step's kick is the second half of the last step's and the first half of its own. The priors are drawn anew
+    between runs of steps, so there the prior's two halves are given apart. Merged, they would heat the chain.
     """
     first, stop, width, stride, x = chunk(work, part)
     dynamics = work.dynamics[0]
     step, kept, key = dynamics.step, dynamics.persistence, dynamics.key
     fresh, heat = math.sqrt(1 - kept * kept), zeros(x)
+    owed, due = 0.5 * dynamics.opening, 0.5 * dynamics.closing * step
     for row in range(first, stop):
         precisions = at(work.by_column, ((row >= work.settings[0].long) * COLUMN_FIELDS + RIDGE) * width)
         for k in range(0, width, LANES):
             e = (row - first) * width + k
             here, reach = load(x, e), load(x, REACH * stride + e)
-            slope = load(x, GRADIENT * stride + e) + load(precisions, k) * (here - load(x, PRIOR_MEAN * stride + e))
-            force = clip(reach * slope, -_STRONGEST, _STRONGEST)
-            kicked = clip(load(x, VELOCITY * stride + e) - force * step, -_STRONGEST, _STRONGEST)
+            mean, stiffness = load(x, PRIOR_MEAN * stride + e), load(precisions, k) * reach
+            pull = stiffness * (here - mean)
+            force = clip(reach * load(x, GRADIENT * stride + e) + pull, -_STRONGEST, _STRONGEST)
+            kicked = clip(load(x, VELOCITY * stride + e) - (force - pull * owed) * step, -_STRONGEST, _STRONGEST)
             velocity = kicked * kept + _noise(here, key, row * width + k) * fresh
-            store(x, e, here + reach * (kicked + velocity) * (step / 2))
-            store(x, VELOCITY * stride + e, velocity)
+            there = here + reach * (kicked + velocity) * (step / 2)
+            store(x, e, there)
+            store(x, VELOCITY * stride + e, velocity - stiffness * (there - mean) * due)
             store(x, SUM * stride + e, load(x, SUM * stride + e) + here - reach * force)
             store(x, GRADIENT * stride + e, zeros(x))
             heat += velocity * velocity

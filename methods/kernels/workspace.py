@@ -88,9 +88,18 @@ MEMORY = np.dtype(
 # Of the task that is posted. Only the kernels use them.
 ARGUMENTS = np.dtype([("target", "i8"), ("phase", "i8"), ("keep", "?"), ("factor", "f8")], align=True)
 
-# Of the Langevin steps: their size, the share of the velocity that each keeps, the key of the next one's random
-# numbers, and the sum of the squared velocities.
-DYNAMICS = np.dtype([("step", "f8"), ("persistence", "f8"), ("key", "i8"), ("heat", "f8")], align=True)
+# Of the sampler's Langevin steps.
+DYNAMICS = np.dtype(
+    [
+        ("step", "f8"),
+        ("persistence", "f8"),  # the share of the velocity that a step keeps
+        ("key", "i8"),  # of the next step's random numbers
+        ("heat", "f8"),  # the sum of the squared velocities
+        ("opening", "?"),  # whether the next step is the first of its run
+        ("closing", "?"),  # and whether it is the last
+    ],
+    align=True,
+)
 
 RECORDS = SETTINGS, MULTIPLIERS, PROGRESS, MEMORY, ARGUMENTS, DYNAMICS
 

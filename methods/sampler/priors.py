@@ -11,7 +11,8 @@ from .pattern import Features
 
 SHAPE, RATE = 0.5, 0.1
 """Of the gamma prior on each direction's precision, for noise of variance 1. The rate lets a dead one come back."""
-_DOUBT = 3.0
+_FADE = 10
+_DOUBT = 2.0
 """The prior density of 1 / (1 + phi) is in proportion to this power of it, less 1. Most features do not matter."""
 _RARE = 0.2
 """The share of a side's rows that count as rare."""
@@ -44,7 +45,7 @@ class SidePrior:
 
     def scale_to(self, noise: float) -> None:
         """Set the precisions' priors for noise of this variance, so that no fixed scale limits how exact a fit is."""
-        self.rates = RATE * np.r_[noise, [math.sqrt(noise)] * self.chain.rank]
+        self.rates = RATE * np.r_[noise, [math.sqrt(noise) * _FADE / max(self.chain.rank, _FADE)] * self.chain.rank]
 
     def draw(self) -> None:
         """Draw phi and lambda with W integrated out, and then W."""

@@ -26,7 +26,7 @@ _IN_USE = 1.5
 """A direction is clearly in use if it is this many times as strong as one that noise alone could make."""
 _GAP = 3.0
 """The ratio of two neighbouring directions' strengths at which a spectrum has ended."""
-_SPARE = 2
+_SPARE, _NEARLY_ALL = 2, 0.8
 
 
 def target(design: Design, features: int, seed: int, pool: ThreadPool) -> Target:
@@ -105,6 +105,6 @@ def _rank_for(strengths: Array) -> int:
     spectra fade gradually, so after a wide gap there is taken to be nothing.
     """
     used = int(np.count_nonzero(strengths > _IN_USE))
-    if used >= len(strengths) - _SPARE:
+    if used >= _NEARLY_ALL * len(strengths):
         return 2 * len(strengths) + 2
     return used + _SPARE if used and strengths[used - 1] > _GAP * strengths[used] else len(strengths)
