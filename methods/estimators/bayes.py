@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from ..data.columns import TELLING_COUNT
 from ..data.inputs import as_observations
 from ..data.observations import Observations
 from ..kernels.arrays import Array
@@ -22,6 +23,8 @@ from .docstrings import documented
 _RANKS = (300_000, 30), (3_000_000, 62), (math.inf, 126)
 """The rank to start from, for up to so many observations."""
 _FEATURES = 64
+_OTHER_UNITS = 30
+"""Columns whose deviations are this far apart are standardised with no trial. Each keeps a noise level of its own."""
 _TRIAL_STEPS = 100
 """Of the chains that decide whether to standardise."""
 _COPIES = 0.95
@@ -72,7 +75,7 @@ class Bayes(ScaledMethod):
 
         train = as_observations(train)
         cells, repeat_variances = _distinct(train, self.binary)
-        standardize = self.standardize or replace(self, steps=_TRIAL_STEPS).standardizing_wins(cells)
+        standardize = self._standardizes(cells)
         rank = self.rank or next(rank for most, rank in _RANKS if len(cells) <= most)
         steps = self.steps or int(min(max(1500 * (300_000 / len(cells)) ** 0.3, 500), 1500))
         with serial_blas():
@@ -87,6 +90,13 @@ class Bayes(ScaledMethod):
             fit = Fit(**described | model_fields(design, posterior), row_ridge=np.zeros((2, rank)), passes=passes)
         fit = fit if design.scales is None else in_users_units(fit, design.scales)
         return fit if repeat_variances is None else _with_noise_added(fit, repeat_variances)
+
+    def _standardizes(self, cells: Observations) -> bool:
+        if not (scales := self.unlike_columns(cells)):
+            return bool(self.standardize)
+        spreads = scales.deviations[(scales.deviations > 0) & (scales.counts >= TELLING_COUNT)]
+        far_apart = spreads.max(initial=0) > _OTHER_UNITS * spreads.min(initial=math.inf)
+        return bool(far_apart) or replace(self, steps=_TRIAL_STEPS).standardizing_wins(cells)
 
 
 def _distinct(train: Observations, binary: bool) -> tuple[Observations, Array | None]:
