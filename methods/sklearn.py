@@ -114,7 +114,7 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Array:
         """The probabilities of `classes_`, in two columns."""
         chances = self._fitted().predict_proba(*self._pairs(X))
-        return np.c_[1 - chances, chances]
+        return np.column_stack([1 - chances, chances])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

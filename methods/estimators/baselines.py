@@ -12,7 +12,7 @@ from ..objective.losses import LOSSES
 from ..objective.problem import Goal, Problem, Status
 from ..objective.weights import WeightSet
 from ..solver.design import Design, Units
-from ..solver.effects import Effects
+from ..solver.effects import Effects, backfitted
 from ..solver.solver import Solver
 from ..support.progress import Monitor
 from ..support.threads import ThreadPool, serial_blas
@@ -86,5 +86,10 @@ class Offsets(SolvedMethod):
             long, short = (WeightSet.fixed(np.full(size, 1 / size)) for size in (design.long, design.short))
             problem = Problem(sets=(long, short), radius=0.0, ridges=design.oriented(*method.ridges(design.units)))
             solver = Solver(design, offsets=True, rank=0, seed=self.seed, pool=ThreadPool(self.threads))
+            if self.loss == "squared":
+                offsets = backfitted(design, method.ridges(design.units))
+                solver.place(
+                    *design.oriented(*((np.zeros((len(side), 0)), side * design.units.scale) for side in offsets))
+                )
             goal = Goal(tol=self.tol, max_passes=self.max_passes)
             return method.result(design, solver.solve(problem, goal, monitor))

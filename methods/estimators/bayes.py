@@ -20,9 +20,8 @@ from ..support.threads import ThreadPool, serial_blas
 from .base import ScaledMethod
 from .docstrings import documented
 
-_RANKS = (300_000, 30), (3_000_000, 62), (math.inf, 126)
-"""The rank to start from, for up to so many observations."""
-_FEATURES = 64
+_SIZES = (300_000, 30, 64), (3_000_000, 62, 128), (math.inf, 126, 256)
+"""For up to so many observations, the rank to start from and the most directions of the pattern that the prior uses."""
 _OTHER_UNITS = 30
 """Columns whose deviations are this far apart are standardised with no trial. Each keeps a noise level of its own."""
 _TRIAL_STEPS = 100
@@ -76,14 +75,14 @@ class Bayes(ScaledMethod):
         train = as_observations(train)
         cells, repeat_variances = _distinct(train, self.binary)
         standardize = self._standardizes(cells)
-        rank = self.rank or next(rank for most, rank in _RANKS if len(cells) <= most)
+        rank, features = next(size[1:] for size in _SIZES if len(cells) <= size[0])
         steps = self.steps or int(min(max(1500 * (300_000 / len(cells)) ** 0.3, 500), 1500))
         with serial_blas():
             design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)
             pool = ThreadPool(self.threads)
-            goal = target(design, _FEATURES * self.pattern, self.seed, pool)
+            goal = target(design, features * self.pattern, self.seed, pool)
             posterior, passes = sample(
-                goal, rank, steps, adapt=not self.rank, seed=self.seed, pool=pool, monitor=monitor
+                goal, self.rank or rank, steps, adapt=not self.rank, seed=self.seed, pool=pool, monitor=monitor
             )
             rank = posterior.sides[0].shape[1] - 1
             described = self._describe(train, design.units, rank=rank, steps=steps, standardize=standardize)

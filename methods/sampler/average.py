@@ -23,7 +23,7 @@ class Average:
         counts = [np.append(chain.design.counts[rows], 1) for rows in chain.sides]
         self._roots = [np.sqrt(side / side.sum()).astype(self.dtype)[:, None] for side in counts]
         self._offsets = [np.zeros(len(side)) for side in counts]
-        self._factors = [np.zeros((len(side), 0), self.dtype) for side in counts]
+        self._factors: list[Array] = [np.zeros((len(side), 0), self.dtype) for side in counts]
 
     def add(self, x: Array, unseen: list[Array]) -> None:
         """Take in one point of the chain, and the two sides' rows for unseen ids."""

@@ -14,6 +14,8 @@ from ..support.threads import ThreadPool
 
 _PERSISTENCE = 0.93
 """The share of the velocity that a step keeps."""
+_RARE = 0.2
+"""The share of a side's rows that count as rare."""
 _ROWS_AT_ONCE = 1 << 17
 """Entries of the factors that NumPy works on at a time, so that they stay in cache."""
 
@@ -29,6 +31,8 @@ class Chain(Iterate):
         self.rng, self.levels = rng, np.ones(len(self.x))
         self.free = [np.r_[side, 2 : 2 + rank] for side in (0, 1)]
         """For each side, the columns of `x` that move: its offset and its factors."""
+        self.rare = [design.counts[rows] <= np.quantile(design.counts[rows], _RARE) for rows in self.sides]
+        """For each side, a mask of the rows with the fewest observations. An id with none is taken to be like them."""
         self.prior_means, self.reach, self._curvature, self._sum = (
             self.work.vectors[slot]
             for slot in (workspace.PRIOR_MEAN, workspace.REACH, workspace.CURVATURE, workspace.SUM)

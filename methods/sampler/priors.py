@@ -12,15 +12,15 @@ from .pattern import Features
 SHAPE, RATE = 0.5, 0.1
 """Of the gamma prior on each direction's precision, for noise of variance 1. The rate lets a dead one come back."""
 _FADE = 10
+"""Beyond this rank the rate falls with it, so that more directions do not mean a larger matrix."""
 _DOUBT = 2.0
 """The prior density of 1 / (1 + phi) is in proportion to this power of it, less 1. Most features do not matter."""
-_RARE = 0.2
-"""The share of a side's rows that count as rare."""
 
 LEAST_NOISE = 1e-9
 """A variance, as a share of what the offsets leave. Single precision can hardly resolve less."""
 _USUAL_SHAPE, _SHAPE_SPREAD = 30.0, 1.5
 """The shape of the noise levels' gamma prior is log-normal, with this median and this deviation in the logarithm."""
+_GROUP_SHAPE = 20.0
 
 
 class SidePrior:
@@ -37,9 +37,8 @@ class SidePrior:
         self.shares = np.zeros(features.basis.shape[1])
         """phi / (1 + phi): how much of the factors' projection on each feature is its effect."""
         self.unseen = np.zeros(chain.x.shape[1])
-        """The prior mean of a row with no observations, which is taken to be like those with the fewest."""
-        counts = chain.design.counts[self.rows]
-        self._rare = features.basis[counts <= np.quantile(counts, _RARE)].mean(axis=0)
+        """The prior mean of a row with no observations."""
+        self._rare = features.basis[chain.rare[side]].mean(axis=0)
         chain.precisions[side, self.free] = 1 / variances
         chain.prior_means[self.rows, side] = -self.shift
 
@@ -68,30 +67,43 @@ class SidePrior:
 
 
 class Noise:
-    """A cell's precision is `tau * a_i * b_j`. Each side's levels are gamma with mean 1 and a shape of its own."""
+    """A cell's precision is tau times a level for its row and one for its column.
+
+    A level is the product of two gamma variables of mean 1. One is shared by the rows of a side whose counts are alike,
+    since rare ones are often noisier. The other is the row's own, with a shape that each side learns.
+    """
 
     def __init__(self, chain: Chain) -> None:
         self.chain, self.rng = chain, chain.rng.spawn(1)[0]
-        self.precision, self.levels, self.shapes = 1.0, np.ones(len(chain.x)), [_USUAL_SHAPE] * 2
-        self._turn = 0
-        chain.weigh(self.levels)
+        self.precision, self.shapes, self._turn = 1.0, [_USUAL_SHAPE] * 2, 0
+        self._shared, self._own = np.ones((2, len(chain.x)))
+        self._groups = np.log2(chain.design.counts).astype(int)
+        chain.weigh(self._own.copy())
 
     @property
     def variance(self) -> float:
         """Of a typical cell, which a few columns with no noise do not decide."""
-        return float(1 / (self.precision * math.prod(np.median(self.levels[rows]) for rows in self.chain.sides)))
+        return float(1 / math.prod(np.median(self.chain.levels[rows]) for rows in self.chain.sides))
 
     def draw(self) -> None:
         """Draw tau, and one side's shape and levels. The sides take turns, since each needs the residuals summed."""
-        chain, side = self.chain, self._turn
+        chain, side, rng = self.chain, self._turn, self.rng
         rows, self._turn = chain.sides[side], 1 - side
-        halves = chain.design.counts[rows] / 2
-        squares = chain.squares()[rows] / self.precision / 2 + halves * LEAST_NOISE * self.levels[rows]
-        self.precision = self.rng.gamma(max(halves.sum() - 1, 0.5), 1 / squares.sum())
-        squares *= self.precision / self.levels[rows]
-        shape = self.shapes[side] = self._shape(self.shapes[side], halves, squares)
-        self.levels[rows] = self.rng.gamma(shape + halves, 1 / (shape + squares))
-        chain.weigh(self.levels * math.sqrt(self.precision))
+        halves, groups, shared, own = (
+            chain.design.counts[rows] / 2,
+            self._groups[rows],
+            self._shared[rows],
+            self._own[rows],
+        )
+        squares = chain.squares()[rows] / (2 * self.precision * shared * own) + halves * LEAST_NOISE
+        self.precision = rng.gamma(max(halves.sum() - 1, 0.5), 1 / (squares @ (shared * own)))
+        squares *= self.precision
+        shape, rate = (_GROUP_SHAPE + np.bincount(groups, part) for part in (halves, squares * own))
+        shared[:] = rng.gamma(shape, 1 / rate)[groups]
+        squares *= shared
+        self.shapes[side] = self._shape(self.shapes[side], halves, squares)
+        own[:] = rng.gamma(self.shapes[side] + halves, 1 / (self.shapes[side] + squares))
+        chain.weigh(self._shared * self._own * math.sqrt(self.precision))
 
     def _shape(self, shape: float, halves: Array, squares: Array) -> float:
         """A Metropolis step with the levels integrated out, of a length that suits either a sharp or a flat density."""

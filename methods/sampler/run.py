@@ -20,10 +20,14 @@ _START = 0.3
 """The variance of the product of the random factors that a chain starts from, where the offsets leave 1."""
 _MOVED = 0.85
 """The share of the effects that starts in the factors. With none left, the offsets' prior would collapse."""
+_ROOM_FOR_SCALES = 8
+"""The least rank that can spare two directions for that."""
 _RAMP = 24
 """Steps over which the step size grows to its full length."""
 _STILL_FALLING, _LONGEST_BURN_IN = 0.7, 12
 """The burn-in is repeated while it cuts the noise's variance to this share, at most this many times."""
+_REVIVED = 0.5
+"""The strength that a dead direction is given again, over the strongest that noise alone could make."""
 _TOO_HOT, _BURNING = 1.3, 30.0
 """A chain has diverged if its mean squared velocity is over the first while it is averaged, or ever over the second."""
 _WINDOWS, _SHORTEST_WINDOW = 32, 16
@@ -86,7 +90,7 @@ class Run:
             SidePrior(chain, side, target.features[side], self.shifts[side], np.r_[offsets, [variance] * rank])
             for side, offsets in enumerate(target.variances)
         ]
-        for side in (0, 1) if rank > 3 else ():
+        for side in (0, 1) if rank >= _ROOM_FOR_SCALES else ():
             self._seed_scales(side)
         chain.each(SidePrior.draw, self.priors)
         self.noise = None if target.design.loss.binary else Noise(chain)
@@ -94,24 +98,21 @@ class Run:
     def settle(self, steps: int) -> None:
         """Burn in, for longer if the noise is still falling. After it, nothing adapts that the model does not hold."""
         chain = self.chain
-        for _ in range(_LONGEST_BURN_IN):
+        for repeat in range(_LONGEST_BURN_IN):
             variances = []
             for quarter in range(4):
                 variances.append(self._variance)
                 for prior in self.priors:
                     prior.scale_to(self._variance)
+                if quarter in (1, 2) or (repeat and not quarter):
+                    self._separate(revive=not quarter)
                 self._advance(steps // 4)
-                if quarter < 2:
-                    # From a random start every column holds some of every direction, and would take long to shed it.
-                    chain.balance()
-                    chain.each(SidePrior.draw, self.priors)
-                    chain.precondition()
-            if self._variance > _STILL_FALLING * variances[1]:
+            if self._variance > _STILL_FALLING * variances[0 if repeat else 1]:
                 return
 
     def strengths(self) -> Array:
         """Of the directions, apart from what offsets could do, over the strongest that noise alone could make."""
-        return self.chain.strengths() / math.sqrt(self._variance * len(self.chain.x) / len(self.target.design.train))
+        return self.chain.strengths() / self._noise_strength
 
     def average(self, steps: int) -> Posterior:
         """Go on for these steps, and give what they average to."""
@@ -138,6 +139,22 @@ class Run:
     def _variance(self) -> float:
         """Of the noise, or for labels the like."""
         return self.noise.variance if self.noise else 1 / self.chain.design.loss.curvature
+
+    @property
+    def _noise_strength(self) -> float:
+        return math.sqrt(self._variance * len(self.chain.x) / len(self.target.design.train))
+
+    def _separate(self, revive: bool) -> None:
+        """Turn to the product's singular directions, so that each precision has one of them to itself.
+
+        From a random start every column holds some of every direction, and would take long to shed it. A direction that
+        died while the noise was high would take as long to come back, so it can be `revive`d.
+        """
+        chain, least = self.chain, _REVIVED * self._noise_strength
+        if (dead := int(np.count_nonzero(chain.balance() < least))) and revive:
+            chain.seed(chain.rank - dead, least * chain.rank, chain.rng)
+        chain.each(SidePrior.draw, self.priors)
+        chain.precondition()
 
     def _seed_scales(self, side: int) -> None:
         """Start one direction as this side's effects, times a scale of about 1 for each row of the other side.

@@ -27,6 +27,7 @@ _IN_USE = 1.5
 _GAP = 3.0
 """The ratio of two neighbouring directions' strengths at which a spectrum has ended."""
 _SPARE, _NEARLY_ALL = 2, 0.8
+"""The directions that are kept beyond those in use, and the share in use from which there may be more."""
 
 
 def target(design: Design, features: int, seed: int, pool: ThreadPool) -> Target:

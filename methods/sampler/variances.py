@@ -51,7 +51,7 @@ class Variances:
             self._leverage[rows] += squares[rows] @ their_spreads
             self._leverage[side - 2] += (unseen[side] ** 2 + prior) @ their_spreads
             self._log_noise[rows] -= (logs := np.log(chain.levels[rows]))
-            self._log_noise[side - 2] -= logs.mean()
+            self._log_noise[side - 2] -= logs[chain.rare[side]].mean()
 
     def sides(self) -> list[Array]:
         """For each side, the columns `own`, `leverage`, and its factor in the variance of the noise."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.observations import Observations
 from ..kernels import indexing
 from ..kernels.arrays import Array
 from .design import Design
@@ -22,6 +23,7 @@ _LEAST_NOISE = 1e-8
 
 _SETTLED, _MOST_SWEEPS = 1.1, 100
 """Sweeps go on until neither ridge changes by this factor."""
+_STARTING_SWEEPS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,15 +40,13 @@ class Effects:
     def of(cls, design: Design) -> Effects:
         """Fit each side's effects in turn with the other's held, and renew the variances from them."""
         train, (values, mean, scale) = design.train, _on_a_line(design)
-        codes, counts = (train.row_codes, train.col_codes), (train.row_counts, train.col_counts)
+        counts = train.row_counts, train.col_counts
         offsets, freedoms = [np.zeros(size) for size in train.shape], [0.0, 0.0]
         variances, noise = [1 / USUAL_RIDGE] * 2, 1.0
         for sweep in range(_MOST_SWEEPS):
             before = noise / np.array(variances)
             for side in (1, 0):
-                sums, own = np.zeros(train.shape[side]), offsets[side]
-                sides = (codes[side], own, codes[1 - side], offsets[1 - side])
-                squares = indexing.residual_sums(*sides, values, mean, 1 / scale, sums)
+                own, (sums, squares) = offsets[side], _residuals(train, side, offsets, values, mean, scale)
                 totals = sums + counts[side] * own
                 variances[side] = _variance(totals, counts[side], noise, variances[side])
                 shrunk = counts[side] + noise / variances[side]
@@ -72,6 +72,31 @@ class Effects:
         factor = {2: 1.0, 1: noise**-0.5, 0: noise}[units.loss.degree] * units.loss.ridge / USUAL_RIDGE
         row, col = (factor * noise / variance * units.ridge for variance in self.variances)
         return {"offset_penalty": row, "col_offset_penalty": col}
+
+
+def backfitted(design: Design, ridges: tuple[float, float]) -> list[Array]:
+    """Nearly the rows' and the columns' offsets under the squared loss, in the solver's units: a start for it."""
+    train, units = design.train, design.units
+    counts, offsets = (train.row_counts, train.col_counts), [np.zeros(size) for size in train.shape]
+    seen = [side > 0 for side in counts]
+    for _ in range(_STARTING_SWEEPS):
+        for side in (1, 0):
+            sums = _residuals(train, side, offsets, train.values, units.mean, units.scale)[0]
+            offsets[side] = (sums + counts[side] * offsets[side]) / (counts[side] + ridges[side])
+        # Only the ridges resist moving a constant from one side to the other, which sweeps would do very slowly.
+        pulls = ridges[0] * offsets[0].sum() - ridges[1] * offsets[1].sum()
+        moved = pulls / (ridges[0] * np.count_nonzero(seen[0]) + ridges[1] * np.count_nonzero(seen[1]))
+        offsets = [offsets[0] - moved * seen[0], offsets[1] + moved * seen[1]]
+    return offsets
+
+
+def _residuals(
+    train: Observations, side: int, offsets: list[Array], values: Array, mean: float, scale: float
+) -> tuple[Array, float]:
+    """What the offsets leave of the centred, scaled values: its sums by one side's codes, and its sum of squares."""
+    codes, sums = (train.row_codes, train.col_codes), np.zeros(train.shape[side])
+    sides = codes[side], offsets[side], codes[1 - side], offsets[1 - side]
+    return sums, indexing.residual_sums(*sides, values, mean, 1 / scale, sums)
 
 
 def _on_a_line(design: Design) -> tuple[Array, float, float]:

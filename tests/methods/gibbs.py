@@ -13,12 +13,13 @@ def entries(table, rank, noise, sweeps, rng):
     values, rates = np.where(seen, table - centre, 0), 0.1 * np.r_[noise**2, [noise] * rank]
     sides = [rng.normal(0, 0.3, (size, 1 + rank)) for size in table.shape]
     levels, tau = [np.ones(size) for size in table.shape], 1.0
+    own_levels = levels.copy()
     precisions, kept = [np.ones(1 + rank) for _ in sides], [0.5, 0.5]
     for _ in range(sweeps):
         for side, (mask, data) in enumerate([(seen, values), (seen.T, values.T)]):
             own, other, size = sides[side], sides[1 - side], len(mask)
             along = own.sum(axis=0) / np.sqrt(size)
-            cut = stats.gamma(3 + (1 + rank) / 2, scale=2 / (along**2 @ precisions[side]))
+            cut = stats.gamma(2 + (1 + rank) / 2, scale=2 / (along**2 @ precisions[side]))
             kept[side] = cut.ppf(rng.random() * cut.cdf(1))
             left = (own**2).sum(axis=0) - (1 - kept[side]) * along**2
             precision = precisions[side] = rng.gamma(0.5 + size / 2, 1 / (rates + left / 2))
@@ -36,8 +37,11 @@ def entries(table, rank, noise, sweeps, rng):
             squares = (mask * (data - other[:, 0] - own @ design.T) ** 2) @ levels[1 - side] / 2
             halves = mask.sum(axis=1) / 2
             tau = rng.gamma(halves.sum() - 1, 1 / (squares @ levels[side]))
-            shape = _shape(halves, tau * squares, rng)
-            levels[side] = rng.gamma(shape + halves, 1 / (shape + tau * squares))
+            alike = np.floor(np.log2(2 * halves)) == np.arange(10)[:, None]
+            shared = rng.gamma(20 + alike @ halves, 1 / (20 + tau * alike @ (squares * own_levels[side]))) @ alike
+            shape = _shape(halves, tau * shared * squares, rng)
+            own_levels[side] = rng.gamma(shape + halves, 1 / (shape + tau * shared * squares))
+            levels[side] = shared * own_levels[side]
         yield centre + sides[0][:, :1] + sides[1][:, 0] + sides[0][:, 1:] @ sides[1][:, 1:].T
 
 

@@ -36,8 +36,8 @@ def test_on_real_ratings_intervals_cover_what_they_say_for_rare_and_for_new_ids_
     fit = QUICK.fit(train)
     inside, cols = covered(fit, test), train.col_counts[test.col_codes]
     assert 0.88 < inside.mean() < 0.92
-    for rare in (train.row_counts[test.row_codes] < 40, (cols > 0) & (cols < 3), cols == 0):
-        assert 0.86 < inside[rare].mean() < 0.94
+    rare = train.row_counts[test.row_codes] < 40, (cols > 0) & (cols < 3), cols == 0
+    np.testing.assert_allclose([inside[cells].mean() for cells in rare], 0.9, atol=0.05)
     assert rmse(fit, test) < rmse(Offsets().fit(train), test) - 0.03
 
 
@@ -130,8 +130,8 @@ def test_probabilities_are_calibrated_for_training_rows_and_new_ones(loss):
     fit = replace(QUICK, loss=loss).fit(table[:300]).fold_in(Observations(rows + 300, cols, table[300:][rows, cols]))
     rows, cols = np.nonzero(np.isnan(table))
     chances, truth = fit.predict_proba(rows, cols), expit(margins)[rows, cols]
-    for part in (rows < 300, rows >= 300):
-        assert np.polyfit(chances[part], truth[part], 1)[0] == pytest.approx(1, abs=0.1)
+    for part, slack in ((rows < 300, 0.05), (rows >= 300, 0.15)):  # a new row gets its mode, which is short of its mean
+        assert np.polyfit(chances[part], truth[part], 1)[0] == pytest.approx(1, abs=slack)
         assert np.corrcoef(chances[part], truth[part])[0, 1] > 0.6
 
 

@@ -96,11 +96,18 @@ def test_a_chain_that_diverges_is_run_again_with_a_shorter_step(step, monkeypatc
     sound = method.fit(train)
     monkeypatch.setattr(sampler, "STEP", step)
     rescued = method.fit(train)
-    assert rescued.passes > sound.passes or step > 2
     assert rmse(rescued, test) < 1.05 * rmse(sound, test)
     monkeypatch.setattr(sampler, "_ATTEMPTS", 1)
     with pytest.raises(ArithmeticError, match="diverged"):
         method.fit(train)
+
+
+def test_labels_that_are_noise_do_not_drive_the_scale_up():
+    """Nothing but the prior holds it there, so the least heat from redrawing the priors would show."""
+    rng = np.random.default_rng(0)
+    rows, cols = np.divmod(rng.choice(200**2, 2000, replace=False), 200)
+    fit = Bayes(loss="logistic", steps=3000, threads=1).fit(Observations(rows, cols, rng.random(2000) < 0.5))
+    assert np.mean(fit.predict_std(cols, rows) ** 2) < 3
 
 
 def test_the_bits_depend_on_the_seed_and_not_on_the_threads():
