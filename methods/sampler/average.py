@@ -1,5 +1,7 @@
 """The mean of many products of factors, held as one product."""
 
+from typing import Any
+
 import numpy as np
 
 from ..kernels.arrays import Array
@@ -19,7 +21,7 @@ class Average:
 
     def __init__(self, chain: Chain, precise: bool) -> None:
         self.chain, self.count = chain, 0
-        self.dtype = np.float64 if precise or chain.x.size <= _SMALL else np.float32
+        self.dtype: Any = np.float64 if precise or chain.x.size <= _SMALL else np.float32
         counts = [np.append(chain.design.counts[rows], 1) for rows in chain.sides]
         self._roots = [np.sqrt(side / side.sum()).astype(self.dtype)[:, None] for side in counts]
         self._offsets = [np.zeros(len(side)) for side in counts]

@@ -97,7 +97,6 @@ class Run:
 
     def settle(self, steps: int) -> None:
         """Burn in, for longer if the noise is still falling. After it, nothing adapts that the model does not hold."""
-        chain = self.chain
         for repeat in range(_LONGEST_BURN_IN):
             variances = []
             for quarter in range(4):

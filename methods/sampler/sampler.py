@@ -41,7 +41,7 @@ def target(design: Design, features: int, seed: int, pool: ThreadPool) -> Target
         left = (train.values - units.mean) / units.scale
         left -= effects.offsets[0][train.row_codes]
         left -= effects.offsets[1][train.col_codes]
-        scale = math.sqrt(max(left @ left / len(left), effects.noise))
+        scale = math.sqrt(max(float(left @ left) / len(left), effects.noise))
         variances = np.array(design.oriented(*effects.variances)) / scale**2
         design = Design(train.with_values(left), Units(loss=design.loss, mean=0.0, scale=scale))
     long, short = design.oriented(train.row_codes, train.col_codes)

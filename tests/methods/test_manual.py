@@ -17,6 +17,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     assert names["fit"].status == "optimal"
 
 
+def test_the_example_of_intervals_runs():
+    exec(re.findall(r"```python\n(.*?)```", (DOCS / "bayes.md").read_text("utf-8"), re.DOTALL)[0], names := {})
+    assert (names["high"] - names["low"] > 2 * 1.645 * names["deviations"]).all()
+
+
 def test_every_method_is_listed():
     page = (DOCS / "methods.md").read_text("utf-8")
     assert [name for name, method in METHODS.items() if f"| `{name}` | `{method.__name__}` |" not in page] == []
