@@ -20,7 +20,7 @@ from ..support.threads import ThreadPool, serial_blas
 from .base import ScaledMethod
 from .docstrings import documented
 
-_SIZES = (300_000, 30, 64), (3_000_000, 62, 128), (math.inf, 126, 256)
+_SIZES = (300_000, 30, 128), (3_000_000, 62, 512), (math.inf, 126, 512)
 """For up to so many observations, the rank to start from and the most directions of the pattern that the prior uses."""
 _OTHER_UNITS = 30
 """Columns whose deviations are this far apart are standardised with no trial. Each keeps a noise level of its own."""
@@ -44,7 +44,7 @@ class Bayes(ScaledMethod):
     Parameters:
         loss: "squared" for values with normal noise; "logistic" or "probit" for two-class labels.
         rank: The width of A and B. By default 30, 62 or 126 as the data grows, and more if all of it is in use.
-        steps: The chain's length. By default 1,500, falling to 500 on large data. The burn-in goes on beyond its fifth
+        steps: The chain's length. By default 1,500, falling to 300 on large data. The burn-in goes on beyond its fifth
             of them for as long as the noise falls.
         pattern: Whether the prior uses which cells were observed. If False, it uses ids and values alone.
         seed: Of the chain.
@@ -76,7 +76,7 @@ class Bayes(ScaledMethod):
         cells, repeat_variances = _distinct(train, self.binary)
         standardize = self._standardizes(cells)
         rank, features = next(size[1:] for size in _SIZES if len(cells) <= size[0])
-        steps = self.steps or int(min(max(1500 * (300_000 / len(cells)) ** 0.3, 500), 1500))
+        steps = self.steps or int(min(max(1500 * math.sqrt(100_000 / len(cells)), 300), 1500))
         with serial_blas():
             design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)
             pool = ThreadPool(self.threads)

@@ -107,4 +107,4 @@ class Chain(Iterate):
 
     def each[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Map over the threads, if the chain is large enough to pay for waking them."""
-        return self.pool.map(function, items) if self.x.size > _ROWS_AT_ONCE else [*map(function, items)]
+        return self.pool.map(function, items) if self.x.size > _ROWS_AT_ONCE // 2 else [*map(function, items)]

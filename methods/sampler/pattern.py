@@ -41,7 +41,7 @@ class Features:
         raw = np.c_[np.ones(len(left)), np.log1p(counts), left @ turn]
         mix = _gram_schmidt(raw.T @ raw)
         basis = (raw @ mix).astype(np.float32)
-        return cls(basis=basis, constant=mix[0], by_count=mix[1], by_column=right @ (turn @ mix[2:]))
+        return cls(basis=basis, constant=mix[0], by_count=mix[1], by_column=right @ (turn @ mix[2:]).astype(np.float32))
 
     @classmethod
     def level(cls, rows: int, cols: int) -> Features:
