@@ -20,8 +20,8 @@ from ..support.threads import ThreadPool, serial_blas
 from .base import ScaledMethod
 from .docstrings import documented
 
-_SIZES = (300_000, 30, 128), (3_000_000, 62, 512), (math.inf, 126, 512)
-"""For up to so many observations, the rank to start from and the most directions of the pattern that the prior uses."""
+_LARGE = 300_000
+"""Observations, beyond which the rank starts at 62 and not 30, and the prior uses 512 of the pattern's directions."""
 _OTHER_UNITS = 30
 """Columns whose deviations are this far apart are standardised with no trial. Each keeps a noise level of its own."""
 _TRIAL_STEPS = 100
@@ -43,7 +43,7 @@ class Bayes(ScaledMethod):
 
     Parameters:
         loss: "squared" for values with normal noise; "logistic" or "probit" for two-class labels.
-        rank: The width of A and B. By default 30, 62 or 126 as the data grows, and more if all of it is in use.
+        rank: The width of A and B. By default 30, or 62 on large data, and more if all of it is in use.
         steps: The chain's length. By default 1,500, falling to 300 on large data. The burn-in goes on beyond its fifth
             of them for as long as the noise falls.
         pattern: Whether the prior uses which cells were observed. If False, it uses ids and values alone.
@@ -75,7 +75,7 @@ class Bayes(ScaledMethod):
         train = as_observations(train)
         cells, repeat_variances = _distinct(train, self.binary)
         standardize = self._standardizes(cells)
-        rank, features = next(size[1:] for size in _SIZES if len(cells) <= size[0])
+        rank, features = (62, 512) if len(cells) > _LARGE else (30, 128)
         steps = self.steps or int(min(max(1500 * math.sqrt(100_000 / len(cells)), 300), 1500))
         with serial_blas():
             design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)

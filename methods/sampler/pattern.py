@@ -8,6 +8,8 @@ import numpy as np
 from ..kernels.arrays import Array
 
 _POWER_STEPS = 2
+_BLOCK = 4096
+"""Rows that are held in double precision at a time."""
 _DEPENDENT = 1e-5
 """The share of its squared length that must be left of a feature once the others are taken out."""
 
@@ -35,13 +37,21 @@ class Features:
         scales = (counts**-0.5).astype(np.float32)
         right = rng.standard_normal((pattern.shape[1], size), np.float32)
         for _ in range(_POWER_STEPS):
-            right = _orthonormal(pattern.T @ (pattern @ right * scales**2))
-        left = pattern @ right * scales
-        turn = np.linalg.eigh(_gram(left))[1][:, ::-1]
-        raw = np.c_[np.ones(len(left)), np.log1p(counts), left @ turn]
-        mix = _gram_schmidt(raw.T @ raw)
-        basis = (raw @ mix).astype(np.float32)
-        return cls(basis=basis, constant=mix[0], by_count=mix[1], by_column=right @ (turn @ mix[2:]).astype(np.float32))
+            left = pattern @ right
+            left *= scales**2
+            right = _spread_out(pattern.T @ left)
+        left = pattern @ right
+        left *= scales
+        spans = [slice(start, start + _BLOCK) for start in range(0, len(left), _BLOCK)]
+
+        def raw(span: slice) -> Array:
+            return np.column_stack([np.ones_like(counts[span]), np.log1p(counts[span]), left[span]])
+
+        gram, turn = sum(block.T @ block for block in map(raw, spans)), np.eye(size + 2)
+        turn[2:, 2:] = np.linalg.eigh(gram[2:, 2:])[1][:, ::-1]
+        mix = turn @ _gram_schmidt(turn.T @ gram @ turn)
+        basis = np.vstack([(raw(span) @ mix).astype(np.float32) for span in spans])
+        return cls(basis=basis, constant=mix[0], by_count=mix[1], by_column=right @ mix[2:].astype(np.float32))
 
     @classmethod
     def level(cls, rows: int, cols: int) -> Features:
@@ -51,20 +61,17 @@ class Features:
         return cls(basis=basis, constant=constant, by_count=np.zeros(1), by_column=np.zeros((cols, 1)))
 
 
-def _gram(vectors: Array) -> Array:
-    return np.asarray(vectors.T @ vectors, float)
-
-
-def _orthonormal(vectors: Array) -> Array:
-    """A basis of their span. QR, since their lengths along it are too far apart for a Gram matrix in float32."""
-    return np.asarray(np.linalg.qr(vectors)[0])
+def _spread_out(vectors: Array) -> Array:
+    """Nearly orthonormal vectors with the same span, as far as single precision resolves it."""
+    values, axes = np.linalg.eigh(np.asarray(vectors.T @ vectors, float))
+    return np.asarray(vectors @ (axes / np.sqrt(np.abs(values) + 1e-7 * values.max(initial=0))).astype(np.float32))
 
 
 def _gram_schmidt(gram: Array) -> Array:
     """The mixtures of some vectors that are orthonormal, taken in order. A vector that adds nothing is left out."""
-    mix = np.zeros((len(gram), 0))
+    mixes, found = np.zeros_like(gram), 0
     for index, unit in enumerate(np.eye(len(gram))):
-        along = gram[index] @ mix
+        along = mixes[:found] @ gram[index]
         if (rest := gram[index, index] - along @ along) > _DEPENDENT * max(gram[index, index], 1):
-            mix = np.c_[mix, (unit - mix @ along) / np.sqrt(rest)]
-    return mix
+            mixes[found], found = (unit - along @ mixes[:found]) / np.sqrt(rest), found + 1
+    return mixes[:found].T

@@ -33,9 +33,11 @@ _NOISY = 4.0
 
 
 def oversampling(design: Design, width: int) -> float:
-    """Distinct observations for each degree of freedom that they can settle, in factors of this width."""
-    width = min(width, design.short)
-    return design.train.group_count / max(float(np.minimum(design.counts, width).sum()) - width**2, 1)
+    """Distinct observations over a bound on the degrees of freedom that they can settle, in factors of this width.
+
+    The usual count takes off the width's square, which is too much where a block is missing.
+    """
+    return design.train.group_count / float(np.minimum(design.counts, width).sum())
 
 
 def come_down(point: Iterate, problem: Problem, start: float, rng: np.random.Generator, log: Log | None) -> Problem:

@@ -50,7 +50,8 @@ class Errors:
         the columns do share a unit.
         """
         (counts, own), (_, theirs) = np.asarray(self.by_column), np.asarray(raw.by_column)
-        if ((theirs > _FAR_OFF * np.maximum(own, counts)) & (counts > 1)).any():
+        expected, by_chance = np.maximum(own, counts), _FAR_OFF * np.log(len(counts))  # in one of that many columns
+        if ((theirs > _FAR_OFF * expected) & (theirs > expected + by_chance) & (counts > 1)).any():
             return True
         floor = _NEGLIGIBLE * np.maximum(counts, 1)
         ratio = np.exp(counts @ np.log((own + floor) / (theirs + floor)) / max(counts.sum(), 1))

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from mcbench import methods as m
 from mcbench.methods.data.columns import ColumnScales
+from mcbench.methods.objective.losses import LOSSES
 from mcbench.methods.sklearn import CompletionImputer, CompletionRegressor
+from mcbench.methods.tuning.errors import Errors
 
 from .families import FAMILIES, effects, in_mixed_units, panel, product, scattered
 from .samples import low_rank, rmse
@@ -102,6 +104,15 @@ def test_columns_in_one_unit_are_left_alone_although_their_spreads_differ():
     fit = fitted(m.TraceNorm(), table)
     assert {trial.params["standardize"] for trial in fit.trials} == {False, True}
     assert fit.col_scales is None
+
+
+def test_one_odd_column_among_thousands_does_not_decide_on_standardising():
+    counts = np.full(3000, 2.0)
+    own, raw = (Errors(count=6000, loss=loss, by_column=np.array([counts, counts])) for loss in (1.02, 1.0))
+    raw.by_column[1, 0] = 7
+    assert not own.beats(raw, LOSSES["squared"])
+    raw.by_column[1, 0] = 70
+    assert own.beats(raw, LOSSES["squared"])
 
 
 def test_neither_ratings_nor_outliers_pass_for_other_units():

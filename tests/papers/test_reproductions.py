@@ -249,7 +249,7 @@ def test_moderate_noise_is_best(bench):
     options = {"size": 60, "observed": 0.8, "trials": 4, "rank": 6, "log_sigmas": [-2, -0.5, 1]}
     status, printed, study = bench("onebit_noise", "noise", **options)
     assert status == 0
-    assert "published 0.125 at log10 sigma -0.5" in printed
+    assert "published 0.125 at log10 sigma -0.5" in " ".join(printed.split())
     rows = records(study.tables[0])
     assert [row["published"] for row in rows if row["log10 sigma"] == -2] == [0.740, 0.837]
     for low, middle, high in (rows[:3], rows[3:]):
