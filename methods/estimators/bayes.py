@@ -77,6 +77,7 @@ class Bayes(ScaledMethod):
         standardize = self._standardizes(cells)
         rank, features = (62, 512) if len(cells) > _LARGE else (30, 128)
         steps = self.steps or int(min(max(1500 * math.sqrt(100_000 / len(cells)), 300), 1500))
+        features = min(features, 2 * steps)  # or finding them would take longer than a short chain does
         with serial_blas():
             design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)
             pool = ThreadPool(self.threads)
