@@ -47,7 +47,7 @@ class Features:
         def raw(span: slice) -> Array:
             return np.column_stack([np.ones_like(counts[span]), np.log1p(counts[span]), left[span]])
 
-        gram, turn = sum(block.T @ block for block in map(raw, spans)), np.eye(size + 2)
+        gram, turn = np.sum([block.T @ block for block in map(raw, spans)], axis=0), np.eye(size + 2)
         turn[2:, 2:] = np.linalg.eigh(gram[2:, 2:])[1][:, ::-1]
         mix = turn @ _gram_schmidt(turn.T @ gram @ turn)
         basis = np.vstack([(raw(span) @ mix).astype(np.float32) for span in spans])
