@@ -138,8 +138,10 @@ class Comparison:
 
 
 def method_names(report: Report) -> dict[str, str]:
-    """The name that a reader sees for each result's label."""
-    return for_readers({result.label: result.title for result in report.results})
+    """The name that a reader sees for each result's label. A study's title for a method does not rename it elsewhere."""
+    of_studies = {data.name for data in report.datasets if data.study}
+    studies_first = sorted(report.results, key=lambda result: result.dataset not in of_studies)
+    return for_readers({result.label: result.title for result in studies_first})
 
 
 def compare(report: Report) -> tuple[Comparison, ...]:

@@ -226,3 +226,11 @@ def test_a_variant_of_the_focal_method_with_a_title_of_its_own_is_a_rival(report
 def test_two_methods_with_one_title_stay_apart(report_of):
     report = changed(changed(report_of(LEVELS), "mean", title="Base"), "offsets", title="Base")
     assert list(compare(report)[0].scores) == ["localmax", "Base [offsets]", "Base [mean]"]
+
+
+def test_a_study_s_title_for_a_method_does_not_rename_it_in_a_comparison(report_of, result_of):
+    report = report_of(LEVELS)
+    hard = replace(report.datasets[0], name="hard", study="minimax")
+    told = result_of("hard", "localmax", 0, 0.5, title="localmax told R")
+    (found,) = compare(replace(report, datasets=(*report.datasets, hard), results=(*report.results, told)))
+    assert [entry.label for entry in found.ranked] == ["localmax", "offsets", "mean"]
