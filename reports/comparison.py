@@ -138,7 +138,7 @@ class Comparison:
 
 
 def method_names(report: Report) -> dict[str, str]:
-    """The name that a reader sees for each result's label. A study's title for a method does not rename it elsewhere."""
+    """The name that a reader sees for each result's label. A study's title for a method does not replace it."""
     of_studies = {data.name for data in report.datasets if data.study}
     studies_first = sorted(report.results, key=lambda result: result.dataset not in of_studies)
     return for_readers({result.label: result.title for result in studies_first})

@@ -32,7 +32,7 @@ def movement(old, new):
     """One line on how a case's figures differ. Either may be None."""
     if old is None or new is None:
         return "removed" if new is None else f"new: {new}"
-    error, objective = new.error / old.error - 1, new.objective / old.objective - 1
+    error, objective = new.error / old.error - 1, new.objective / old.objective - 1 if old.objective else 0.0
     status = new.status if new.status == old.status else f"{old.status} -> {new.status}"
     return (
         f"error {new.error:.5f} ({error:+.1e})  objective {new.objective:9.3f} ({objective:+.1e})  "
