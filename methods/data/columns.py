@@ -55,6 +55,11 @@ class ColumnScales:
         """One over each deviation, and 0 for a constant column, which has no scale."""
         return np.asarray(1 / np.where(self.deviations > 0, self.deviations, np.inf))
 
+    @property
+    def telling_deviations(self) -> Array:
+        """The deviations, with 0 for a column that has too few observations to be judged by itself."""
+        return np.asarray(self.deviations * (self.counts >= TELLING_COUNT))
+
     def standardized(self, cells: Observations) -> Observations:
         """Cells of the measured matrix, in deviations from their column's mean."""
         values = (cells.values - self.means[cells.col_codes]) * self.inverses[cells.col_codes]

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from ..data.columns import TELLING_COUNT
 from ..data.inputs import as_observations
 from ..data.observations import Observations
 from ..kernels.arrays import Array
@@ -94,8 +93,8 @@ class Bayes(ScaledMethod):
     def _standardizes(self, cells: Observations) -> bool:
         if not (scales := self.unlike_columns(cells)):
             return bool(self.standardize)
-        spreads = scales.deviations[(scales.deviations > 0) & (scales.counts >= TELLING_COUNT)]
-        far_apart = spreads.max(initial=0) > _OTHER_UNITS * spreads.min(initial=math.inf)
+        spreads = scales.telling_deviations
+        far_apart = spreads.max(initial=0) > _OTHER_UNITS * spreads.min(where=spreads > 0, initial=math.inf)
         return bool(far_apart) or replace(self, steps=_TRIAL_STEPS).standardizing_wins(cells)
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..data.columns import TELLING_COUNT, ColumnScales
+from ..data.columns import ColumnScales
 from ..data.inputs import as_observations
 from ..data.observations import Observations
 from ..model.fit import Fit
@@ -79,7 +79,6 @@ class RankConstrained(SmoothedTraceNorm):
             method = replace(self, penalty=0.0, zeta=1.0 if self.zeta is None else self.zeta, **ridges)
             outcome = replace(method, tol=0.5).solve(method.solver(design, ThreadPool(self.threads)), monitor)
             residual = math.sqrt(2 * outcome.solution.loss / len(train))
-            scales = ColumnScales.of(design.train)
-            spreads = scales.deviations[(scales.deviations > 0) & (scales.counts >= TELLING_COUNT)]
-            narrowest = spreads.min(initial=math.inf) / design.units.scale
+            spreads = ColumnScales.of(design.train).telling_deviations
+            narrowest = spreads.min(where=spreads > 0, initial=math.inf) / design.units.scale
             return method.result(design, outcome) if residual <= min(10 * EXACT, 0.01 * narrowest) else None

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..data.columns import TELLING_COUNT, ColumnScales, require_near
+from ..data.columns import ColumnScales, require_near
 from ..data.observations import Observations
 from ..support.errors import InputError
 
@@ -53,6 +53,6 @@ def _recoded(validation: Observations, train: Observations) -> Observations:
             f"training cells like {known}. Check the ids' types (int against str), and that they are not swapped"
         )
     scales, added = ColumnScales.of(train), (0, held.shape[1] - train.shape[1])
-    spreads = scales.deviations * (scales.counts >= TELLING_COUNT)
+    spreads = scales.telling_deviations
     require_near(held, np.pad(scales.means, added), np.pad(spreads, added), "the training data's")
     return held
