@@ -8,7 +8,7 @@ from .jit import helper, inlined, kernel, spliced
 from .sweep import Cells
 from .tasks import share
 from .weights import mean_length, weigh
-from .workspace import CHANGES, FIRST_LOOP, GRADIENT, MIX, PAIRS, STEP_DOTS, Workspace
+from .workspace import CHANGES, CURVATURE, FIRST_LOOP, GRADIENT, MIX, PAIRS, STEP_DOTS, Workspace
 
 DESCEND, EVALUATE, ASSIST, SAMPLE, MEASURE = range(5)
 """A thread's role. It leads some rounds, or fewer if one gains less than `enough` or the passes run out; or it leads
@@ -41,12 +41,16 @@ def _chunks(work: Workspace) -> int:
 
 
 @helper
-def _sweep(work: Workspace, board: Array, task: int, blocks: int) -> tuple[float, float]:
+def _sweep(work: Workspace, board: Array, task: int, cells: Cells, target: int) -> tuple[float, float]:
+    """Make a pass that adds to the slot `target`, and give its loss and drift."""
     value = drift = 0.0
-    for phase in range(blocks):
+    work.arguments[0].target = target
+    for phase in range(cells.blocks // cells.copies):
         work.arguments[0].phase = phase
-        share(work, board, task, blocks)
-        value, drift = value + _add_up(work, blocks, 0), drift + _add_up(work, blocks, 1)
+        share(work, board, task, cells.blocks)
+        value, drift = value + _add_up(work, cells.blocks, 0), drift + _add_up(work, cells.blocks, 1)
+    if cells.copies > 1:
+        share(work, board, tasks.MERGE, -(-work.copies.shape[1] // work.settings[0].chunk_rows))
     return value, drift
 
 
@@ -58,10 +62,10 @@ def _evaluate(work: Workspace, board: Array, moving: int, factor: float, target:
     arguments.factor, arguments.target = factor, target
     share(work, board, moving, chunks)
     ridge = _add_up(work, chunks, 0)
-    loss, progress.loss_drift = _sweep(work, board, tasks.LOSS, work.observed.blocks)
+    loss, progress.loss_drift = _sweep(work, board, tasks.LOSS, work.observed, target)
     if work.bounded.blocks:
         share(work, board, tasks.STRIP_OFFSETS, chunks)
-    bound, progress.bound_drift = _sweep(work, board, tasks.ENTRY_BOUND, work.bounded.blocks)
+    bound, progress.bound_drift = _sweep(work, board, tasks.ENTRY_BOUND, work.bounded, target)
     progress.data_value = ridge + loss + bound
     progress.passes += 1
 
@@ -132,8 +136,8 @@ def _renew(work: Workspace, board: Array, has_cell_multipliers: bool) -> None:
     if progress.passes >= memory.curvature_due:
         memory.curvature_due = progress.passes + min(2 * progress.passes, _CURVATURE_EVERY)
         share(work, board, tasks.SQUARE, chunks)
-        _sweep(work, board, tasks.LOSS_CURVATURE, work.observed.blocks)
-        _sweep(work, board, tasks.BOUND_CURVATURE, work.bounded.blocks)
+        _sweep(work, board, tasks.LOSS_CURVATURE, work.observed, CURVATURE)
+        _sweep(work, board, tasks.BOUND_CURVATURE, work.bounded, CURVATURE)
     share(work, board, tasks.STIFFEN, chunks)
     if settings.constrained:
         norm = max((work.sides[0].mean_length + work.sides[1].mean_length) / 2, 1e-12)
@@ -206,11 +210,11 @@ def _round(work: Workspace, board: Array) -> bool:
 def _sample(work: Workspace, board: Array, steps: int) -> None:
     """Each step is one pass. The last leaves its slopes, from which the noise is drawn."""
     dynamics, arguments = work.dynamics[0], work.arguments[0]
-    arguments.target, dynamics.heat = GRADIENT, 0.0
+    dynamics.heat = 0.0
     for step in range(steps):
         dynamics.opening = step == 0
         dynamics.closing = arguments.keep = step == steps - 1
-        _sweep(work, board, tasks.LOSS, work.observed.blocks)
+        _sweep(work, board, tasks.LOSS, work.observed, GRADIENT)
         share(work, board, tasks.ADVANCE, _chunks(work))
         dynamics.heat += _add_up(work, _chunks(work), 0)
         dynamics.key = dynamics.key * 6364136223846793005 + 1442695040888963407  # Knuth's generator
@@ -228,7 +232,7 @@ def run(work: Workspace, board: Array, role: int, rounds: int) -> None:
         return
     if role == MEASURE:
         share(work, board, tasks.SQUARE, _chunks(work))
-        _sweep(work, board, tasks.LOSS_CURVATURE, work.observed.blocks)
+        _sweep(work, board, tasks.LOSS_CURVATURE, work.observed, CURVATURE)
         return
     work.arguments[0].keep = role == EVALUATE or settings.kinked
     if role == EVALUATE:

@@ -13,7 +13,7 @@ def gather(cells: Cells, first_block: int, stop_block: int, right: Array, left: 
     """left += G right, over some row blocks. Both are `LANES` wide."""
     starts, cols, slopes = at(cells.segment_starts, 0), at(cells.cols, 0), at(cells.slopes, 0)
     factors = at(right, -len(left) * LANES)  # columns are numbered after the rows
-    for block in range(cells.blocks):
+    for block in range(cells.blocks // cells.copies):
         tiles = at(cells.tile_starts, block * cells.blocks)
         for s in range(tiles[first_block], tiles[stop_block]):
             even, odd = load(left, cells.segment_rows[s] * LANES), zeros(left)
@@ -28,15 +28,21 @@ def gather(cells: Cells, first_block: int, stop_block: int, right: Array, left: 
 
 
 @kernel
-def scatter(cells: Cells, first_block: int, stop_block: int, left: Array, scales: Array, right: Array) -> None:
-    """right += G' diag(scales) left, over some column blocks."""
+def scatter(cells: Cells, first_part: int, stop_part: int, left: Array, scales: Array, rights: Array) -> None:
+    """Add G' diag(scales) left to the `cells.copies` arrays of `rights`, whose sum is the product.
+
+    It has `cells.blocks` parts, each of which is one column block of one copy.
+    """
     starts, cols, slopes = at(cells.segment_starts, 0), at(cells.cols, 0), at(cells.slopes, 0)
-    factors = at(right, -len(left) * LANES)
-    for s in range(cells.tile_starts[first_block * cells.blocks], cells.tile_starts[stop_block * cells.blocks]):
-        row = cells.segment_rows[s]
-        a = load(left, row * LANES) * scales[row]
-        for e in range(starts[s], starts[s + 1]):
-            store(factors, cols[e] * LANES, load(factors, cols[e] * LANES) + a * slopes[e])
+    for part in range(first_part, stop_part):
+        block, copy = part // cells.copies, part % cells.copies
+        factors = at(rights, (copy * rights.shape[1] - len(left)) * LANES)
+        for tile in range(block * cells.blocks + copy, (block + 1) * cells.blocks, cells.copies):
+            for s in range(cells.tile_starts[tile], cells.tile_starts[tile + 1]):
+                row = cells.segment_rows[s]
+                a = load(left, row * LANES) * scales[row]
+                for e in range(starts[s], starts[s + 1]):
+                    store(factors, cols[e] * LANES, load(factors, cols[e] * LANES) + a * slopes[e])
 
 
 @kernel

@@ -1,8 +1,10 @@
 """One pass over the observed cells: the loss, and its gradient in both factors.
 
-Both factors are rows of one array `x`, the long side's first. The cells are cut into P x P tiles, and a tile into
-segments that each lie in one row. Tiles that share no row block and no column block can run at once, so every sum has
-one order however many threads there are, and a tile's column factors stay in cache.
+Both factors are rows of one array `x`, the long side's first. The cells are cut into tiles, and a tile into
+segments that each lie in one row. A tile's column factors stay in cache.
+
+A pass has one phase for each column block, and in a phase every row block works on one tile. Row blocks that meet in a
+column block add to separate copies of its gradient. So every sum has one order, however many threads there are.
 """
 
 from typing import NamedTuple
@@ -11,6 +13,9 @@ from .arrays import LANES, Array
 from .jit import helper, inlined
 from .losses import apply_loss
 from .simd import Pointer, Vector, at, load, scratch, store, totals, zeros, zeros_2, zeros_4
+
+type Outputs = tuple[Pointer, Pointer]
+"""Where the long and the short side's gradients go. Both are indexed like `x`."""
 
 LONGEST_SEGMENT = 256
 
@@ -22,7 +27,9 @@ class Cells(NamedTuple):
     """Arrays with an element for each cell are padded by `LANES`, since kernels read whole vectors."""
 
     blocks: int
-    """P. Tile `c * P + r` is column block c of row block r."""
+    """Row blocks, which is how many threads a pass can use. Tile `c * blocks + r` is column block c of row block r."""
+    copies: int
+    """Of the short side's gradient. Row block r adds to copy `r % copies`. Column blocks number blocks / copies."""
     base: float
     """A constant that is added to every entry."""
     tile_starts: Array
@@ -55,28 +62,29 @@ def _dots(x: Pointer, row: Pointer, width: int, cols: Pointer, size: int, entrie
 
 @inlined
 def _strip(
-    x: Pointer, out: Pointer, row: int, width: int, cols: Pointer, size: int, slopes: Pointer, gathered: Vector
+    x: Pointer, outs: Outputs, k: int, row: int, width: int, cols: Pointer, size: int, slopes: Pointer, gathered: Vector
 ) -> None:
-    """Both gradients of one segment, over as many factor columns as `gathered` (zeros) is long."""
+    """Both gradients of one segment, over the factor columns from `k` on that `gathered` (zeros) has room for."""
+    x, row_out, col_out = at(x, k), at(outs[0], k), at(outs[1], k)
     a = load(x, row, gathered)
     for e in range(size):
         col, slope = cols[e] * width, slopes[e]
         gathered += load(x, col, a) * slope
-        store(out, col, load(out, col, a) + a * slope)
-    store(out, row, load(out, row, a) + gathered)
+        store(col_out, col, load(col_out, col, a) + a * slope)
+    store(row_out, row, load(row_out, row, a) + gathered)
 
 
 @inlined
-def _spread(x: Pointer, out: Pointer, row: int, width: int, cols: Pointer, size: int, slopes: Pointer) -> None:
+def _spread(x: Pointer, outs: Outputs, row: int, width: int, cols: Pointer, size: int, slopes: Pointer) -> None:
     k = 0
     while k + 4 * LANES <= width:
-        _strip(at(x, k), at(out, k), row, width, cols, size, slopes, zeros_4(x))
+        _strip(x, outs, k, row, width, cols, size, slopes, zeros_4(x))
         k += 4 * LANES
     if k + 2 * LANES <= width:
-        _strip(at(x, k), at(out, k), row, width, cols, size, slopes, zeros_2(x))
+        _strip(x, outs, k, row, width, cols, size, slopes, zeros_2(x))
         k += 2 * LANES
     if k < width:
-        _strip(at(x, k), at(out, k), row, width, cols, size, slopes, zeros(x))
+        _strip(x, outs, k, row, width, cols, size, slopes, zeros(x))
 
 
 EVERY_CELL, ACTIVE_CELLS, WEIGHTED_CELLS = -1, -2, -3
@@ -93,18 +101,18 @@ def _all_dots(cells: Cells, first: int, stop: int, x: Pointer, width: int, entri
 
 
 @inlined
-def _all_spreads(cells: Cells, first: int, stop: int, x: Pointer, out: Pointer, width: int, slopes: Pointer) -> None:
+def _all_spreads(cells: Cells, first: int, stop: int, x: Pointer, outs: Outputs, width: int, slopes: Pointer) -> None:
     starts, rows = at(cells.segment_starts, 0), at(cells.segment_rows, 0)
     for s in range(first, stop):
         e = starts[s]
-        _spread(x, out, rows[s] * width, width, at(cells.cols, e), starts[s + 1] - e, at(slopes, e - starts[first]))
+        _spread(x, outs, rows[s] * width, width, at(cells.cols, e), starts[s + 1] - e, at(slopes, e - starts[first]))
 
 
 @helper
 def sweep_tile(
-    cells: Cells, tile: int, x: Pointer, out: Pointer, width: int, kind: int, setting: float, keep: bool
+    cells: Cells, tile: int, x: Pointer, outs: Outputs, width: int, kind: int, setting: float, keep: bool
 ) -> tuple[float, float]:
-    """Add one tile's gradient to `out`, and return its loss and drift."""
+    """Add one tile's gradient to `outs`, and return its loss and drift."""
     starts, buffer = at(cells.segment_starts, 0), scratch(x)
     # Segments go in batches, whose column factors are still in the first-level cache when they are read again.
     batch = min(LONGEST_SEGMENT, 4096 // width)
@@ -133,8 +141,8 @@ def sweep_tile(
             for e in range(size):
                 buffer[e] = setting if kind == EVERY_CELL else values[e] if anchors[e] != 0 else 0.0
         if width == _USUAL_WIDTH:
-            _all_spreads(cells, first, stop, x, out, _USUAL_WIDTH, buffer)
+            _all_spreads(cells, first, stop, x, outs, _USUAL_WIDTH, buffer)
         else:
-            _all_spreads(cells, first, stop, x, out, width, buffer)
+            _all_spreads(cells, first, stop, x, outs, width, buffer)
         first = stop
     return loss, drift

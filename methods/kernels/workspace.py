@@ -121,6 +121,8 @@ class Workspace(NamedTuple):
     sides: Array
     vectors: Array
     """(SLOTS, rows, width). With offsets, a row of `x` starts (u, 1) on the long side and (1, v) on the short one."""
+    copies: Array
+    """(`Cells.copies` - 1, short side, width): further copies of the short side's gradient. Zero between passes."""
     by_row: Array
     by_column: Array
     history: Array

@@ -15,13 +15,28 @@ from ..kernels.sweep import LONGEST_SEGMENT, Cells
 from ..objective.losses import Loss
 from ..support.errors import InputError
 
+_LEAST_BLOCK, _LARGE_BLOCK = 80_000, 1_500_000
+"""The cells that make a row block worth a thread; and those that it needs if there are to be more than 16."""
+_SEGMENT, _COPIED = 20, 64
+"""The cells that a segment should keep, and that there must be for each row of the gradient's further copies."""
 
-def tile_count(cells: int, long: int) -> int:
-    """Blocks a side. More of them serve more threads and fit smaller caches, but shorten the segments."""
+
+def block_counts(cells: int, long: int, short: int) -> tuple[int, int]:
+    """Row blocks and column blocks. Both are powers of 2, and depend on the data alone.
+
+    Each row block can have a thread. Column blocks fit smaller caches, but shorten the segments. Where there are fewer
+    of them than row blocks, copies of the short side's gradient make up for it, and those have to be added up.
+    """
     if cells < 20_000:
-        return 1
-    most = min(cells / long / 32, math.sqrt(cells / 10_000), 16)
-    return 1 << max(int(math.log2(max(most, 1))), 1)
+        return 1, 1
+    copies = _power_of_two(1 + cells / short / _COPIED)
+    cols = max(_power_of_two(min(cells / long / _SEGMENT, math.sqrt(cells / 10_000), short, 16)), 2 // copies)
+    threads = _power_of_two(min(cells / _LEAST_BLOCK, max(cells / _LARGE_BLOCK, 16), cols * copies))
+    return max(threads, cols, 2), cols
+
+
+def _power_of_two(most: float) -> int:
+    return 1 << int(math.log2(max(most, 1)))
 
 
 def tile(
@@ -37,7 +52,7 @@ def tile(
     `places` gives each row's and each column's position in the factors, and each column's block. Row block b holds
     the positions from `row_bounds[b]` to the next bound.
     """
-    size, blocks, long = len(triples[0]), len(row_bounds) - 1, int(row_bounds[-1])
+    size, blocks, long = len(triples[0]), int(places[2].max()) + 1, int(row_bounds[-1])
     places = (places[0], places[1], places[2].astype(np.int64) * long)
     runs = np.zeros(blocks * long, np.int32)
     indexing.count_runs(triples[0], triples[1], places[0], places[2], runs)
@@ -47,9 +62,8 @@ def tile(
     cols, values = np.zeros(size + LANES, np.uint32), np.zeros(size + LANES, dtype)
     indexing.fill_runs(triples, places, shift, scale, runs, cols, values)
     tile_starts = firsts[np.append(np.add.outer(np.arange(blocks) * long, row_bounds[:-1]), len(runs))]
-    return Cells(
-        blocks, 0.0, tile_starts, starts[: segments + 1], rows[:segments], cols, values, values[:0], values[:0]
-    )
+    layout = len(row_bounds) - 1, (len(row_bounds) - 1) // blocks
+    return Cells(*layout, 0.0, tile_starts, starts[: segments + 1], rows[:segments], cols, values, *[values[:0]] * 2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,9 +121,9 @@ class Design:
         self.transposed = bool(np.count_nonzero(counts[0]) < np.count_nonzero(counts[1]))
         long_counts, short_counts = counts[::-1] if self.transposed else counts
         long = np.flatnonzero(long_counts)
-        blocks = tile_count(len(train), len(long))
-        # Dealing the columns out by popularity gives each block the same size and nearly the same work.
         popular = np.argsort(-short_counts, kind="stable")[: np.count_nonzero(short_counts)]
+        row_blocks, blocks = block_counts(len(train), len(long), len(popular))
+        # Dealing the columns out by popularity gives each block the same size and nearly the same work.
         dealt = np.arange(len(popular)) % (2 * blocks)
         dealt = np.minimum(dealt, 2 * blocks - 1 - dealt)
         order = np.argsort(dealt, kind="stable")
@@ -118,7 +132,7 @@ class Design:
         self.long, self.short = len(long), len(popular)
         self.counts = np.concatenate([long_counts[long], short_counts[self.codes[1]]])
         self.short_blocks = dealt[order]
-        shares = np.arange(blocks) * len(train) / blocks
+        shares = np.arange(row_blocks) * len(train) / row_blocks
         self.row_bounds = np.append(np.searchsorted(np.cumsum(long_counts[long]), shares, "right"), self.long)
 
         blank = self.long + self.short

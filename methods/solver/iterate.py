@@ -57,10 +57,14 @@ class Iterate:
         self._settings["chunk_rows"] = chunk_rows = max(_CHUNK // width, 1)
         self._memory["remembered"], self._memory["stale"] = 0, True
         cells = self.design.cells(dtype)
+        # In one allocation, the copies share the vectors' huge pages.
+        short, slots = self.design.short, workspace.SLOTS
+        memory = aligned_zeros((slots * rows + (cells.copies - 1) * short, width), dtype)
         self.work = workspace.Workspace(
             **dict(zip(workspace.Workspace._fields, self._records, strict=False)),
             sides=np.zeros(2, workspace.SIDE),
-            vectors=aligned_zeros((workspace.SLOTS, rows, width), dtype),
+            vectors=memory[: slots * rows].reshape(slots, rows, width),
+            copies=memory[slots * rows :].reshape(-1, short, width),
             by_row=self.by_row,
             by_column=aligned_zeros((2, workspace.COLUMN_FIELDS, width), dtype),
             history=np.zeros((workspace.HISTORY_ROWS, workspace.PAIRS)),
@@ -269,4 +273,4 @@ def with_slopes(cells: Cells, multipliers: bool) -> Cells:
 
 
 def _no_cells(like: Cells) -> Cells:
-    return Cells(0, 0.0, *(array[:0] for array in like[2:]))
+    return Cells(0, 1, 0.0, *(array[:0] for array in like[3:]))

@@ -28,6 +28,7 @@ class Gram:
         self.row_scales = (long.mean() / long).astype(dtype)
         self.col_scales = np.sqrt(short.mean() / short)[:, None]
         self.left, self.right = (aligned_zeros((len(side), LANES), dtype) for side in (long, short))
+        self.rights = aligned_zeros((self.parts[0].copies, *self.right.shape), dtype)
         self.rounding = 1 + (64 + math.sqrt(point.design.counts.max())) * float(np.finfo(dtype).eps)
 
     def times(self, vectors: Array) -> Array:
@@ -39,16 +40,16 @@ class Gram:
 
         def scatter(blocks: slice) -> None:
             for cells in self.parts:
-                products.scatter(cells, blocks.start, blocks.stop, self.left, self.row_scales, self.right)
+                products.scatter(cells, blocks.start, blocks.stop, self.left, self.row_scales, self.rights)
 
         blocks = self.parts[0].blocks
         step = -(-blocks // self.pool.size) if len(self.parts[0].cols) > 200_000 else blocks
         np.multiply(vectors, self.col_scales, out=self.right, casting="same_kind")
         self.left.fill(0)
         self.pool.ranges(gather, blocks, step)
-        self.right.fill(0)
+        self.rights.fill(0)
         self.pool.ranges(scatter, blocks, step)
-        return np.asarray(self.right * self.col_scales)
+        return np.asarray(self.rights.sum(axis=0) * self.col_scales)
 
     def bounds(self, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
         """Ever closer lower and upper bounds on the singular value."""

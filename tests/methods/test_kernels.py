@@ -5,6 +5,7 @@ import pytest
 from mcbench import methods as m
 from mcbench.methods.kernels import workspace
 from mcbench.methods.objective.losses import LOSSES
+from mcbench.methods.solver import design as design_module
 from mcbench.methods.solver import spectral
 from mcbench.methods.support.threads import ThreadPool
 from scipy import special, stats
@@ -36,10 +37,13 @@ def evaluated(train, loss, rank, dtype, spread=1.0):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 2e-5), (np.float64, 1e-11)])
 @pytest.mark.parametrize("rank", [3, 30, 47, 113])
 @pytest.mark.parametrize(("loss", "spread"), [("squared", 1), ("logistic", 2), ("probit", 2), ("probit", 300)])
-def test_a_pass_gives_the_loss_and_both_gradients(loss, spread, rank, dtype, tolerance):
+def test_a_pass_gives_the_loss_and_both_gradients(loss, spread, rank, dtype, tolerance, monkeypatch):
+    layout = {3: (2, 1), 30: (16, 4), 47: (4, 4), 113: (8, 2)}[rank]
+    monkeypatch.setattr(design_module, "block_counts", lambda *_: layout)
     train = low_rank(150, 500, 25_000, binary=loss != "squared", skew=1.5)
     point, rows, cols = evaluated(train, loss, rank, dtype, spread)
-    assert point.work.observed.blocks > 1
+    point.evaluate()  # a second pass finds nothing left of the first
+    assert (point.work.observed.blocks, point.work.observed.copies) == (layout[0], layout[0] // layout[1])
     x = point.x.astype(float)
     y = train.values / point.design.units.scale if loss == "squared" else 2 * train.values - 1
     values, slopes = twin(loss, (x[rows] * x[cols]).sum(axis=1), y)
@@ -77,3 +81,21 @@ def test_lanczos_bounds_enclose_the_singular_value_at_every_step_and_close_in(dt
 
 def test_the_stated_failure_probability_is_that_of_the_quantile():
     assert 0.9 < stats.chi2.cdf(spectral._CHI_SQUARED_QUANTILE, 16) / spectral.FAILURE_PROBABILITY <= 1
+
+
+@pytest.mark.parametrize("layout", [(4, 1), (16, 4)])
+def test_a_fit_and_its_certificate_do_not_depend_on_the_tiles_or_the_threads(layout, monkeypatch):
+    train, options = low_rank(60, 300, 6000, skew=1.5), {"penalty": 300.0, "gamma": 1.0, "tol": 1e-5}
+    plain = m.TraceNorm(**options).fit(train)
+    monkeypatch.setattr(design_module, "block_counts", lambda *_: layout)
+    one, two = (m.TraceNorm(**options, threads=threads).fit(train) for threads in (1, 2))
+    assert (one.objective, one.gap) == (two.objective, two.gap)
+    assert one.status == "optimal"
+    assert one.objective == pytest.approx(plain.objective, rel=2e-5)
+
+
+@pytest.mark.parametrize(
+    "shape", [(8_000_000, 69_878, 10_677), (20_000_000, 162_541, 59_047), (80_000_000, 480_189, 17_770)]
+)
+def test_a_pass_over_a_large_rating_set_can_use_16_threads(shape):
+    assert design_module.block_counts(*shape)[0] >= 16

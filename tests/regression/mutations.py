@@ -25,7 +25,9 @@ class Mutation:
 
 
 _SWEEP = "    work.sums[part, 0], work.sums[part, 1] = sweep_tile("
-_WASTE = "sweep_tile(cells, tile, x, at(work.vectors, SPARE * stride), work.vectors.shape[2], kind, setting, keep)"
+_WASTE = (
+    "spare = at(work.vectors, SPARE * stride); sweep_tile(cells, tile, x, (spare, spare), width, kind, setting, keep)"
+)
 
 MUTATIONS = {
     # Every tile is swept twice, the first time into a slot that holds nothing then, so no result changes.
