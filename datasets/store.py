@@ -12,10 +12,9 @@ from importlib import metadata
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from ..methods.data.observations import Observations
-from ..methods.support.files import replacing
+from ..methods.support.files import cache_folder, replacing
 from .dataset import Contents
 
 _CODE = (Path(__file__).parent, Path(inspect.getfile(Observations)).parents[1])
@@ -27,11 +26,6 @@ log = logging.getLogger(__name__)
 
 class NoCopyError(OSError):
     """A named set is not on this machine, and cannot be fetched."""
-
-
-def cache_folder() -> Path:
-    """Where downloads and parsed data go."""
-    return Path(os.environ.get("MCBENCH_CACHE") or user_cache_path("mcbench")).expanduser()
 
 
 def data_folder() -> Path:

@@ -1,17 +1,14 @@
-"""The one place that sets compiler options and keys the disk cache."""
+"""The one place that sets compiler options."""
 
-import hashlib
 import logging
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, cast
 
 import numba
 from numba.core import event
 
-# Numba invalidates a cached function only when its own file changes, and so would keep old copies of helpers.
-_SOURCES = hashlib.sha256(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py")))).hexdigest()[:10]
+from .cache import KernelCache
 
 # Without the runtime there is no reference counting, whose atomic updates threads would fight over.
 _njit = partial(cast(Any, numba.njit), error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
@@ -19,8 +16,9 @@ _njit = partial(cast(Any, numba.njit), error_model="numpy", _nrt=False, no_cfunc
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile an entry point for Python to call. It releases the GIL and is cached on disk."""
-    function.__qualname__ += f"_{_SOURCES}"
-    return cast(F, _njit(cache=True, nogil=True)(function))
+    dispatcher = _njit(nogil=True)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(F, dispatcher)
 
 
 def _private[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:

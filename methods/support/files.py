@@ -1,12 +1,22 @@
-"""Writing a file so that it is whole or absent, whenever its writer dies."""
+"""Writing a file so that it is whole or absent, whenever its writer dies; and where caches go."""
 
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+
+def cache_folder() -> Path:
+    """For downloads, parsed data, and kernels that cannot be kept beside their source. It may not be writable."""
+    from platformdirs import user_cache_path
+
+    try:
+        return Path(os.environ.get("MCBENCH_CACHE") or user_cache_path("mcbench")).expanduser()
+    except RuntimeError:  # a user without a home, to whom a container would give the root as one
+        return Path("/.cache/mcbench")
 
 
 @contextmanager
@@ -29,4 +39,5 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     except OSError as error:
         raise type(error)(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # a read-only disk refuses even to remove what is not there
+            partial.unlink()
