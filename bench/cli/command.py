@@ -15,6 +15,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ...methods.support.errors import InputError
+from ...methods.support.threads import thread_limit
 from ..comparison.job import Incomplete, Job
 from ..config.options import require_effect
 from ..execution import display
@@ -113,4 +114,5 @@ def _run(arguments: Sequence[str]) -> None:
     )
     task = sweep[0].task.build()
     require_effect(sweep, composer.lookup)
-    task.run(job)
+    with thread_limit(sweep[0].threads):
+        task.run(job)

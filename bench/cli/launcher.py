@@ -13,7 +13,7 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
 from ...methods.support.errors import InputError
-from ...methods.support.threads import usable_cores
+from ...methods.support.threads import default_threads, usable_cores
 from ..execution import display
 from ..execution.output import Output, unique_folder
 from ..execution.store import Entry
@@ -40,7 +40,7 @@ class HydraLauncher:
     def threads(self) -> int:
         """The threads for each unit that the launcher's own options imply."""
         if self.name == "joblib":
-            return _share_of_cores(self._joblib_workers())
+            return min(_share_of_cores(self._joblib_workers()), default_threads())
         asked = OmegaConf.select(self.options, "cpus_per_task") or OmegaConf.select(self.options, "ray.remote.num_cpus")
         return max(1, int(asked or 1))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from ...methods.support.errors import InputError
-from ...methods.support.threads import usable_cores
+from ...methods.support.threads import default_threads
 from ...reports.records import Provenance, Report
 from ...reports.studies import Study, Table
 from ..execution import display
@@ -93,7 +93,7 @@ def _raise_failures(failures: Sequence[Failure], job: Job) -> None:
 
 def _context(job: Job, plan: Plan) -> Context:
     settings = job.sweep[0]
-    threads = settings.threads or (usable_cores() if job.launcher is None else job.launcher.threads())
+    threads = settings.threads or (default_threads() if job.launcher is None else job.launcher.threads())
     seeds = sorted(plan.schedule.seeds | {point.seed for point in job.sweep})
     created = datetime.now(UTC).isoformat(timespec="seconds")
     return Context(

@@ -15,6 +15,7 @@ from pydantic import ConfigDict, TypeAdapter
 from threadpoolctl import threadpool_limits
 
 from ...methods.support.errors import InputError
+from ...methods.support.threads import thread_limit
 from ...reports.records import Provenance
 from .provenance import environment
 from .store import Entry, Store
@@ -80,7 +81,7 @@ class WorkItem:
         started = time.perf_counter()
         try:
             unit = pickle.loads(self.pickled_unit)
-            with threadpool_limits(self.threads):
+            with threadpool_limits(self.threads), thread_limit(self.threads):
                 value = codec(unit.__class__).dump_json((unit.run(self.threads),)).decode()
         except (Exception, SystemExit) as error:
             return Failure.of(self.label, error)

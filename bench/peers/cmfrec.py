@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 
 from ...methods import Observations
 from ...methods.support.checks import Count, NonNegative
-from ...methods.support.threads import serial_blas, usable_cores
+from ...methods.support.threads import default_threads, serial_blas
 from .base import Entries, Peer, Settings, spread_of
 from .factors import Factors, Triples
 
@@ -27,7 +27,7 @@ def factorize(train: Triples, *, offsets: bool, threads: int | None, **options: 
         use_float=True,
         finalize_chol=False,
         precompute_for_predictions=False,
-        nthreads=threads or usable_cores(),
+        nthreads=threads or default_threads(),
         **options,
     )
     matrix = coo_array((train.values.astype(np.float32), (train.rows, train.cols)), shape=train.shape)

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...methods import Observations
 from ...methods.support.checks import Count, NonNegative, Positive
-from ...methods.support.threads import usable_cores
+from ...methods.support.threads import default_threads
 from .base import Entries, Peer, Settings, fit_residuals, spread_of
 from .factors import Factors, Triples
 
@@ -69,7 +69,7 @@ def factorize(
     nodes = np.empty(len(train.values), _NODE)
     nodes["row"], nodes["col"] = train.rows, train.cols
     nodes["value"] = np.where(train.values > 0, 1, -1) if logistic else train.values
-    threads = threads or usable_cores()
+    threads = threads or default_threads()
     options = _Options(
         loss=_LOGISTIC if logistic else _SQUARED,
         rank=rank,

@@ -1,6 +1,10 @@
 """Refusing, before the work starts, what cannot be held."""
 
 from .errors import InputError
+from .limits import memory_left
+
+_NEGLIGIBLE = 1 << 16
+"""Asking the system takes longer than the work that needs fewer bytes."""
 
 
 class TooLargeError(InputError, MemoryError):
@@ -9,9 +13,15 @@ class TooLargeError(InputError, MemoryError):
 
 def require_memory(size: float, what: str, remedy: str) -> None:
     """Refuse at once `size` bytes that the system would grant, and then kill us for touching."""
+    if size < _NEGLIGIBLE:
+        return
     import psutil
 
-    if size > (available := psutil.virtual_memory().available):
-        raise TooLargeError(
-            f"{what} would take {size / 1e9:,.1f} GB of memory, and {available / 1e9:.1f} GB are available; {remedy}"
-        )
+    machine, job = psutil.virtual_memory().available, memory_left()
+    if size > min(machine, job):
+        available = f"{_gigabytes(min(machine, job))} are available" + " to this container or job" * (job < machine)
+        raise TooLargeError(f"{what} would take {_gigabytes(size)} of memory, and {available}; {remedy}")
+
+
+def _gigabytes(size: float) -> str:
+    return f"{size / 1e9:,.{1 if size >= 1e10 else 2}f} GB"

@@ -1,32 +1,57 @@
 """Threads. Kernels are serial and release the GIL, which is safe beside users' own threads and across a fork."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from threading import Lock
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from .limits import count_in, cpu_quota
+
+_limit: ContextVar[int | None] = ContextVar("threads", default=None)
+
 
 def usable_cores() -> int:
-    """The cores that this process may use, which a scheduler may have set below the machine's count."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use: those of the machine, or fewer in a container or a Slurm job."""
+    return math.ceil(min(os.process_cpu_count() or 1, cpu_quota(), count_in("SLURM_CPUS_PER_TASK")))
+
+
+def default_threads() -> int:
+    """What `threads=None` means: the `thread_limit` in force, or else what the environment asks for, or all cores.
+
+    joblib sets both variables in its workers, so that each fit of a parallel search takes its share of the cores.
+    """
+    return int(min(usable_cores(), _limit.get() or min(map(count_in, ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")))))
+
+
+@contextmanager
+def thread_limit(threads: int | None) -> Iterator[None]:
+    """Pass `threads` on to the work in this block that has no such option, like sorting `Observations`."""
+    token = _limit.set(threads or _limit.get())
+    try:
+        yield
+    finally:
+        _limit.reset(token)
 
 
 class ThreadPool:
     """The calling thread and up to `threads - 1` workers, which start when first needed."""
 
     def __init__(self, threads: int | None) -> None:
-        self.size = min(threads or usable_cores(), usable_cores())
+        self.size = min(threads, usable_cores()) if threads else default_threads()
         self._workers = ThreadPoolExecutor(max(self.size - 1, 1), "mcbench")
 
     def map[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """The results in order. The calling thread takes its share."""
+        """The results in order. The calling thread works too, and each item's `thread_limit` is its share."""
         queue = list(enumerate(items))[::-1]
         results: list[Any] = [None] * len(queue)
+        share = max(self.size // max(len(queue), 1), 1)
 
         def drain() -> None:
             try:
@@ -35,7 +60,8 @@ class ThreadPool:
                         index, item = queue.pop()
                     except IndexError:
                         return
-                    results[index] = function(item)
+                    with thread_limit(share):
+                        results[index] = function(item)
             finally:
                 queue.clear()  # after an error or Ctrl-C, nobody starts another item
 
