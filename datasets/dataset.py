@@ -9,10 +9,12 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ..methods.data.columns import ColumnScales
+from ..methods.data.labels import require_two_classes
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
 from ..methods.support.checks import Checked, Finite, ProperShare, Seed, at_least, checked
 from ..methods.support.errors import InputError
+from .errors import refusing
 from .ordering import chronological
 from .splits import BlockSplit, GivenSplit, KFold, RandomSplit, Split, Splitter, by_time, fingerprint
 from .truth import Truth
@@ -88,6 +90,12 @@ class Dataset(About):
     def split_fingerprint(self) -> str:
         """What decides a score beside the observations: which of them are held out, and the scale to clip to."""
         return f"{fingerprint(self.splitter)} {self.value_range}"
+
+    def require_two_classes(self) -> None:
+        """Refuse to fit labels of one class. Such data may still be folded in, or left out of a ranking."""
+        if self.binary:
+            with refusing(self.name):
+                require_two_classes(self.training.values)
 
     def split(self, seed: int = 0) -> Split:
         """A random or block split is drawn from the seed. For k-fold and official splits the seed picks the fold."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...methods import Fit, Observations, Offsets
 from ...methods.kernels.arrays import Array
-from ...methods.model.ranking import Ranking
+from ...methods.model.ranking import Ranking, eligible
 from ..comparison import answers
 from ..comparison.answers import Pairs
 from ..comparison.evaluation import fit_with_progress
@@ -57,8 +57,9 @@ class ForeignFit(Fit):
     def block_at(self, row_codes: Array, col_codes: Array) -> Array:
         return self.predict_at(*every_pair(row_codes, col_codes)).reshape(len(row_codes), -1)
 
-    def top_n_at(self, n: int, row_codes: Array) -> Ranking:
-        return best_predicted(self.predict_at, self.col_ids, np.flatnonzero(self.col_counts), self.seen, row_codes, n)
+    def top_n_at(self, n: int, row_codes: Array, min_count: int = 1) -> Ranking:
+        cols = np.flatnonzero(eligible(self, min_count))
+        return best_predicted(self.predict_at, self.col_ids, cols, self.seen, row_codes, n)
 
     def _asked(self, ask: Callable[[Pairs], Any], rows: Array, cols: Array, found: Array) -> Array:
         """`found`, with the model's answers in place for the pairs that were seen in training."""

@@ -84,6 +84,7 @@ def _gives_a_fit(spec: Spec) -> bool:
 
 def prepared(job: Job, dataset: Dataset) -> tuple[Any, Choice | None]:
     """The chosen method, set up for the data, and what its `tune:` block chose if it has one."""
+    dataset.require_two_classes()
     spec = selection.named_for_data(chosen(job), dataset.name, dataset.binary)
     method = spec.with_defaults(seed=job.settings.seed, threads=job.settings.threads).build()
     _ = job.output.folder  # a folder that cannot be made is found before the fit, not after

@@ -28,16 +28,22 @@ from .text_model import TextModel
 
 _MOST_ROWS = 2048
 """In one block, so that there are enough blocks to share out."""
+_THIN = 20
+"""A column with fewer observations may owe its high mean to chance."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class TopTask:
-    """List the best `n` columns for `rows`, a line of CSV. Beside a saved model, data holds cells to leave out."""
+    """List the best `n` columns for `rows`, a line of CSV, among those with `min_count` training observations.
+
+    Beside a saved model, data holds cells to leave out.
+    """
 
     model: str | None = None
     n: Count = 10
     rows: str | None = None
     include_seen: bool = False
+    min_count: Count = 1
 
     def run(self, job: Job) -> None:
         fit = loaded_or_fitted(job, self.model)
@@ -59,23 +65,26 @@ class TopTask:
                 )
             fit = fit.having_seen(model.adopt(dataset.training, dataset.name))
         codes = np.arange(len(ids)) if self.rows is None else locate(fit.row_ids, ids, "rows")
-        cells, lines = spreadsheet.texts(texts), []
+        cells, counts, listed = spreadsheet.texts(texts), spreadsheet.numbers(fit.col_counts), []
 
         def block(span: slice) -> list[spreadsheet.Cells]:
-            top = fit.top_n_at(self.n, codes[span])
-            lines.append(len(top))
+            top = fit.top_n_at(self.n, codes[span], self.min_count)
+            listed.append(top.col_codes)
             row, col = cells[span].take(top.row_codes), model.cols.cells.take(top.col_codes)
             answers = model.answers(codes[span][top.row_codes], top.col_codes, top.scores)
-            return [row, spreadsheet.numbers(top.ranks), col, *answers]
+            answers += [] if model.ranks_only else [spreadsheet.numbers(top.scores)]
+            return [row, spreadsheet.numbers(top.ranks), col, *answers, counts.take(top.col_codes)]
 
-        header = ["row", "rank", "col", *model.answer_names]
+        header = ["row", "rank", "col", *model.answer_names, *["score"] * (not model.ranks_only), "count"]
         step = min(spreadsheet.BLOCK // min(self.n, len(fit.col_ids)) + 1, _MOST_ROWS)
         with job.output.writing("top.csv") as path:
             spreadsheet.write_blocks(path, header, block, len(ids), step, pool)
         seen = "seen cells included" if fit.seen is None else "leaving out what each has seen"
-        written = f"{counted(sum(lines), 'recommendation')} for {counted(len(ids), 'row')}"
+        lists = np.bincount(np.concatenate(listed), minlength=len(fit.col_ids))
+        written = f"{counted(int(lists.sum()), 'recommendation')} for {counted(len(ids), 'row')}"
         display.say(f"Wrote {written} to {job.output.folder / path.name}, {seen}")
         report_unseen(fit, codes, codes[:0], "those rows")
+        _report_thin_favourite(model, lists, len(ids))
 
     def _chosen(self, model: TextModel) -> tuple[list[str], Array]:
         if self.rows is None:
@@ -84,3 +93,15 @@ class TopTask:
         if model.rows.find(asked).max(initial=-1) < 0:
             raise InputError(f"no id in task.rows is known to the model, whose rows are like {model.rows.texts[0]!r}")
         return asked.tolist(), model.rows.adopt(asked)
+
+
+def _report_thin_favourite(model: TextModel, lists: Array, rows: int) -> None:
+    """Name a column that many of the `rows` get on the word of a few. Column j is in `lists[j]` of their lists."""
+    counts = model.fit.col_counts
+    thin = (counts < _THIN) & (lists > np.maximum(10 * counts, rows / 4))
+    if thin.any() and counts.max() >= _THIN:
+        at = int((lists * thin).argmax())
+        display.say(
+            f"Column {model.cols.texts[at]!r} has {counted(int(counts[at]), 'observation')} and goes to {lists[at]:,} "
+            f"rows; task.min_count={_THIN} leaves such columns out"
+        )

@@ -8,6 +8,9 @@ from ..kernels import indexing
 from ..kernels.arrays import Array
 from ..support.errors import InputError
 
+_MANY_GAPS = 100_000
+"""Empty rows or columns, beyond which a sparse matrix loses them if they outnumber the others."""
+
 
 def as_ids(ids: Any, name: str) -> Array:
     """One-dimensional ids. Lists keep each element's type, so that 7 and "7" stay apart."""
@@ -59,6 +62,18 @@ def encode(raw: Any, name: str) -> tuple[Array, Array]:
     return np.flatnonzero(present) + lowest, codes
 
 
+def used_positions(codes: Array, size: int) -> tuple[Array, Array]:
+    """The ids of one side of a sparse matrix, which are positions, and each code's place among them.
+
+    A matrix that is indexed by raw user ids is nearly all gaps. Those are left out, so that they cost nothing.
+    """
+    if size > _MANY_GAPS:
+        used, places = encode(codes.astype(np.int64, copy=False), "positions")
+        if size - len(used) > max(_MANY_GAPS, len(used)):
+            return used, places
+    return np.arange(size), codes
+
+
 def _sorted(distinct: Array, codes: Array, name: str) -> tuple[Array, Array]:
     if len(codes) and codes.min() < 0:
         raise InputError(f"{name} has a missing id (None or NaN) at position {int(codes.argmin())}")
@@ -105,6 +120,11 @@ def extend(known: Array, distinct: Array) -> tuple[Array, Array]:
 
         known, new = (np.asarray(pd.Index(ids, tupleize_cols=False).astype(object)) for ids in (known, new))
     return np.concatenate([known, new]) if len(new) else known, codes
+
+
+def are_distinct(ids: Array) -> bool:
+    """Whether no id comes twice."""
+    return (ids.dtype.kind in "iu" and bool((ids[1:] > ids[:-1]).all())) or len(set(ids.tolist())) == len(ids)
 
 
 def is_text(ids: Array) -> bool:

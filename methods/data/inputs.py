@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..support.errors import InputError
+from .labels import spelled_labels
 from .observations import Observations
 
 _NAMES = tuple(
@@ -100,20 +101,35 @@ def _has_id_column(frame: Any) -> bool:
     return False
 
 
-def _from_frame(frame: Any) -> Observations:
+def long_columns(frame: Any) -> list[Any] | None:
+    """The names of a frame's columns of row ids, column ids and values, if it is clearly a long table."""
     named = [[name for name in frame.columns if pattern.fullmatch(str(name))] for pattern in _NAMES]
     if all(len(names) == 1 for names in named):
-        return Observations.from_frame(frame, *(names[0] for names in named))
+        return [names[0] for names in named]
+    if not _may_be_triples(frame) or _TIME_NAME.fullmatch(str(frame.columns[2])):
+        return None
+    misplaced = any(name != frame.columns[index] for index, names in enumerate(named) for name in names)
+    return list(frame.columns) if not misplaced and _are_cells(frame.iloc[:, :2]) else None
+
+
+def _may_be_triples(frame: Any) -> bool:
+    if frame.shape[1] != 3 or any(dtype.kind == "f" for dtype in frame.dtypes.iloc[:2]):
+        return False
+    return spelled_labels(frame.iloc[:1000, :2]) is None
+
+
+def _from_frame(frame: Any) -> Observations:
+    if names := long_columns(frame):
+        return Observations.from_frame(frame, *names)
     kinds = [dtype.kind for dtype in frame.dtypes]
-    if len(kinds) == 3 and "f" not in kinds[:2]:
+    if _may_be_triples(frame):
         if _TIME_NAME.fullmatch(str(time := frame.columns[2])):
             raise InputError(
                 f"this frame has ids and times ({time!r}) but no values; "
                 "if that column holds values, pass Observations.from_frame(frame, row, col, value)"
             )
-        misplaced = any(name != frame.columns[index] for index, names in enumerate(named) for name in names)
-        if not misplaced and _are_cells(frame.iloc[:, :2]):
-            return Observations.from_frame(frame, *frame.columns)
+    elif set(kinds) == {"O"} and spelled_labels(frame):
+        return Observations.from_wide(frame)
     elif set(kinds) <= set("biuf"):
         long = len(kinds) <= _FEW_COLUMNS and _starts_with_ids(frame.to_numpy(float, na_value=np.nan))
         if not long and not _has_id_column(frame):

@@ -13,7 +13,7 @@ from ..kernels.arrays import Array
 from ..support.errors import InputError
 from ..support.threads import ThreadPool
 from . import labels
-from .ids import as_ids, encode, extend
+from .ids import are_distinct, as_ids, encode, extend, used_positions
 
 MAX_OBSERVATIONS = 2**31 - 1024
 """Positions are 32-bit."""
@@ -57,7 +57,7 @@ class Observations:
         for codes, ids, side in sides:
             if codes.size and (codes.dtype.kind not in "iu" or codes.min() < 0 or codes.max() >= len(ids)):
                 raise InputError(f"{side}_codes must be integers from 0 to {len(ids) - 1}")
-            if len(set(ids.tolist())) < len(ids):
+            if not are_distinct(ids):
                 raise InputError(f"{side}_ids must be distinct")
         self = cls.__new__(cls)
         rows, cols = (np.array(codes, np.int32, copy=copy or None, order="C") for codes, _, _ in sides)
@@ -68,7 +68,8 @@ class Observations:
     def from_matrix(cls, matrix: Any) -> Observations:
         """From a dense array with NaN (or a mask) for missing, or the stored entries of a SciPy sparse matrix.
 
-        Ids are positions.
+        Ids are positions. If most rows of a sparse matrix are empty, and over 100,000 are, `row_ids` leaves those out,
+        and likewise `col_ids`: they are then unseen ids, and do not count towards the matrix's size.
         """
         if hasattr(matrix, "tocoo"):
             if matrix.format in ("bsr", "dia"):
@@ -78,12 +79,11 @@ class Observations:
             if len(shape := matrix.shape) != 2:
                 raise InputError(f"a matrix must be two-dimensional, not of shape {shape}")
             cells = matrix.tocoo()
-            rows, cols, values = cells.row, cells.col, cells.data
-        else:
-            dense = labels.as_matrix(matrix)
-            shape, (rows, cols) = dense.shape, np.nonzero(~np.isnan(dense))
-            values = dense[rows, cols]
-        return cls.from_codes(rows, cols, values, np.arange(shape[0]), np.arange(shape[1]))
+            (row_ids, rows), (col_ids, cols) = map(used_positions, (cells.row, cells.col), shape)
+            return cls.from_codes(rows, cols, cells.data, row_ids, col_ids)
+        dense = labels.as_matrix(matrix)
+        rows, cols = np.nonzero(~np.isnan(dense))
+        return cls.from_codes(rows, cols, dense[rows, cols], *map(np.arange, dense.shape))
 
     @classmethod
     def from_frame(cls, frame: Any, row: Hashable, col: Hashable, value: Hashable) -> Observations:

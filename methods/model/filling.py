@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..data.ids import as_ids, locate
-from ..data.labels import as_matrix
+from ..data.inputs import long_columns
+from ..data.labels import as_matrix, spelled_labels
 from ..data.observations import Observations
 from ..kernels.arrays import Array
 from ..support.errors import InputError
@@ -23,25 +24,41 @@ _BLOCK = 1 << 20
 def complete(fit: Factors, matrix: Any) -> Any:
     """See `Fit.complete`."""
     if hasattr(matrix, "columns"):
-        import pandas as pd
-
-        numbered = isinstance(matrix.index, pd.RangeIndex) or _are_numbers(fit, matrix.index)
-        values = _completed(fit, matrix.index, matrix.columns, as_matrix(matrix).copy(), numbered)
-        return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False)
-    if isinstance(matrix, Observations) or hasattr(matrix, "tocoo"):
-        cells = matrix if isinstance(matrix, Observations) else Observations.from_matrix(matrix)
-        require_memory(
-            8 * cells.shape[0] * cells.shape[1],
-            "a full matrix of {:,} x {:,}".format(*cells.shape),
-            "ask for fewer rows",
-        )
-        values = np.full(cells.shape, np.nan)
-        values[cells.row_codes, cells.col_codes] = cells.values
-        return _completed(
-            fit, cells.row_ids, cells.col_ids, values, cells is not matrix or _are_numbers(fit, cells.row_ids)
-        )
-    values = as_matrix(matrix).copy()
+        return _completed_frame(fit, matrix)
+    if isinstance(matrix, Observations):
+        ids = matrix.row_ids, matrix.col_ids
+        values = _dense(matrix.shape, matrix.row_codes, matrix.col_codes, matrix.values)
+        return _completed(fit, *ids, values, _are_numbers(fit, matrix.row_ids))
+    if hasattr(matrix, "tocoo"):
+        cells = Observations.from_matrix(matrix)
+        values = _dense(matrix.shape, cells.rows, cells.cols, cells.values)
+    else:
+        values = as_matrix(matrix).copy()
     return _completed(fit, np.arange(values.shape[0]), np.arange(values.shape[1]), values, numbered=True)
+
+
+def _completed_frame(fit: Factors, frame: Any) -> Any:
+    import pandas as pd
+
+    if fit.unseen_cols[locate(fit.col_ids, frame.columns, "cols")].any() and (names := long_columns(frame)):
+        row, col, value = map(repr, names)
+        raise InputError(
+            "this frame is a long table, with an observation on each line, and complete fills in a matrix: pass "
+            f"frame.pivot(index={row}, columns={col}, values={value}), or ask for cells with "
+            f"predict(frame[{row}], frame[{col}])"
+        )
+    numbered = isinstance(frame.index, pd.RangeIndex) or _are_numbers(fit, frame.index)
+    values = _completed(fit, frame.index, frame.columns, as_matrix(frame).copy(), numbered)
+    if fit.binary and (words := spelled_labels(frame)):
+        values = np.array(words, object)[(values > 0).astype(np.int8)]
+    return pd.DataFrame(values, index=frame.index, columns=frame.columns, copy=False)
+
+
+def _dense(shape: tuple[int, int], rows: Array, cols: Array, values: Array) -> Array:
+    require_memory(8 * shape[0] * shape[1], "a full matrix of {:,} x {:,}".format(*shape), "ask for fewer rows")
+    matrix = np.full(shape, np.nan)
+    matrix[rows, cols] = values
+    return matrix
 
 
 def _are_numbers(fit: Factors, row_ids: Any) -> bool:

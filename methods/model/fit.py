@@ -51,11 +51,13 @@ class Fit(Factors, Diagnostics):
         shape = f"{len(self.row_ids):,} x {len(self.col_ids):,}, width {self.row_factors.shape[1]}"
         return f"Fit({self.method}, {shape}, {self.status}, objective {self.objective:.6g}, gap {self.gap:.2g})"
 
-    def top_n(self, n: int = 10, rows: Any = None, *, exclude: Any = None, include_seen: bool = False) -> Ranking:
+    def top_n(
+        self, n: int = 10, rows: Any = None, *, exclude: Any = None, include_seen: bool = False, min_count: int = 1
+    ) -> Ranking:
         """The `n` best columns for each of `rows` (by default all), of those that the row has not seen.
 
-        `exclude` has further observations to leave out. Ties go to the column that is first in `col_ids`, and a row
-        with fewer than `n` columns left gets fewer.
+        `exclude` has further observations to leave out, and a column needs `min_count` training observations. Ties go
+        to the column that is first in `col_ids`, and a row with fewer than `n` columns left gets fewer.
         """
         fit = replace(self, seen=None) if include_seen else self
         if exclude is not None:
@@ -66,12 +68,14 @@ class Fit(Factors, Diagnostics):
             raise InputError("this model does not hold what was seen: pass that as exclude, or set include_seen=True")
         ids = self.row_ids if rows is None else as_ids(rows, "rows")
         codes = np.arange(len(ids)) if rows is None else fit.positions(ids, self.col_ids[:1])[0]
-        return replace(fit.top_n_at(n, codes), row_ids=ids)
+        return replace(fit.top_n_at(n, codes, min_count), row_ids=ids)
 
-    def top_n_at(self, n: int, row_codes: Array) -> Ranking:
+    def top_n_at(self, n: int, row_codes: Array, min_count: int = 1) -> Ranking:
         """`top_n` by positions, leaving out the cells in `seen` if there are any."""
         require_positions(row_codes, self.row_ids)
-        return best(self, self._columns, row_codes, n)
+        if min_count not in self._columns:
+            self._columns[min_count] = ColumnTiles(self, min_count)
+        return best(self, self._columns[min_count], row_codes, n)
 
     def complete(self, matrix: Any) -> Any:
         """A copy of `matrix` with its observed cells kept, and the others predicted `in_units`.
@@ -98,5 +102,6 @@ class Fit(Factors, Diagnostics):
         return storage.load(Fit, path)
 
     @cached_property
-    def _columns(self) -> ColumnTiles:
-        return ColumnTiles(self)
+    def _columns(self) -> dict[int, ColumnTiles]:
+        """For each `min_count` that has been asked for."""
+        return {}

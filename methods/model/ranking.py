@@ -8,6 +8,7 @@ import numpy as np
 from ..kernels.arrays import Array, aligned_zeros
 from ..kernels.ranking import TILE, mark, select
 from ..support.checks import Count, checked
+from ..support.errors import InputError
 from ..support.memory import require_memory
 from .factors import Factors
 
@@ -53,14 +54,20 @@ class Ranking:
         return pd.DataFrame({"row": self.rows, "rank": self.ranks, "col": self.cols, "score": self.scores})
 
 
+def eligible(fit: Factors, min_count: int) -> Array:
+    """The mask of the columns that may be recommended. Nothing is known of one without observations."""
+    if checked("min_count", min_count, Count) > (most := fit.col_counts.max()):
+        raise InputError(f"min_count={min_count} leaves no column to recommend: the most observed one has {most}")
+    return np.asarray(fit.col_counts >= min_count)
+
+
 class ColumnTiles:
     """A model's columns, laid out for the kernel. Likely winners come first, so that most of the rest are skipped."""
 
-    def __init__(self, fit: Factors) -> None:
+    def __init__(self, fit: Factors, min_count: int = 1) -> None:
         count, width = fit.col_factors.shape
         lengths, typical = np.linalg.norm(fit.col_factors, axis=1), fit.row_factors.std() if width else 0.0
-        # Nothing is known of a column without observations; in a sparse matrix it is often just a gap in the ids.
-        offsets = np.where(fit.col_counts > 0, fit.col_offsets, -np.inf)
+        offsets = np.where(eligible(fit, min_count), fit.col_offsets, -np.inf)
         order = np.argsort(-(offsets + 2 * typical * lengths), kind="stable")
         columns = np.pad(np.c_[offsets, lengths, fit.col_factors][order], ((0, -count % TILE), (0, 0)))
         columns[count:, 0] = -np.inf

@@ -19,6 +19,7 @@ from uuid import UUID
 
 import numpy as np
 
+from ..data.ids import are_distinct
 from ..data.seen import Seen
 from ..kernels.arrays import Array
 from ..objective.problem import Status
@@ -133,7 +134,7 @@ def _checked[Model: Factors](fit: Model) -> Model:
     )
     if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, *optional) if part is not None):
         raise InputError("it holds numbers that are not finite")
-    if any(len(set(ids.tolist())) < len(ids) for ids in (fit.row_ids, fit.col_ids)):
+    if not (are_distinct(fit.row_ids) and are_distinct(fit.col_ids)):
         raise InputError("an id occurs twice")
     return fit
 

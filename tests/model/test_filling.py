@@ -1,10 +1,11 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from mcbench.methods import Observations, Offsets, TraceNorm
+from mcbench.methods import Fit, Observations, Offsets, TraceNorm
 
 
 def test_observed_cells_stay_and_blanks_are_predicted(fit, matrix, truth):
@@ -143,3 +144,50 @@ def test_dates_are_not_values(fit, matrix, dtype):
             take(frame)
     with pytest.raises(ValueError, match="real numbers"):
         Observations.from_matrix(np.ones((3, 3), int).astype(dtype))
+
+
+def test_gaps_between_raw_ids_cost_nothing(method, matrix, tmp_path):
+    rows, cols = np.nonzero(~np.isnan(matrix))
+    users, items = 10**9 * (rows + 1), 7 * 10**5 * cols
+    raw = scipy.sparse.coo_array((matrix[rows, cols], (users, items)), shape=(10**11, 10**8))
+    method.fit(raw).save(tmp_path / "model.npz")
+    fit, plain = Fit.load(tmp_path / "model.npz"), method.fit(matrix)
+    assert (len(fit.row_ids), len(fit.col_ids)) == matrix.shape
+    assert np.array_equal(fit.predict(users, items), plain.predict(rows, cols))
+    assert np.array_equal(fit.predict([5], items[:1]), plain.predict([len(matrix)], cols[:1]))
+    assert np.array_equal(fit.top_n(2).cols, 7 * 10**5 * plain.top_n(2).cols)
+
+
+def test_a_sparse_matrix_is_completed_with_its_gaps(method, matrix):
+    rows, cols = np.nonzero(~np.isnan(matrix[:, :4]))
+    raw = scipy.sparse.csr_array((matrix[rows, cols], (2000 * rows, cols)), shape=(120_000, 4))
+    filled = (fit := method.fit(raw)).complete(raw)
+    assert len(fit.row_ids) <= 60
+    assert filled.shape == raw.shape
+    used = matrix[np.unique(rows), :4]
+    assert np.allclose(filled[fit.row_ids], method.fit(used).complete(used))
+    assert np.array_equal(filled[1], fit.predict([1] * 4, np.arange(4)))
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "category"])
+@pytest.mark.parametrize("width", [3, 8])
+def test_a_table_of_yes_and_no_is_filled_in_its_own_words(dtype, width, matrix):
+    labels = pd.DataFrame(np.where(np.isnan(matrix), np.nan, matrix > 3)[:, :width]).add_prefix("q")
+    answers, method = labels.replace({0: "No", 1: "Yes"}).astype(dtype), Offsets(loss="logistic")
+    assert Observations.from_wide(answers).fingerprint() == Observations.from_wide(labels).fingerprint()
+    expected = method.fit(Observations.from_wide(labels)).complete(labels).replace({0: "No", 1: "Yes"})
+    assert method.fit(answers).complete(answers).to_numpy().tolist() == expected.to_numpy().tolist()
+    with pytest.raises(ValueError, match=r"column 'q1'.*'Maybe'"):
+        Observations.from_wide(answers.assign(q1="Maybe"))
+
+
+@pytest.mark.parametrize("names", [["user", "item", "rating"], ["who", "what", "mark"]])
+@pytest.mark.parametrize("spell", [int, "x{}".format], ids=["numbers", "text"])
+def test_a_long_frame_gets_the_call_that_completes_it(names, spell, matrix):
+    rows, cols = np.nonzero(~np.isnan(matrix))
+    frame = pd.DataFrame(zip(map(spell, rows), map(spell, cols), matrix[rows, cols], strict=True), columns=names)
+    fit = Offsets().fit(frame)
+    with pytest.raises(ValueError, match="is a long table") as caught:
+        fit.complete(frame)
+    filled = fit.complete(eval(re.search(r"frame\.pivot\(.*?\)", str(caught.value))[0]))
+    assert filled.count().sum() == matrix.size

@@ -115,3 +115,12 @@ def test_positions_outside_the_model_reach_no_kernel(fit, position):
         fit.top_n_at(1, np.array([position]))
     with pytest.raises(ValueError, match="from -1 to 59"):
         fit.predict_at(np.array([position]), np.array([0]))
+
+
+def test_a_least_count_gives_the_best_of_the_columns_that_have_it(drawn):
+    fit = drawn(40, 150, 3)
+    every, top = fit.top_n(150), fit.top_n(4, min_count=14)
+    enough = fit.col_counts[every.col_codes] >= 14
+    assert 0.2 < enough.mean() < 0.8
+    for row in range(40):
+        assert top.cols[top.rows == row].tolist() == every.cols[enough & (every.rows == row)][:4].tolist()

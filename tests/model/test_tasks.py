@@ -136,12 +136,32 @@ def test_top_needs_the_model_alone(bench, saved, stars):
     bench("top", MODEL, "task.n=3")
     header, *lines = read("top.csv")
     top = saved.top_n(3)
-    assert header == ["row", "rank", "col", "prediction"]
-    assert [(row, int(rank), col) for row, rank, col, _ in lines] == list(
+    assert header == ["row", "rank", "col", "prediction", "score", "count"]
+    assert [(row, int(rank), col) for row, rank, col, *_ in lines] == list(
         zip(top.rows, top.ranks, top.cols, strict=True)
     )
     assert [float(line[3]) for line in lines] == np.clip(top.scores, 2, 4).tolist()
-    assert all(np.isnan(stars[int(row), int(col[1:])]) for row, _, col, _ in lines)
+    assert [float(line[4]) for line in lines] == top.scores.tolist()
+    for row, _, col, *_, count in lines:
+        assert np.isnan(stars[int(row), int(col[1:])])
+        assert int(count) == np.isfinite(stars[:, int(col[1:])]).sum()
+
+
+def test_top_names_a_favourite_of_few_and_can_leave_it_out(bench, matrix):
+    rated = np.c_[matrix, np.r_[6, 6, np.full(len(matrix) - 2, np.nan)]]
+    arguments = *write("ratings.csv", long(rated)), "method=offsets", "task.n=1"
+    said = bench("top", *arguments)
+    advice = re.search(r"Column 'i25' has 2 observations and goes to 58 rows; (\S+)", said)[1]
+    assert "goes to" not in bench("top", *arguments, advice)
+    assert len(lines := read("top.csv")[1:]) == len(rated)
+    assert min(int(line[-1]) for line in lines) >= 20
+    assert "leaves no column" in bench("top", *arguments, "task.min_count=61", status=2)
+
+
+def test_values_that_are_all_one_get_one_refusal(bench, matrix):
+    data = write("bought.csv", long(matrix * 0 + 1))
+    for task in ("fit", "fill", "top"):
+        assert "all 1, like a log of clicks or purchases, needs negatives" in bench(task, *data, status=2)
 
 
 def test_top_for_chosen_rows_and_with_more_to_leave_out(bench, saved):
@@ -168,7 +188,7 @@ def test_top_asks_for_the_ratings_if_the_model_lacks_them(bench, stars):
 
 def test_top_of_rows_that_have_seen_everything_is_empty(bench):
     bench("top", *write("full.csv", long(np.arange(6.0).reshape(2, 3))), "method=offsets")
-    assert read("top.csv") == [["row", "rank", "col", "prediction"]]
+    assert read("top.csv") == [["row", "rank", "col", "prediction", "score", "count"]]
 
 
 def test_fill_keeps_the_layout_and_the_observed_cells(bench, matrix):
@@ -217,8 +237,8 @@ def test_labels_come_back_as_given_with_probabilities(bench, matrix, labels):
 def test_the_hinge_loss_gives_margins(bench, stars):
     bench("top", *write("ratings.csv", long(stars)), "dataset.threshold=3", "method=offsets", "method.loss=hinge")
     header, *lines = read("top.csv")
-    assert header[3:] == ["prediction", "margin"]
-    assert {(label, float(margin) >= 0) for *_, label, margin in lines} == {("0", False), ("1", True)}
+    assert header[3:5] == ["prediction", "margin"]
+    assert {(label, float(margin) >= 0) for *_, label, margin, _, _ in lines} == {("0", False), ("1", True)}
 
 
 def test_ids_stay_text_and_our_files_read_back(bench):
@@ -228,7 +248,7 @@ def test_ids_stay_text_and_our_files_read_back(bench):
     data = write("odd.csv", [("user", "item", "rating"), *table], quoting=csv.QUOTE_ALL)
     bench("fit", *data, "method=offsets")
     bench("top", MODEL)
-    assert sorted((row, col) for row, _, col, _ in read("top.csv")[1:]) == sorted(zip(safe, safe, strict=True))
+    assert sorted((row, col) for row, _, col, *_ in read("top.csv")[1:]) == sorted(zip(safe, safe, strict=True))
     assert '"x;=2"' in Path("out/top.csv").read_text()
     bench("fill", MODEL, *data)
     header, *lines = read("filled.csv")
@@ -513,7 +533,7 @@ def test_a_plug_in_ranks_what_each_row_has_not_seen(bench, plug_in, stars):
     bench("top", *plug_in, "task.n=3")
     blanks = [(f"{row:03}", [f"i{col}" for col in np.flatnonzero(np.isnan(line))]) for row, line in enumerate(stars)]
     best = [(row, col) for row, cols in blanks for col in sorted(cols, key=lambda col: -outside(row, col))[:3]]
-    assert [(row, col) for row, _, col, _ in read("top.csv")[1:]] == best
+    assert [(row, col) for row, _, col, *_ in read("top.csv")[1:]] == best
 
 
 def test_fill_has_a_line_of_intervals_for_each_blank(bench, plug_in, stars):
@@ -538,9 +558,9 @@ def test_a_task_that_cannot_use_a_method_says_so_before_fitting(bench, plug_in):
 
 def test_the_most_rated_columns_come_with_their_counts(bench, stars):
     bench("top", *write("ratings.csv", long(stars)), "method=most_rated", "task.include_seen=true", "task.n=1")
-    header, (*_, col, score), *_ = read("top.csv")
+    header, (*_, col, score, _), *_ = read("top.csv")
     counts = np.count_nonzero(~np.isnan(stars), axis=0)
-    assert (header[-1], int(score), counts[int(col[1:])]) == ("score", counts.max(), counts.max())
+    assert (header[3], int(score), counts[int(col[1:])]) == ("score", counts.max(), counts.max())
 
 
 def test_fit_gives_a_held_out_error(bench, stars):
