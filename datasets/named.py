@@ -174,26 +174,34 @@ class Named(Source):
                 "mcbench installs it on 3.14 alone; use Python 3.14, or install h5py yourself"
             )
         copy = self._copy(edition)
-        files = store.files_of(copy, edition.members)
-        contents = store.cached(edition.copies[0], files, timed, lambda: _parse(edition, copy, timed))
+        contents = self._downloaded(edition, timed) if copy is None else _read(edition, copy, timed)
         notes = contents.notes
         if self.name == "netflix" and len(contents.observations) != NETFLIX_RATINGS:
             notes += (f"This copy is not the whole set, which has {NETFLIX_RATINGS:,} ratings",)
         return replace(contents, about=edition, notes=notes)
 
-    def _copy(self, edition: Edition) -> Path:
+    def _copy(self, edition: Edition) -> Path | None:
         if self.path is not None:
             if not (path := Path(self.path).expanduser()).exists():
                 raise FileNotFoundError(f"there is no file or folder {path.absolute()}")
             return path
-        if copy := store.find(edition.copies):
-            return copy
-        if url := self.url or edition.url:
-            return store.download(url, edition.copies[0], edition.known_hash)
-        raise store.NoCopyError(
-            f"{self.name} has no open address. Put your copy's files ({' or '.join(edition.members)}) in "
-            f"{store.data_folder() / edition.copies[0]}, or give their folder as dataset.path"
-        )
+        return store.find(edition.copies)
+
+    def _downloaded(self, edition: Edition, timed: bool) -> Contents:
+        """Not every set has a hash, so a download is kept only once it has been read."""
+        if not (url := self.url or edition.url):
+            raise store.NoCopyError(
+                f"{self.name} has no open address. Put your copy's files ({' or '.join(edition.members)}) in "
+                f"{store.data_folder() / edition.copies[0]}, or give their folder as dataset.path"
+            )
+        copy = store.download(url, edition.copies[0], edition.known_hash)
+        try:
+            return _read(edition, copy, timed)
+        except TooLargeError:
+            raise
+        except InputError as error:
+            copy.unlink()
+            raise store.not_downloaded(url, copy.name, f"it is not the data ({error.__cause__ or error})") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,11 +229,16 @@ class Voteview(Named):
         return replace(contents, notes=(f"Roll calls of {self.congress}: 1 is yea and 0 nay", *contents.notes))
 
 
+def _read(edition: Edition, copy: Path, timed: bool) -> Contents:
+    files = store.files_of(copy, edition.members)
+    return store.cached(edition.copies[0], files, timed, lambda: _parse(edition, copy, timed))
+
+
 def _parse(edition: Edition, copy: Path, timed: bool) -> Contents:
     try:
         contents = edition.parser(copy, timed)
     except TooLargeError:
         raise
     except (InputError, *DAMAGED_ARCHIVE) as error:
-        raise InputError(f"{copy} is not a sound copy ({error}); replace or remove it") from None
+        raise InputError(f"{copy} is not a sound copy ({error}); replace or remove it") from error
     return replace(contents, fingerprint=require_fingerprint(contents.observations, edition.fingerprint, str(copy)))

@@ -5,7 +5,6 @@ import inspect
 import json
 import logging
 import os
-import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import metadata
@@ -14,8 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from ..methods.data.observations import Observations
-from ..methods.support.files import cache_folder, replacing
+from ..methods.support.files import cache_folder, replacing, require_writable
 from .dataset import Contents
+from .download import fetch
 
 _CODE = (Path(__file__).parent, Path(inspect.getfile(Observations)).parents[1])
 """The folders whose code makes parsed data. All of `methods` counts, so that no import can be overlooked."""
@@ -45,26 +45,28 @@ def files_of(copy: Path, patterns: Sequence[str]) -> list[Path]:
 
 
 def download(url: str, name: str, known_hash: str | None) -> Path:
-    """Into the cache, since the data folder may be shared or read-only. Only a whole, checked file gets its name."""
-    import pooch
-
-    log.info("Downloading %s", url)
-    pooch.get_logger().setLevel(logging.WARNING)
+    """Into the cache, since the data folder may be shared or read-only."""
     try:
-        return Path(pooch.retrieve(url, known_hash, name, cache_folder()))
-    except (OSError, ValueError) as error:
-        cause = "its hash is not the official one" if isinstance(error, ValueError) else type(error).__name__
-        raise NoCopyError(
-            f"cannot download {name} ({cause}). Get {url} and save it as {data_folder() / name}, "
-            "or set MCBENCH_DATA to the folder that holds it"
-        ) from None
+        require_writable(cache_folder(), "folder for MCBENCH_CACHE")
+        fetch(url, cache_folder() / name, known_hash)
+    except OSError as error:
+        raise not_downloaded(url, name, str(error)) from None
+    return cache_folder() / name
+
+
+def not_downloaded(url: str, name: str, cause: str) -> NoCopyError:
+    """The error for a failed download, with what the user can do instead."""
+    return NoCopyError(
+        f"cannot download {name}: {cause}. Get {url} and save it as {data_folder() / name}, "
+        "or set MCBENCH_DATA to the folder that holds it"
+    )
 
 
 def cached(name: str, files: Sequence[Path], timed: bool, parse: Callable[[], Contents]) -> Contents:
     """What `parse` returns, stored under a key of the files' bytes and of the code and libraries that read them."""
     entry = cache_folder() / "parsed" / f"{name}{'.timed' * timed}.npz"
     key = _key(files)
-    with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):  # a damaged entry is made again
+    with suppress(Exception):  # a damaged entry is made again, whichever of many errors its damage gives
         if contents := _load(entry, key):
             return contents
     contents = parse()

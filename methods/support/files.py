@@ -19,6 +19,23 @@ def cache_folder() -> Path:
         return Path("/.cache/mcbench")
 
 
+def require_writable(folder: Path, what: str) -> None:
+    """Create `folder`, and write a byte in it: permissions do not tell of a full disk or a read-only mount."""
+    probe = _partial(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        probe.write_bytes(b"0")
+    except OSError as error:
+        raise type(error)(f"cannot write in {folder} ({error.strerror or error}); choose another {what}") from error
+    finally:
+        with suppress(OSError):
+            probe.unlink()
+
+
+def _partial(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(8)}.partial"
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole. If anything goes wrong, what was there stays."""
@@ -27,7 +44,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
     if target.exists() and not target.is_file():
         raise OSError(f"cannot write {path}: it exists, and is not a file")
-    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
+    partial = _partial(target.parent)
     try:
         with partial.open("xb") as stream:
             if target.exists():

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 import xlwt
-from mcbench.datasets import named, parsers
+from mcbench.datasets import download, named, parsers
 from mcbench.datasets.file import FileSource
 from mcbench.datasets.named import Named, Voteview
 from mcbench.datasets.store import NoCopyError
@@ -55,14 +55,21 @@ def data(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setattr(download, "PAUSES", (0, 0, 0))
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.server.requests += 1
-            self.send_response(404 if self.path == "/gone" else 200)
-            self.send_header("Content-Length", str(len(ARCHIVE)))
+            busy = self.path == "/down" or (self.path == "/busy" and self.server.requests < 3)
+            page = b"\n<!DOCTYPE html><title>Log in</title>"
+            body = {"/altered": ARCHIVE[::-1], "/page": page, "/json": b'{"a": 1}', "/empty": b""}.get(
+                self.path, ARCHIVE
+            )
+            self.send_response(503 if busy else 404 if self.path == "/gone" else 200)
+            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write({"/cut": ARCHIVE[:50], "/altered": ARCHIVE[::-1]}.get(self.path, ARCHIVE))
+            self.wfile.write(body[:50] if self.path == "/cut" else body)
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.url = 0, f"http://127.0.0.1:{server.server_port}"
@@ -79,10 +86,36 @@ def test_a_set_is_downloaded_once(server):
     assert server.requests == 1
 
 
-@pytest.mark.parametrize("fault", ["/cut", "/altered", "/gone"])
-def test_a_failed_download_leaves_nothing_and_says_what_to_put_where(fault, server, data):
-    with pytest.raises(NoCopyError) as caught:
+def test_a_busy_server_is_asked_again(server):
+    assert len(Named(name="ml1m", url=server.url + "/busy").load().observations) == 5
+    assert server.requests == 3
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("/page", "a web page"), ("/empty", "empty"), ("/json", "not the data")])
+def test_what_is_not_the_data_is_not_kept_for_a_set_without_a_hash(fault, cause, server, data):
+    with pytest.raises(NoCopyError, match=cause):
+        Voteview(url=server.url + fault).load()
+    assert not list((data.parent / "cache").iterdir())
+
+
+def test_the_hash_is_not_blamed_for_a_mistyped_address_or_a_cache_that_cannot_be_written(server, data):
+    with pytest.raises(NoCopyError, match="protocol"):
+        Named(name="ml1m", url=server.url.replace("http", "htp")).load()
+    (data.parent / "cache").rmdir()
+    (data.parent / "cache").touch()
+    with pytest.raises(NoCopyError, match="MCBENCH_CACHE"):
+        Named(name="ml1m", url=server.url).load()
+    assert server.requests == 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause", "requests"),
+    [("/cut", "broke off", 4), ("/altered", "hash", 1), ("/gone", "HTTP 404", 1), ("/down", "HTTP 503", 4)],
+)
+def test_a_failed_download_leaves_nothing_and_says_what_to_put_where(fault, cause, requests, server, data):
+    with pytest.raises(NoCopyError, match=f"^cannot download ml-1m.zip: [^/]*{cause}") as caught:
         Named(name="ml1m", url=server.url + fault).load()
+    assert server.requests == requests
     assert f"Get {server.url}{fault} and save it as {data / 'ml-1m.zip'}" in str(caught.value)
     assert not list((data.parent / "cache").iterdir())
     assert len(Named(name="ml1m", url=server.url).load().observations) == 5
