@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+from ..methods.support.errors import InputError
 from ..methods.support.files import replacing
 from .records import Report
-from .schema import to_json
+from .schema import from_json, to_json
 from .spreadsheet import write_csv
 from .tables.records import results_table
 
@@ -29,10 +30,24 @@ def write_report(report: Report, folder: Path) -> Path:
     from .page import render  # loads the plotting libraries
 
     page = folder / "report.html"
-    earlier = page.read_text(encoding="utf-8", errors="replace") if page.exists() else ""
+    earlier = _linked_from(page)
     html = render(report, folder)
     with replacing(page) as stream:
         stream.write(html.encode())
-    for name in set(_LINKED_FILE.findall(earlier)) - set(_LINKED_FILE.findall(html)):
+    for name in earlier - set(_LINKED_FILE.findall(html)):
         (folder / name).unlink(missing_ok=True)
     return page
+
+
+def files_in(folder: Path) -> set[str]:
+    """The files that `write_report` put in `folder`, by their relative paths; none unless it holds a sound report."""
+    try:
+        report = from_json(Report, (folder / "report.json").read_bytes())
+    except OSError, InputError:
+        return set()
+    named = (table.file for study in report.studies for table in study.tables if table.file)
+    return {"report.json", "report.html", "results.csv", *named, *_linked_from(folder / "report.html")}
+
+
+def _linked_from(page: Path) -> set[str]:
+    return set(_LINKED_FILE.findall(page.read_text(encoding="utf-8", errors="replace"))) if page.exists() else set()

@@ -76,6 +76,7 @@ class Context:
     def attempt[R](self, units: Sequence[Unit[R]], *, spread: bool = False) -> list[R | Failure]:
         """The result of each unit, in order, or the reason why it has none."""
         items = [self._item(unit, 1 if spread else self.threads) for unit in units]
+        self.store.require_room_for((item.key for item in items), fresh=self.fresh)
         outcomes: list[R | Failure] = []
         workers = self.threads if spread and self.launcher is None else 1
         for unit, (outcome, stored) in zip(units, self._outcomes(items, workers), strict=True):

@@ -2,20 +2,19 @@
 
 import itertools
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from filelock import FileLock
-
 from ...methods.support.errors import InputError
-from ...methods.support.files import replacing
+from ...methods.support.files import replacing, require_writable
 from ...reports.schema import from_json, record, to_json
 from . import display
 
 DEFAULT_ROOT = Path("outputs")
+_PRIVATE, _MANIFEST = ".mcbench", "manifest.json"
 _REPORT_FILES = ("results.csv", "report.html", "report.json", "config.yaml", "provenance.json", "replay.json")
 
 
@@ -46,19 +45,17 @@ class Output:
 
     @cached_property
     def folder(self) -> Path:
-        """Created at first use, so that a mistyped command leaves nothing behind."""
-        if self._typed is None:
-            return unique_folder(DEFAULT_ROOT)
-        if self._typed.is_file():
+        """Created at first use, so that a mistyped command leaves nothing behind. It is refused if it is read-only."""
+        if self._typed is not None and self._typed.is_file():
             raise InputError(f"output must be a folder, but {self._typed} is a file")
-        self._typed.mkdir(parents=True, exist_ok=True)
-        return self._typed
+        require_writable(self._typed or DEFAULT_ROOT, "output=FOLDER")
+        return self._typed or unique_folder(DEFAULT_ROOT)
 
     @cached_property
     def private(self) -> Path:
         """For the manifest, the lock and launchers' logs."""
-        (self.folder / ".mcbench").mkdir(exist_ok=True)
-        return self.folder / ".mcbench"
+        require_writable(self.folder / _PRIVATE, "output=FOLDER")
+        return self.folder / _PRIVATE
 
     @property
     def default_store(self) -> Path:
@@ -67,10 +64,10 @@ class Output:
 
     def claim(self) -> None:
         """Refuse, before any work is done, a folder that we cannot write or where a user's file has a report's name."""
-        present = [name for name in _REPORT_FILES if (self.folder / name).exists()]
-        if foreign := [name for name in present if name not in self._written()]:
+        ours = self._written()
+        if foreign := [name for name in _REPORT_FILES if (self.folder / name).exists() and name not in ours]:
             raise InputError(f"{self.folder / foreign[0]} was not written by mcbench; choose another output folder")
-        self.private.touch()
+        _ = self.private
 
     @contextmanager
     def writing(self, name: str, outdates: Iterable[str] = ()) -> Iterator[Path]:
@@ -80,19 +77,18 @@ class Output:
         """
         with self._staging(self.folder) as staged:
             yield staged / name
-            self._set_aside([name, *outdates])
-            _move([name], staged, self.folder)
+            self._swap_in(staged, [name], outdates)
 
     def publish(self, write: Callable[[Path], object]) -> None:
         """Let `write` fill an empty folder, then put its files in place of the last report's."""
+        from filelock import FileLock
+
         with self._staging(self.private) as staged:
             write(staged)
             files = [path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()]
-            with FileLock(self.private / "lock"):
-                self._set_aside([*self._written(), *files])
-                with replacing(self.private / "manifest.json") as stream:
-                    stream.write(to_json(Manifest(files=tuple(files))).encode())
-                _move(files, staged, self.folder)
+            with FileLock(self.private / "lock"), replacing(self.private / _MANIFEST) as stream:
+                stream.write(to_json(Manifest(files=tuple(files))).encode())
+                self._swap_in(staged, files, self._written())
 
     @contextmanager
     def _staging(self, parent: Path) -> Iterator[Path]:
@@ -103,18 +99,40 @@ class Output:
             except OSError as error:
                 raise type(error)(str(error).replace(str(Path(staged)), str(self.folder))) from error
 
-    def _set_aside(self, names: Iterable[str]) -> None:
-        if present := sorted(name for name in set(names) if (self.folder / name).is_file()):
+    def _swap_in(self, staged: Path, names: Sequence[str], outdated: Iterable[str]) -> None:
+        """All the new files take their places, or none does. Windows cannot move a file that a program has open."""
+        if present := sorted(name for name in {*names, *outdated} if (self.folder / name).is_file()):
             earlier = unique_folder(self.folder / "earlier")
-            _move(present, self.folder, earlier)
+            try:
+                _move(present, self.folder, earlier)
+            except OSError as error:
+                with suppress(OSError):  # it holds only empty folders, unless a file could not move back
+                    for folder, _, _ in earlier.walk(top_down=False):
+                        folder.rmdir()
+                _move(names, staged, waiting := unique_folder(self.folder / "later"))
+                raise InputError(
+                    f"cannot replace {error.filename} ({error.strerror}), so the new results are in {waiting}. "
+                    "If another program has it open, close it and repeat the command"
+                ) from error
             display.say(f"Moved earlier results to {earlier}")
+        _move(names, staged, self.folder)
 
-    def _written(self) -> tuple[str, ...]:
-        manifest = self.folder / ".mcbench" / "manifest.json"
-        return from_json(Manifest, manifest.read_bytes()).files if manifest.exists() else ()
+    def _written(self) -> Collection[str]:
+        """The last report's files. If their list is damaged, or was left behind by a copy, the report tells them."""
+        manifest = self.folder / _PRIVATE / _MANIFEST
+        with suppress(FileNotFoundError, InputError):
+            return from_json(Manifest, manifest.read_bytes()).files
+        from ...reports.folder import files_in
+
+        found = files_in(self.folder)
+        return {*found, *_REPORT_FILES, "errors.log"} if found or manifest.exists() else ()
 
 
 def _move(names: Iterable[str], source: Path, target: Path) -> None:
-    for name in names:
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (source / name).replace(target / name)
+    """If one file cannot be moved, or at Ctrl-C, those before it move back."""
+    with ExitStack() as undo:
+        for name in names:
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (source / name).replace(target / name)
+            undo.callback((target / name).replace, source / name)
+        undo.pop_all()

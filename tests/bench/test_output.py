@@ -1,4 +1,6 @@
+import errno
 import shutil
+from pathlib import Path
 
 import pytest
 from mcbench.bench.execution.output import unique_folder
@@ -64,3 +66,49 @@ def test_reports_merge_unless_they_disagree(bench):
     assert [row["method"] + row["seed"] for row in merged.rows] == ["mean0", "offsets0", "probe0", "offsets1", "mean1"]
     assert "different results for probe" in bench("task=report", "task.runs=[a,other_settings]").err
     assert "differ in the data" in bench("task=report", "task.runs=[a,other_data]").err
+
+
+@pytest.mark.parametrize("harm", [shutil.rmtree, lambda hidden: (hidden / "manifest.json").write_text("{")])
+def test_a_report_is_rebuilt_without_its_list_of_files(bench, workspace, harm):
+    first = bench("method=probe").rows
+    harm(workspace / "out/.mcbench")
+    rebuilt = bench("task=report")
+    assert (rebuilt.status, rebuilt.rows) == (0, first)
+    assert {"results.csv", "replay.json"} <= {path.name for path in workspace.glob("out/earlier/*/*")}
+
+
+def test_a_file_that_another_program_holds_leaves_both_reports_whole(bench, workspace, monkeypatch):
+    def files(folder):
+        return {path.name: path.read_bytes() for path in folder.glob("*.*") if path.is_file()}
+
+    def as_on_windows(path, target, replace=Path.replace):
+        if path == Path("out/results.csv"):
+            raise PermissionError(errno.EACCES, "used by another process", str(path))
+        return replace(path, target)
+
+    bench("method=probe")
+    before = files(workspace / "out")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        done = bench("method=mean")
+    (later,) = workspace.glob("out/later/*")
+    assert (done.status, files(workspace / "out"), files(later).keys()) == (2, before, before.keys())
+    assert all(str(path) in done.err for path in (Path("out/results.csv"), later.relative_to(workspace)))
+    assert not list(workspace.glob("out/earlier/*"))
+    assert bench("method=mean").status == 0
+
+
+@pytest.mark.parametrize(
+    ("full", "arguments"),
+    [("out", []), (".mcbench", []), ("kept", ["store=kept"]), ("out", ["task=top"])],
+)
+def test_a_folder_that_cannot_be_written_is_refused_before_any_fit(bench, fits, monkeypatch, full, arguments):
+    def write_bytes(path, content, write=Path.write_bytes):
+        if path.parent.name == full:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    done = bench("method=probe", *arguments)
+    assert (done.status, fits()) == (2, [])
+    assert f"{full} (No space left on device)" in done.err

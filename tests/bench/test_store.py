@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -27,7 +26,7 @@ def test_a_second_run_fits_nothing_and_says_where_results_came_from(bench, fits)
 
 
 @pytest.mark.parametrize(
-    "change", ["option", "split", "threads", "data", "code", "helper", "fresh", "damage", "format"]
+    "change", ["option", "split", "threads", "data", "code", "helper", "fresh", "damage", "digit", "format"]
 )
 def test_nothing_stale_is_reused(bench, workspace, fits, change):
     bench("method=probe", "threads=1")
@@ -38,7 +37,8 @@ def test_nothing_stale_is_reused(bench, workspace, fits, change):
             print(appended[change][1], file=file)
     for path in (workspace / "out/store").iterdir():
         text = path.read_text()
-        path.write_text({"damage": text[:50], "format": text.replace(":", ":9", 1)}.get(change, text))
+        digit = text.replace('n_train\\":', 'n_train\\":1')
+        path.write_text({"damage": text[:50], "digit": digit, "format": text.replace(":", ":9", 1)}.get(change, text))
     done = bench("method=probe", f"threads={2 if change == 'threads' else 1}", arguments.get(change, "seed=0"))
     assert (done.status, len(fits())) == (0, 2)
 
@@ -53,7 +53,7 @@ def test_a_run_shares_its_store_and_resumes_after_sigkill(bench, workspace, fits
             # A second run shares the store while the first is stuck in its third fit.
             assert bench("-m", "method=probe", "seed=1,3", "store=out/store", output="beside").status == 0
         finally:
-            process.send_signal(signal.SIGKILL)
+            process.kill()
     wait_for(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
     (workspace / "mine/hang").unlink()
 
@@ -91,7 +91,7 @@ def test_a_method_that_kills_its_process_is_a_crash_too(undrawn_bench):
     done = undrawn_bench("-m", "method=probe", "method.fault=die,none")
     assert done.status == 1
     assert [row["status"] for row in done.rows[2:]] == ["crashed", "finished"]
-    assert "Killed" in done.rows[2]["error"]
+    assert ("exit status" if sys.platform == "win32" else "Killed") in done.rows[2]["error"]
 
 
 def test_a_study_runs_through_the_store(bench):
