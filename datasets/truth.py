@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
-from scipy import special
+import scipy
 
 from ..methods.kernels.arrays import Array
 from .lowrank import LowRank, chunks
@@ -50,7 +50,7 @@ class Truth:
 
     def entries_for(self, probabilities: Array) -> Array:
         """The entries at which the link gives a positive label these probabilities."""
-        quantile = special.logit if self.link == "logistic" else special.ndtri
+        quantile = scipy.special.logit if self.link == "logistic" else scipy.special.ndtri
         return np.asarray(self.threshold + self.noise * quantile(probabilities))
 
     def oracle_mse(self, size: int) -> float:
@@ -87,9 +87,9 @@ class Truth:
 def _information(link: Link, x: Array) -> Array:
     """f'(x)^2 / (f(x) f(-x)), in a form that holds far out in the tails."""
     if link == "logistic":
-        return np.asarray(special.expit(x) * special.expit(-x))
+        return np.asarray(scipy.special.expit(x) * scipy.special.expit(-x))
     x = np.clip(x, -40, 40)  # from where it rounds to zero
-    return np.asarray(np.exp(-x * x - special.log_ndtr(x) - special.log_ndtr(-x)) / (2 * math.pi))
+    return np.asarray(np.exp(-x * x - scipy.special.log_ndtr(x) - scipy.special.log_ndtr(-x)) / (2 * math.pi))
 
 
 def _inverse_means(factors: Array, shares: Array) -> tuple[float, float]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtr, stdtrit
 
 from .metrics import from_mean_loss
 from .records import Blocks
@@ -25,7 +25,7 @@ class Estimate:
     @property
     def margin(self) -> float:
         """Half the width of the 95% t interval."""
-        return float(stdtrit(self.df, 1 - ALPHA / 2)) * self.error
+        return float(scipy.special.stdtrit(self.df, 1 - ALPHA / 2)) * self.error
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -38,7 +38,7 @@ class Estimate:
         # A few equal differences, as a count of right answers can give, show no spread but prove nothing.
         if self.error <= 1e-12 * abs(self.value):
             return 1.0 if self.value == 0 else math.nan
-        return 2 * float(stdtr(self.df, -abs(self.value) / self.error))
+        return 2 * float(scipy.special.stdtr(self.df, -abs(self.value) / self.error))
 
 
 def over_splits(scores: ArrayLike, overlap: float = 0.0) -> Estimate:

@@ -1,5 +1,6 @@
 """Composing configurations with Hydra, and handing them on as typed settings."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +17,7 @@ from hydra.plugins.config_source import ConfigSource
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from ...methods.support.checks import Count, checked
 from ...methods.support.errors import InputError
@@ -39,11 +41,11 @@ class _UserFolders(SearchPathPlugin):
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _reading(name: str, kind: type[Exception] = ValueError) -> Iterator[None]:
     """Hydra raises a plain ValueError for some faults in a file, such as its encoding or its list of defaults."""
     try:
         yield
-    except ValueError as error:
+    except kind as error:
         raise InputError(f"cannot read {name}: {error}") from error
 
 
@@ -60,7 +62,8 @@ class Composer:
         with initialize_config_module("mcbench.conf", job_name="mcbench", version_base="1.3"):
             self.loader = GlobalHydra.instance().config_loader()
         self.parser = OverridesParser.create(self.loader)
-        self._set_by = cache(self._experiment_keys)
+        self._set_by, self._merged = cache(self._experiment_keys), cache(self._merge)
+        self._parsed, self.lookup = cache(self.parser.parse_override), cache(self._lookup)
         for folder in folders:
             self._check_folder(Path(folder))
 
@@ -79,9 +82,21 @@ class Composer:
         return next((source for source in self.loader.get_sources() if source.is_config(name)), None)
 
     def compose(self, overrides: list[str], name: str = "config") -> DictConfig:
-        """The config `name`, with Hydra's `overrides` applied."""
+        """The config `name`, with Hydra's `overrides` applied.
+
+        Reading and merging files is slow, so it is done once for all the points of a sweep that differ in values alone.
+        """
+        values = [text for text in overrides if text.startswith("++") and not text.startswith("++hydra.")]
+        config = copy.deepcopy(self._merged(name, *(text for text in overrides if text not in values)))
+        for text in values:
+            override = self._parsed(text)
+            with _reading(text.removeprefix("++"), OmegaConfBaseException):
+                OmegaConf.update(config, override.key_or_group, override.value(), force_add=True)
+        return config
+
+    def _merge(self, name: str, *overrides: str) -> DictConfig:
         with _reading("the configuration"):
-            return self.loader.load_configuration(name, overrides, RunMode.RUN)
+            return self.loader.load_configuration(name, list(overrides), RunMode.RUN)
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
@@ -96,8 +111,8 @@ class Composer:
         }
         require_known(group, name, self.loader.get_group_options(group), advice.get(group, ""))
 
-    def lookup(self, group: str, name: str) -> Spec:
-        """A config by its group and name: this is the run's `Catalog`."""
+    def _lookup(self, group: str, name: str) -> Spec:
+        """A config by its group and name: `lookup` is the run's `Catalog`."""
         if self._source(f"{group}/{name}") is None:
             self.require_option(group, name)
         return Spec.parse(group, name, self._file(f"{group}/{name}"))

@@ -1,5 +1,6 @@
 """What a run shows in the terminal. Users' text is never read as markup."""
 
+import io
 import os
 import sys
 import textwrap
@@ -24,6 +25,8 @@ _activity: ContextVar[tuple[Status, str] | None] = ContextVar("activity", defaul
 
 
 def _console() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors != "backslashreplace":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console in cp1252 lacks most of the world's letters
     return Console(markup=False, emoji=False, highlight=False)
 
 

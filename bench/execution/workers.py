@@ -5,16 +5,19 @@ Each is a plain subprocess, because `multiprocessing` cannot start one from insi
 
 import os
 import pickle
-import queue
 import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 
 from .notices import show_warnings_as_lines
+from .startup import collect_rarely
 from .store import Entry
 from .units import Failure, WorkItem
+
+_POLL_SECONDS = 0.25
 
 
 class Worker:
@@ -26,7 +29,7 @@ class Worker:
     def run(self, item: WorkItem) -> Entry | Failure:
         """The item's outcome, which is a failure if the process dies."""
         if self._process is None:
-            command = [sys.executable, "-m", __name__]
+            command = [sys.executable, "-m", __name__, str(os.getpid())]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         process = self._process
         assert process.stdin is not None
@@ -35,7 +38,7 @@ class Worker:
             pickle.dump(item, process.stdin)
             process.stdin.flush()
             outcome: Entry | Failure = pickle.load(process.stdout)
-        except EOFError, BrokenPipeError, pickle.UnpicklingError:
+        except EOFError, OSError, pickle.UnpicklingError:  # a broken pipe is a plain OSError on Windows
             status = process.wait()
             self.close()
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
@@ -46,32 +49,35 @@ class Worker:
         """End the process, whatever it is doing."""
         process, self._process = self._process, None
         if process is not None:
-            with suppress(BrokenPipeError), process:
+            with suppress(OSError), process:
                 process.kill()
 
 
-def _serve() -> None:
+def _serve(parent: int) -> None:
+    """No thread may wait on standard input during an item: on Windows, loading SciPy would then hang."""
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent answers Ctrl-C
-    answers = os.fdopen(os.dup(1), "wb")
+    items, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what a method prints must not mix with the answers
     sys.stdout = sys.stderr
     show_warnings_as_lines()
-    items: queue.SimpleQueue[WorkItem] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(items,), daemon=True).start()
-    while True:
-        pickle.dump(items.get().run_in_worker(), answers)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    while items.peek(1):
+        pickle.dump(pickle.load(items).run_in_worker(), answers)
         answers.flush()
 
 
-def _listen(items: queue.SimpleQueue[WorkItem]) -> None:
-    """The pipe closes when the parent ends, even by SIGKILL, and then this process ends too, whatever it is doing."""
-    try:
-        with open(0, "rb", closefd=False) as pipe:
-            while True:
-                items.put(pickle.load(pipe))
-    finally:
-        os._exit(1)
+def _end_with(parent: int) -> None:
+    """End this process, whatever it is doing, once the parent has ended, even by SIGKILL."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_POLL_SECONDS)
+    os._exit(1)
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))

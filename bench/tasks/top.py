@@ -70,10 +70,10 @@ class TopTask:
         def block(span: slice) -> list[spreadsheet.Cells]:
             top = fit.top_n_at(self.n, codes[span], self.min_count)
             listed.append(top.col_codes)
-            row, col = cells[span].take(top.row_codes), model.cols.cells.take(top.col_codes)
+            row, col = spreadsheet.take(cells[span], top.row_codes), spreadsheet.take(model.cols.cells, top.col_codes)
             answers = model.answers(codes[span][top.row_codes], top.col_codes, top.scores)
             answers += [] if model.ranks_only else [spreadsheet.numbers(top.scores)]
-            return [row, spreadsheet.numbers(top.ranks), col, *answers, counts.take(top.col_codes)]
+            return [row, spreadsheet.numbers(top.ranks), col, *answers, spreadsheet.take(counts, top.col_codes)]
 
         header = ["row", "rank", "col", *model.answer_names, *["score"] * (not model.ranks_only), "count"]
         step = min(spreadsheet.BLOCK // min(self.n, len(fit.col_ids)) + 1, _MOST_ROWS)

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from ..kernels.arrays import Array
 from .chain import Chain
@@ -109,7 +109,7 @@ class Noise:
         """A Metropolis step with the levels integrated out, of a length that suits either a sharp or a flat density."""
 
         def density(at: float) -> float:
-            terms = gammaln(at + halves) - (at + halves) * np.log(at + squares)
+            terms = scipy.special.gammaln(at + halves) - (at + halves) * np.log(at + squares)
             prior = -((math.log(at / _USUAL_SHAPE) / _SHAPE_SPREAD) ** 2) / 2
             return float(terms.sum()) + len(halves) * (at * math.log(at) - math.lgamma(at)) + prior
 

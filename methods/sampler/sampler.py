@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from ..kernels.arrays import Array
 from ..solver.design import Design, Units
@@ -46,7 +46,7 @@ def target(design: Design, features: int, seed: int, pool: ThreadPool) -> Target
         design = Design(train.with_values(left), Units(loss=design.loss, mean=0.0, scale=scale))
     long, short = design.oriented(train.row_codes, train.col_codes)
     places = design.places[0][long], design.places[1][short] - np.int32(design.long)
-    pattern = csr_array((np.ones(len(train), np.float32), places), (design.long, design.short))
+    pattern = scipy.sparse.csr_array((np.ones(len(train), np.float32), places), (design.long, design.short))
 
     def features_of(side: int) -> Features:
         own, rng = pattern.T if side else pattern, np.random.default_rng([seed, 2, side])

@@ -15,11 +15,12 @@ from mcbench.reports.records import Report
 from mcbench.reports.schema import from_json
 
 PROBE = '''
-import json, os, signal, sys, time
+import json, os, sys, time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 import threadpoolctl
 
 from mcbench.bench.comparison.contest import Case
@@ -64,7 +65,7 @@ class Probe:
         if self.fault == "exit":
             sys.exit(0)
         if self.fault == "die":
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         while self.seed == 2 and Path(__file__).with_name("hang").exists():
             time.sleep(0.05)
         return Constant(np.nan if self.fault == "nan" else train.values.mean() + self.shift + SHIFT)
@@ -82,7 +83,7 @@ class Root:
         if self.number < 0:
             raise ValueError("negative")
         if self.number == 13:
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         Path(f"worker {os.getpid()} with {threads}").touch()
         return self.number**0.5, float("nan")
 

@@ -1,0 +1,41 @@
+"""What a process loads, which is most of what a short command takes; and a console that lacks most letters."""
+
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SCIPY = {"scipy.linalg", "scipy.sparse", "scipy.special"}
+PLOTTING = {"matplotlib", "seaborn", "jinja2"}
+RARE = {"sklearn", "duckdb", "pooch", "h5py", "joblib"}
+COMMAND = "from mcbench.bench.cli import run; assert run(sys.argv[1:]) == 0"
+
+
+def loaded_by(code, *arguments):
+    command = [sys.executable, "-c", f"import sys; {code}; print(*sys.modules)", *arguments]
+    return set(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split())
+
+
+def test_the_library_loads_its_compiler_at_the_first_name_and_nothing_for_files_or_figures():
+    code = "import mcbench.methods as m; assert 'numpy' not in sys.modules; m.Bayes, m.LocalMax"
+    assert not loaded_by(code) & {*SCIPY, *PLOTTING, *RARE, "pandas", "pyarrow", "hydra"}
+
+
+def test_ranking_with_a_saved_model_loads_nothing_that_it_does_not_use(bench):
+    assert bench("task=fit", "method=offsets", output="model").status == 0
+    assert bench("task=top", "task.model=model", "datasets=[]").status == 0  # compiling would load SciPy
+    loaded = loaded_by(COMMAND, "task=top", "task.model=model", "output=out")
+    assert "numba" in loaded
+    assert not loaded & {*SCIPY, *PLOTTING, *RARE, "pandas"}
+
+
+@pytest.mark.parametrize("task", ["compare", "top"])
+def test_a_console_in_cp1252_stops_no_run(bench, monkeypatch, task):
+    ratings = Path("ratings.csv").read_text().replace("user,item,rating", "用户,товар,ocena ł")
+    Path("оценки.csv").write_text(ratings, encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    done = bench(f"task={task}", "method=offsets", "dataset=file", "dataset.path=оценки.csv")
+    assert done.status == 0, done.err
+    assert b"\\u043e" in console.buffer.getvalue()
