@@ -33,7 +33,8 @@ def tests(session: nox.Session) -> None:
     """Run the tests."""
     install(session, "test")
     session.run("python", "-c", "import mcbench.methods as m; m.warm_up()")  # once, not in every test process
-    session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *session.posargs)
+    options = "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"
+    session.run("pytest", *options, *session.posargs, env={"PYTHONUTF8": "1"})  # as Python 3.15 has it on Windows
 
 
 @nox.session(python=PYTHON)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -93,7 +94,7 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(bench, workspace, arguments,
     assert sorted(path.name for path in workspace.iterdir()) == ["mine", "ratings.csv"]
 
 
-@pytest.mark.parametrize("name", ["a, b (é)=[1]", "${seed} it's \\ 100%", "007"])
+@pytest.mark.parametrize("name", ["a, b (é)=[1]", "${seed} it's 100%" + " \\ x" * (os.name != "nt"), "007"])
 def test_paths_are_taken_as_typed_even_in_a_sweep(bench, workspace, name):
     shutil.copy("ratings.csv", f"{name}.csv")
     done = bench("-m", "method=mean", "seed=0,1", "dataset=file", f"dataset.path={name}.csv", output=name)

@@ -63,6 +63,7 @@ def test_a_killed_worker_is_the_failure_of_its_unit_alone(undrawn_bench, launche
 
 
 @pytest.mark.integration
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_an_interrupt_cancels_submitits_jobs(workspace, fits):
     (workspace / "mine/hang").touch()
     arguments = "-cd mine method=probe seed=2 dataset=file dataset.path=ratings.csv hydra/launcher=submitit_local"

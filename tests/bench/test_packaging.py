@@ -66,7 +66,8 @@ def test_an_install_runs_from_an_empty_folder_beside_hugging_face_datasets(origi
         for command in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m Test"):
             call("git", *command.split(), cwd=clone)
     venv.create(tmp_path / "env", with_pip=True)
-    python, empty = tmp_path / "env/bin/python", tmp_path / "empty"
+    python = tmp_path / ("env/Scripts/python.exe" if sys.platform == "win32" else "env/bin/python")
+    empty = tmp_path / "empty"
     empty.mkdir()
     call(python, "-m", "pip", "install", "--quiet", "datasets")
     call(python, "-m", "pip", "install", "--quiet", wheel if origin == "wheel" else f"git+{clone.as_uri()}")

@@ -1,4 +1,4 @@
-name: regression
+name: checks
 
 on:
   push:
@@ -13,13 +13,21 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  regression:
-    runs-on: ubuntu-latest
-    timeout-minutes: 20
+  nox:
+    name: ${{ matrix.session }} on ${{ matrix.os }}
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        session: [lint, tests]
+        include:
+          - {os: ubuntu-latest, session: regression}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # speed is compared with an earlier revision
+          fetch-depth: 0 # the regression compares speed with an earlier revision
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
@@ -27,4 +35,4 @@ jobs:
           cache: pip
           cache-dependency-path: conf/constraints.txt
       - run: pip install nox
-      - run: nox -s regression
+      - run: nox -s ${{ matrix.session }}
