@@ -20,7 +20,11 @@ LEAST_NOISE = 1e-9
 """A variance, as a share of what the offsets leave. Single precision can hardly resolve less."""
 _USUAL_SHAPE, _SHAPE_SPREAD = 30.0, 1.5
 """The shape of the noise levels' gamma prior is log-normal, with this median and this deviation in the logarithm."""
-_GROUP_SHAPE = 20.0
+_SHAPES = np.geomspace(3, 1e3, 200)
+"""The values that it can take. Under 3, a column could pass for noiseless and have a direction to itself."""
+_FIRST_SHAPE, _GROUP_SHAPE = 10.0, 20.0
+_LEAST_ROW_LEVEL = 0.25
+"""Of a row's own level. With less, a row of extreme values passes for noise, and its blanks get ordinary values."""
 
 
 class SidePrior:
@@ -75,7 +79,7 @@ class Noise:
 
     def __init__(self, chain: Chain) -> None:
         self.chain, self.rng = chain, chain.rng.spawn(1)[0]
-        self.precision, self.shapes, self._turn = 1.0, [_USUAL_SHAPE] * 2, 0
+        self.precision, self.shapes, self._turn = 1.0, [_FIRST_SHAPE] * 2, 0
         self._shared, self._own = np.ones((2, len(chain.x)))
         self._groups = np.log2(chain.design.counts).astype(int)
         chain.weigh(self._own.copy())
@@ -101,17 +105,24 @@ class Noise:
         shape, rate = (_GROUP_SHAPE + np.bincount(groups, part) for part in (halves, squares * own))
         shared[:] = rng.gamma(shape, 1 / rate)[groups]
         squares *= shared
-        self.shapes[side] = self._shape(self.shapes[side], halves, squares)
-        own[:] = rng.gamma(self.shapes[side] + halves, 1 / (self.shapes[side] + squares))
+        least = _LEAST_ROW_LEVEL * (side == chain.design.transposed)
+        own[:] = _gamma_above(least, self.shapes[side] + halves, self.shapes[side] + squares, rng)
+        self.shapes[side] = _shape(own, least, rng)
         chain.weigh(self._shared * self._own * math.sqrt(self.precision))
 
-    def _shape(self, shape: float, halves: Array, squares: Array) -> float:
-        """A Metropolis step with the levels integrated out, of a length that suits either a sharp or a flat density."""
 
-        def density(at: float) -> float:
-            terms = scipy.special.gammaln(at + halves) - (at + halves) * np.log(at + squares)
-            prior = -((math.log(at / _USUAL_SHAPE) / _SHAPE_SPREAD) ** 2) / 2
-            return float(terms.sum()) + len(halves) * (at * math.log(at) - math.lgamma(at)) + prior
+def _shape(levels: Array, least: float, rng: np.random.Generator) -> float:
+    """Draw the shape of a gamma prior of mean 1, cut below `least`, that these levels came from."""
+    each = _SHAPES * (np.log(_SHAPES) + np.mean(np.log(levels) - levels)) - scipy.special.gammaln(_SHAPES)
+    prior = -((np.log(_SHAPES / _USUAL_SHAPE) / _SHAPE_SPREAD) ** 2) / 2
+    density = len(levels) * (each - np.log(scipy.special.gammaincc(_SHAPES, _SHAPES * least))) + prior
+    return float(_SHAPES[np.argmax(density + rng.gumbel(size=len(_SHAPES)))])
 
-        other = shape * math.exp(self.rng.normal() * (1 if self.rng.random() < 0.5 else 5 / math.sqrt(len(halves))))
-        return other if density(other) - density(shape) > -self.rng.exponential() else shape
+
+def _gamma_above(least: float, shapes: Array, rates: Array, rng: np.random.Generator) -> Array:
+    """Gamma variables, given that they are over `least`. A tail too far out to invert lies all but at its start."""
+    drawn = rng.gamma(shapes, 1 / rates)
+    low = np.flatnonzero(drawn < least)
+    tails = scipy.special.gammaincc(shapes[low], rates[low] * least) * rng.random(len(low))
+    drawn[low] = np.where(tails > 0, scipy.special.gammainccinv(shapes[low], tails) / rates[low], least)
+    return drawn

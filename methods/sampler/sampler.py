@@ -108,4 +108,4 @@ def _rank_for(strengths: Array) -> int:
     used = int(np.count_nonzero(strengths > _IN_USE))
     if used >= _NEARLY_ALL * len(strengths):
         return 2 * len(strengths) + 2
-    return used + _SPARE if used and strengths[used - 1] > _GAP * strengths[used] else len(strengths)
+    return used + _SPARE if used and strengths[used - 1] > _GAP * max(strengths[used], 1) else len(strengths)
