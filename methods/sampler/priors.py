@@ -13,6 +13,8 @@ SHAPE, RATE = 0.5, 0.1
 """Of the gamma prior on each direction's precision, for noise of variance 1. The rate lets a dead one come back."""
 _FADE = 10
 """Beyond this rank the rate falls with it, so that more directions do not mean a larger matrix."""
+_MARGIN_RATE = 1.0
+"""For labels the prior has the further factor exp(-this * variance), since separable labels set no limit on margins."""
 _DOUBT = 2.0
 """The prior density of 1 / (1 + phi) is in proportion to this power of it, less 1. Most features do not matter."""
 
@@ -62,6 +64,10 @@ class SidePrior:
         self.shares = np.where(drawn < 1, 1 - drawn, self.shares)
         left = np.maximum(lengths - self.shares @ along**2, 1e-6 * lengths)
         precisions = rng.gamma(SHAPE + len(x) / 2, 1 / (self.rates + left / 2))
+        if chain.design.loss.binary:  # a Metropolis step brings in the rest of the prior
+            before = chain.precisions[self.side, free]
+            worse = _MARGIN_RATE * (1 / precisions - 1 / before)
+            precisions = np.where(worse < rng.exponential(size=len(free)), precisions, before)
         shares, effects = self.shares[:, None], np.zeros((len(along), x.shape[1]), np.float32)
         effects[:, free] = shares * along + np.sqrt(shares / precisions) * rng.standard_normal(along.shape)
         chain.precisions[self.side, free] = precisions

@@ -59,6 +59,8 @@ class Posterior:
     """The offsets, and then the factors."""
     variances: list[Array]
     """See `Variances.sides`."""
+    blur: float
+    """See `Variances.blur`."""
     features: list[Features]
     shares: list[Array]
     """See `SidePrior.shares`."""
@@ -128,11 +130,12 @@ class Run:
         if heat > _TOO_HOT:
             raise Diverged
         sides, spreads = average.sides(), variances.sides()
+        blur = variances.blur(spreads)
         for side, spread, shift in zip(sides, spreads, self.shifts, strict=True):
             side[:-1, 0] += shift
             side *= np.r_[scale, [math.sqrt(scale)] * chain.rank]
             spread *= scale**2, 1, scale * bool(self.noise)
-        return Posterior(sides=sides, variances=spreads, features=self.target.features, shares=shares)
+        return Posterior(sides=sides, variances=spreads, blur=blur, features=self.target.features, shares=shares)
 
     @property
     def _variance(self) -> float:

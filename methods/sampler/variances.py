@@ -17,6 +17,7 @@ _PROBES, _LEAST_PROBES = 2, 10_000
 """Cells that are watched: this many for each row and each column, or this many in all."""
 _OBSERVED = 0.02
 """The weight of a watched cell that was observed. Users ask about the others, which are less certain."""
+_BLURS = np.geomspace(1 / 64, 2, 15)
 _DENSE = 0.02
 """The share of observed cells from which it is worth finding out which of the watched ones are."""
 
@@ -32,7 +33,7 @@ class Variances:
         self._weights = np.ones(size)
         if pattern.nnz > _DENSE * long * short:
             self._weights[pattern[rows, cols] > 0] = _OBSERVED
-        self._mean, self._squares = np.zeros((2, size))
+        self._mean, self._squares, self._chances = np.zeros((3, size))
         self._own, self._leverage, self._log_noise = np.zeros((3, long + short + 2))
 
     def add(self, unseen: list[Array]) -> None:
@@ -42,6 +43,8 @@ class Variances:
         change = entries - self._mean
         self._mean += change / self.count
         self._squares += change * (entries - self._mean)
+        if link := chain.design.loss.link:
+            self._chances += link(entries + chain.design.base)
         squares, spreads = np.square(chain.x), np.square(chain.reach)
         for side, (rows, others) in enumerate((chain.sides, chain.sides[::-1])):
             prior = 1 / np.where(chain.precisions[side] > 0, chain.precisions[side], np.inf)
@@ -52,6 +55,22 @@ class Variances:
             self._leverage[side - 2] += (unseen[side] ** 2 + prior) @ their_spreads
             self._log_noise[rows] -= (logs := np.log(chain.levels[rows]))
             self._log_noise[side - 2] -= logs[chain.rare[side]].mean()
+
+    def blur(self, sides: list[Array]) -> float:
+        """The share of a margin's variance, as `sides` gives it, with which probabilities are the chain's mean ones.
+
+        Where labels are nearly separable, most of the variance is in a margin's size, and leaves its sign in no doubt.
+        """
+        loss, long = self.chain.design.loss, len(sides[0]) - 1
+        if not loss.link:
+            return 1.0
+        rows, cols = sides[0][self._cells[0]], sides[1][self._cells[1] - long]
+        variances = (rows[:, 0] * cols[:, 1] + rows[:, 1] * cols[:, 0]) / loss.link_variance
+        margins, chances = self._mean + self.chain.design.base, self._chances / self.count
+        misses = [
+            self._weights @ (loss.link(margins / np.sqrt(1 + share * variances)) - chances) ** 2 for share in _BLURS
+        ]
+        return float(_BLURS[np.argmin(misses)])
 
     def sides(self) -> list[Array]:
         """For each side, the columns `own`, `leverage`, and its factor in the variance of the noise."""
