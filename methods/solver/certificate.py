@@ -5,7 +5,6 @@ the weighted matrix of g + z. Then theta (g, z) is a dual point for each theta f
 """
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -14,8 +13,12 @@ from ..kernels import arrays, products, workspace
 from ..kernels.arrays import Array
 from ..kernels.workspace import BOX
 from ..objective.problem import Problem
+from .correction import corrected
 from .iterate import Iterate
 from .spectral import Gram
+
+_CORRECTABLE = 2.0
+"""Slopes whose singular value is this many times the penalty are too far from a solution's to be corrected."""
 
 
 class Certificate:
@@ -67,45 +70,57 @@ class Certificate:
         lengths = [np.sqrt(squares[rows]) for rows in point.sides]
         return np.asarray((centres + np.concatenate([side / side.sum() for side in lengths])) / 2)
 
-    def _bounds(self, lift: float, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
-        """On sigma, under the solver's weights with a share `lift` of them moved to those near zero.
+    def _lifted(self, lift: float) -> Array:
+        """The solver's weights, with a share `lift` of them moved to those near zero.
 
         A row of no weight has slopes of zero at a solution, but only in the limit.
         """
         floors = lift * self._needs if self._liftable else self.point.weights
         sides = zip(self.problem.sets, self.point.sides, strict=True)
-        weights = np.concatenate([s.lifted(self.point.weights[rows], floors[rows]) for s, rows in sides])
-        return Gram(self.point, weights).bounds(rng)
+        return np.concatenate([s.lifted(self.point.weights[rows], floors[rows]) for s, rows in sides])
 
     def largest_singular_value(self, rng: np.random.Generator) -> float:
         """An upper bound on sigma within a few per cent, under weights that follow the slopes."""
-        return next(high for low, high in self._bounds(1.0, rng) if high <= 1.05 * low + 1e-50)
+        bounds = Gram(self.point, self._lifted(1.0)).bounds(rng)
+        return next(high for low, high in bounds if high <= 1.05 * low + 1e-50)
 
     def gap(self, objective: float, tol: float, rng: np.random.Generator) -> Gap:
         """Bound the gap well enough to tell whether it meets `tol`."""
-        if self.problem.radius == 0:
-            return Gap(self, objective, iter([(0.0, 0.0)]), tol)
         lift = tol / 2
-        best = Gap(self, objective, self._bounds(lift, rng), tol)
+        best = Gap(self, objective, self._lifted(lift), tol, rng)
         while self._liftable and best.high > tol and best.low > 4 * lift and lift < 1:
             lift = max(3 * lift, math.sqrt(lift * best.low))
-            before, other = best, Gap(self, objective, self._bounds(lift, rng), tol)
+            before, other = best, Gap(self, objective, self._lifted(lift), tol, rng)
             best = other if other.sigma < best.sigma or other.high <= tol else best
             if best.low > 0.9 * before.low and best.sigma > 0.9 * before.sigma:
                 break
         return best
+
+    def corrected(self, gap: Gap, objective: float, tol: float, rng: np.random.Generator) -> Gap:
+        """The better of `gap` and that of a corrected point."""
+        point, problem = self.point, self.problem
+        if gap.sigma >= _CORRECTABLE * point.penalty:
+            return gap
+        nearby = corrected(point, problem, gap.weights, tol * objective, rng)
+        other = Gap(Certificate(nearby, problem), objective, gap.weights, tol, rng)
+        return other if other.high <= tol or other.high < gap.high else gap
 
 
 class Gap:
     """An interval that holds the relative gap of one dual point. `high` is the certified end."""
 
     def __init__(
-        self, certificate: Certificate, objective: float, bounds: Iterator[tuple[float, float]], tol: float
+        self, certificate: Certificate, objective: float, weights: Array, tol: float, rng: np.random.Generator
     ) -> None:
         """Narrow it until it lies under `tol`, or its lower end has come to rest too high for that."""
-        self._certificate, self._objective, self._bounds = certificate, objective, bounds
+        self._certificate, self._objective, self.weights = certificate, objective, weights
+        no_norm = certificate.problem.radius == 0
+        self._bounds = iter([(0.0, 0.0)]) if no_norm else Gram(certificate.point, weights).bounds(rng)
         before = 0.0
-        while self._narrow() and self.high > tol and not 0.7 * tol < self.low < 1.1 * before:
+        while self._narrow() and self.high > tol:
+            # Under `tol`, the lower end may be at rest only because sigma has yet to reach the penalty.
+            if 0.9 * tol < self.low < 1.1 * before and (self.low > tol or self.high < 2 * tol):
+                break
             before = self.low
 
     def _narrow(self) -> bool:

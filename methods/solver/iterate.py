@@ -249,8 +249,12 @@ class Iterate:
 
     def spare(self, share: float = 1e-4) -> int:
         """How many columns have died away, to under a `share` of the strongest. They are left last."""
-        strengths = self.rotate()
-        return int(np.count_nonzero(strengths <= share * strengths.max(initial=1e-3)))
+        return _under(self.rotate(), share)
+
+    def has_spare(self, share: float) -> bool:
+        """Whether `spare` would find any. It turns nothing, so L-BFGS keeps its history."""
+        long, short = self._grams()
+        return _under(np.linalg.eigvalsh((long + short) / 2), share) > 0
 
     def typical_length(self, floor: float = 0.05) -> float:
         """The weighted mean of the rows' squared lengths, or `floor` if that is larger."""
@@ -264,6 +268,10 @@ class Iterate:
         block = self.factors[:, first:]
         block += (rng.random(block.shape, np.float32) - 0.5) * math.sqrt(12 * length / max(self.rank, 1))
         self._memory["remembered"], self._memory["stale"] = 0, True
+
+
+def _under(strengths: Array, share: float) -> int:
+    return int(np.count_nonzero(strengths <= share * strengths.max(initial=1e-3)))
 
 
 def with_slopes(cells: Cells, multipliers: bool) -> Cells:

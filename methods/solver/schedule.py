@@ -4,8 +4,9 @@ import math
 
 from ..objective.problem import Goal
 
-_FIRST_SHARE = 0.01
-"""The first descent goes on until a round gains less than this share of `tol`."""
+_FIRST_SHARE, _EARLY_SHARE = 0.01, 0.05
+"""The first descent goes on until a round gains less than the first share of `tol`. The second will do where the rank
+leaves room and the dual point can be corrected."""
 _TIGHTENING = 0.01, 0.2
 """Each later one asks for a gain that is smaller by a factor in this range."""
 _ROUNDING, _FINEST = 1e-13, 1e-17
@@ -28,10 +29,15 @@ class Schedule:
     Gaps given to it are the lower ends of their intervals.
     """
 
-    def __init__(self, goal: Goal, work_per_pass: int) -> None:
+    def __init__(self, goal: Goal, work_per_pass: int, *, early: bool) -> None:
         self.goal, self.is_small = goal, work_per_pass < _SMALL_WORK
-        self.enough, self.pause_at = goal.tol * _FIRST_SHARE, math.inf
+        self.enough, self.pause_at = goal.tol * (_EARLY_SHARE if early else _FIRST_SHARE), math.inf
         self.restart()
+
+    def postpone(self, last_gain: float) -> bool:
+        """Give up an early certificate, and say whether there is any further to descend."""
+        before, self.enough = self.enough, min(self.enough, self.goal.tol * _FIRST_SHARE)
+        return self.enough < before and self.enough <= last_gain
 
     def restart(self) -> None:
         """Forget the gaps so far, which were those of a smaller rank."""
@@ -47,7 +53,11 @@ class Schedule:
             return self.stalls > 0
         if self.is_small:
             return self.stalls > 1
-        return self.stalls > 0 or gap > _UNEXPLAINED * math.sqrt(self.enough)
+        return self.stalls > 0 or not self.explains(gap)
+
+    def explains(self, gap: float) -> bool:
+        """Whether what the descent has left undone can account for this gap."""
+        return gap <= _UNEXPLAINED * math.sqrt(self.enough)
 
     @property
     def is_stuck(self) -> bool:

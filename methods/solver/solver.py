@@ -13,6 +13,7 @@ from ..support.progress import Progress
 from ..support.threads import ThreadPool
 from .certificate import Certificate, Gap
 from .continuation import come_down
+from .correction import is_correctable
 from .design import Design
 from .iterate import Iterate
 from .rounds import Log, Rounds
@@ -144,14 +145,21 @@ class Solver:
 
     def _certified(self, rounds: Rounds, goal: Goal, log: Log) -> tuple[Solution, Status, float]:
         """Descend, certify, and stop if the gap allows. If not, grow the rank where that is to blame, or descend on."""
-        point, schedule = self.point, Schedule(goal, len(self.design.train) * self.point.x.shape[1])
+        point, correctable = self.point, is_correctable(self.point, rounds.problem)
+        schedule = Schedule(goal, len(self.design.train) * point.x.shape[1], early=correctable)
         while True:
             stationary = rounds.until(schedule.enough, schedule.pause_at)
+            roomy = correctable and point.has_spare(IN_REAL_USE)
+            if not roomy and schedule.postpone(float(point.progress["gain"])):
+                continue
             answer = solution(point, rounds.problem)
             if answer.objective <= rounds.negligible and point.penalty * answer.norm == 0:
                 return answer, Status.OPTIMAL, 0.0
             with log.certifying():
-                gap = Certificate(point, rounds.problem).gap(answer.objective, goal.tol, self.rng)
+                certificate = Certificate(point, rounds.problem)
+                gap = certificate.gap(answer.objective, goal.tol, self.rng)
+                if correctable and gap.high > goal.tol and (schedule.explains(gap.low) or roomy):
+                    gap = certificate.corrected(gap, answer.objective, goal.tol, self.rng)
                 too_narrow = False
                 if stationary and gap.high > goal.tol:
                     schedule.count_miss(gap.low)

@@ -1,7 +1,7 @@
 """Bounds on the largest singular value of diag(r)^-1/2 G diag(c)^-1/2, for the sparse gradient G."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -15,6 +15,8 @@ _CHI_SQUARED_QUANTILE = 0.5823
 
 DENSE_UP_TO = 256
 _MOST_STEPS = 2000
+_WORTH_THREADS = 200_000
+"""The cells from which a product is shared out."""
 
 
 class Gram:
@@ -31,25 +33,41 @@ class Gram:
         self.rights = aligned_zeros((self.parts[0].copies, *self.right.shape), dtype)
         self.rounding = 1 + (64 + math.sqrt(point.design.counts.max())) * float(np.finfo(dtype).eps)
 
-    def times(self, vectors: Array) -> Array:
-        """M vectors / unit, for `LANES` vectors."""
-
-        def gather(blocks: slice) -> None:
+    def _over_blocks(self, product: Callable[..., None], *arrays: Array) -> None:
+        def some(blocks: slice) -> None:
             for cells in self.parts:
-                products.gather(cells, blocks.start, blocks.stop, self.right, self.left)
-
-        def scatter(blocks: slice) -> None:
-            for cells in self.parts:
-                products.scatter(cells, blocks.start, blocks.stop, self.left, self.row_scales, self.rights)
+                product(cells, blocks.start, blocks.stop, *arrays)
 
         blocks = self.parts[0].blocks
-        step = -(-blocks // self.pool.size) if len(self.parts[0].cols) > 200_000 else blocks
+        if len(self.parts[0].cols) > _WORTH_THREADS:
+            self.pool.ranges(some, blocks, -(-blocks // self.pool.size))
+        else:
+            some(slice(0, blocks))
+
+    def _gather(self, vectors: Array) -> None:
         np.multiply(vectors, self.col_scales, out=self.right, casting="same_kind")
         self.left.fill(0)
-        self.pool.ranges(gather, blocks, step)
+        self._over_blocks(products.gather, self.right, self.left)
+
+    def images(self, vectors: Array) -> Array:
+        """H vectors, for `LANES` vectors."""
+        self._gather(vectors)
+        return np.asarray(self.left * np.sqrt(self.row_scales * self.unit)[:, None])
+
+    def times(self, vectors: Array) -> Array:
+        """M vectors / unit, for `LANES` vectors."""
+        self._gather(vectors)
         self.rights.fill(0)
-        self.pool.ranges(scatter, blocks, step)
+        self._over_blocks(products.scatter, self.left, self.row_scales, self.rights)
         return np.asarray(self.rights.sum(axis=0) * self.col_scales)
+
+    def filtered(self, vectors: Array, edge: float, degree: int) -> Array:
+        """A Chebyshev polynomial of M times `LANES` vectors. It favours the singular values above `edge`."""
+        scale = 2 * self.unit / edge**2
+        before, vectors = vectors, scale * self.times(vectors) - vectors
+        for _ in range(degree - 1):
+            before, vectors = vectors, 2 * (scale * self.times(vectors) - vectors) - before
+        return vectors
 
     def bounds(self, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
         """Ever closer lower and upper bounds on the singular value."""
