@@ -141,7 +141,7 @@ def _certainty(comparison: Comparison) -> str:
     }[comparison.basis]
     if comparison.basis in ("overlapping", "independent") and count < ENOUGH_SPLITS:
         text += " So few can show only very large differences."
-    if comparison.basis != "none" and len(comparison.differences) > 1:
+    if comparison.basis != "none" and comparison.tested > 1:
         text += f" Tests are corrected for {comparison.family}."
     return text
 

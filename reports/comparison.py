@@ -2,24 +2,37 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .entry import Entry, mean
 from .markup import listing, plural
 from .metrics import RANKING_METRICS, sign
 from .names import for_readers
 from .records import BASELINES, DataSummary, Report, Result
-from .statistics import ALPHA, Estimate, holm, leave_one_out, over_rows, over_splits
+from .statistics import (
+    ALPHA,
+    Estimate,
+    Estimates,
+    Floats,
+    each_over_rows,
+    each_over_splits,
+    holm,
+    leave_one_out,
+    over_splits,
+)
 
 Basis = Literal["overlapping", "independent", "rows", "none"]
 
 # A corrected t test on three degrees of freedom or fewer can fail to tell any method from a constant.
 ENOUGH_SPLITS = 5
+
+MOST_PAIRS = 500
+"""A report lists no more pairs than this for one data set."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +66,8 @@ class Comparison:
 
     Only those with a score on all of `seeds` are `ranked`, best first: means over different splits do not compare.
     `listed` holds every method, in the order of the run. `focal` holds the ranked settings of the focal method, and
-    `differences` the pairs that were tested, the better method first: those with a focal entry, or else all.
+    `differences` the pairs that were `tested`, the better method first: those with a focal entry, or else all. Of more
+    than `MOST_PAIRS` it holds only those with the reference.
     """
 
     name: str
@@ -67,6 +81,7 @@ class Comparison:
     focal: tuple[Entry, ...]
     scores: dict[str, Estimate]
     differences: dict[tuple[str, str], Difference]
+    tested: int
 
     @property
     def unranked(self) -> tuple[Entry, ...]:
@@ -117,10 +132,11 @@ class Comparison:
     @property
     def family(self) -> str:
         """The pairs over which the tests are corrected, in words."""
-        pairs = plural(len(self.differences), "pair")
+        pairs = plural(self.tested, "pair")
         if not self.focal:
             return f"all {pairs} of methods"
-        others = [entry.label for entry in self.listed if entry.label in self.scores and entry not in self.focal]
+        bystanders = self.scores.keys() - {entry.label for entry in self.focal}
+        others = [entry.label for entry in self.listed if entry.label in bystanders]
         rivals = [*["its other settings"] * (len(self.focal) > 1), *others]
         return f"the focal method's {pairs} only: those with {listing(rivals, len(rivals))}"
 
@@ -169,25 +185,22 @@ def _compare(name: str, data: DataSummary, runs: dict[str, list[Result]], focal_
     results = [result for found in scored.values() for result in found]
     basis = _basis(data, metric, results)
     overlap = mean([r.n_test / max(r.n_train, 1) for r in results]) if data.resampling == "overlapping" else 0.0
-    replicates = {
-        label: leave_one_out([result.blocks for result in found if result.blocks], metric)
-        for label, found in scored.items()
-        if basis == "rows"
-    }
+    by_seed = np.array([values[label] for label in scored]).reshape(len(scored), len(seeds))
+    blocks = [[result.blocks for result in found if result.blocks] for found in scored.values()]
+    replicates = np.array([leave_one_out(fits, metric).mean(axis=0) if basis == "rows" else [] for fits in blocks])
 
-    def estimate(weights: dict[str, int]) -> Estimate:
-        scores = np.sum([weight * values[label] for label, weight in weights.items()], axis=0)
+    def estimates(combined: Callable[[Floats], Floats]) -> Estimates:
         if basis == "rows":
-            return over_rows(scores, np.sum([weight * replicates[label] for label, weight in weights.items()], axis=0))
-        return Estimate(value=float(scores.mean())) if basis == "none" else over_splits(scores, overlap)
+            return each_over_rows(combined(by_seed), combined(replicates))
+        found = each_over_splits(combined(by_seed), overlap)
+        return replace(found, errors=found.errors * np.nan, df=0) if basis == "none" else found
 
-    # A focal method is named beforehand, so its own pairs are the family. The best method is picked after seeing the
-    # scores, so without a focal one the family is every pair, not only the pairs with the best.
-    called = _called(focal_name, listed)
+    called = set(_called(focal_name, listed))
     focal = {entry.label: entry for entry in ranked if entry.label in called}
-    pairs = [(a, b) for a, b in combinations(scored, 2) if not focal or a in focal or b in focal]
-    gaps = {(a, b): estimate({a: -sign(metric), b: sign(metric)}) for a, b in pairs}
-    adjusted = holm([gap.p_value for gap in gaps.values()])
+    means = estimates(lambda rows: rows) if scored else Estimates(values=np.empty(0), errors=np.empty(0), df=0)
+    differences, tested = _differences(
+        list(scored), focal, lambda better, worse: estimates(lambda rows: sign(metric) * (rows[worse] - rows[better]))
+    )
     return Comparison(
         name=name,
         data=data,
@@ -198,12 +211,40 @@ def _compare(name: str, data: DataSummary, runs: dict[str, list[Result]], focal_
         listed=tuple(listed),
         ranked=tuple(ranked),
         focal=tuple(focal.values()),
-        scores={label: estimate({label: 1}) for label in scored},
-        differences={
-            (a, b): Difference(method=b, against=a, estimate=gap, p_value=p_value)
-            for ((a, b), gap), p_value in zip(gaps.items(), adjusted, strict=True)
-        },
+        scores={label: means[position] for position, label in enumerate(scored)},
+        differences=differences,
+        tested=tested,
     )
+
+
+def _differences(
+    labels: Sequence[str], focal: Collection[str], gaps: Callable[[int, NDArray[np.intp]], Estimates]
+) -> tuple[dict[tuple[str, str], Difference], int]:
+    """The `differences` of a comparison, and how many pairs were tested. `gaps` takes positions in the ranking.
+
+    A focal method is named beforehand, so its own pairs are the family. The best method is picked after seeing the
+    scores, so without a focal one the family is every pair, not only the pairs with the best.
+    """
+    if len(labels) < 2:
+        return {}, 0
+    named = np.array([not focal or label in focal for label in labels])
+    reference = int(named.argmax())
+
+    def worse_than(better: int) -> NDArray[np.intp]:
+        return better + 1 + np.flatnonzero(named[better + 1 :] | named[better])
+
+    raw = [gaps(better, worse_than(better)).p_values for better in range(len(labels))]
+    starts, adjusted = np.cumsum([0, *map(len, raw)]), holm(np.concatenate(raw))
+    kept, differences = len(adjusted) <= MOST_PAIRS, {}
+    for better in range(len(labels) if kept else reference + 1):
+        worse = worse_than(better)
+        found = gaps(better, worse)
+        for at in np.flatnonzero((worse == reference) | (kept or better == reference)).tolist():
+            against, method, p_value = labels[better], labels[worse[at]], float(adjusted[starts[better] + at])
+            differences[against, method] = Difference(
+                method=method, against=against, estimate=found[at], p_value=p_value
+            )
+    return differences, len(adjusted)
 
 
 def _called(name: str, entries: list[Entry]) -> list[str]:

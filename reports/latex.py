@@ -66,6 +66,7 @@ def _ems(char: str) -> float:
     return _EMS.get(char, 0.79 if char.isascii() or char == "±" else 1.05) if _has_glyph(char) else 6.0
 
 
+@cache
 def _char(char: str) -> str:
     # pdfLaTeX stops at a character that it has no font for; XeLaTeX and LuaLaTeX do not.
     fallback = rf"\ifdefined\Umathchar {char}\else(U+{ord(char):04X})\fi{{}}"

@@ -25,7 +25,8 @@ def number(value: float, digits: int = 4, *, like: float = 0.0) -> str:
 
 def one_line(text: str) -> str:
     """Text without line breaks or control characters, which tables and SVG cannot hold."""
-    return "".join(char if char.isprintable() else "?" for char in " ".join(text.split()))
+    line = " ".join(text.split())
+    return line if line.isprintable() else "".join(char if char.isprintable() else "?" for char in line)
 
 
 def fixed(value: float, decimals: int) -> str:

@@ -17,9 +17,26 @@ from ..studies import Dot, DotPanel, DotPlot, LinePlot, Panel, Series
 _MOST_STRETCH, _MOST_ERROR = 4, 3
 
 
+MOST_DRAWN = 30
+"""No figure can tell more methods apart."""
+
+
+def _drawn(comparison: Comparison) -> list[Entry]:
+    """The best methods, with the reference and the stronger baseline wherever they rank."""
+    always = (comparison.reference, comparison.baseline) if comparison.ranked else ()
+    return [e for at, e in enumerate(comparison.ranked) if at < MOST_DRAWN or any(e is kept for kept in always)]
+
+
+def _cut(comparison: Comparison) -> str:
+    """What a caption adds if `_drawn` has left methods out."""
+    return f" Of {len(comparison.ranked):,} methods, the best {MOST_DRAWN} are drawn." * (
+        len(_drawn(comparison)) < len(comparison.ranked)
+    )
+
+
 def in_view(comparison: Comparison) -> list[Entry]:
-    """The ranked methods, without those that are so far behind that they would squash the others together."""
-    shown, scores = list(comparison.ranked), comparison.scores
+    """The methods to draw, without those that are so far behind that they would squash the others together."""
+    shown, scores = _drawn(comparison), comparison.scores
     while len(shown) > 2 and shown[-1] is not comparison.reference:
         best, rest, last = (scores[shown[at].label].value for at in (0, -2, -1))
         margins = [
@@ -39,7 +56,7 @@ def _test_label(comparison: Comparison) -> str:
 
 def scores_plot(comparison: Comparison) -> DotPlot:
     """Each method's score, and its paired difference from the focal or the best one."""
-    baseline, panels = comparison.baseline, []
+    baseline, drawn, panels = comparison.baseline, _drawn(comparison), []
     # A method that ties with one in view stretches nothing.
     ends = [comparison.scores[entry.label].value for entry in in_view(comparison)] or [0.0]
     shown = {name for name, s in comparison.scores.items() if abs(s.value - ends[0]) <= 1.2 * abs(ends[-1] - ends[0])}
@@ -49,16 +66,17 @@ def scores_plot(comparison: Comparison) -> DotPlot:
         return Dot(label=entry.label, method=entry.method, value=estimate.value, margin=estimate.margin, off_scale=off)
 
     level = comparison.scores[baseline.label].value if baseline and baseline.label in shown else math.nan
-    if scores := tuple(dot(entry, comparison.scores[entry.label]) for entry in comparison.ranked):
+    if scores := tuple(dot(entry, comparison.scores[entry.label]) for entry in drawn):
         panels.append(DotPanel(title="Scores", x_label=_test_label(comparison), dots=scores, reference=level))
-    if gaps := tuple(dot(entry, comparison.behind(entry).estimate) for entry in comparison.rivals):
+    if gaps := tuple(dot(e, comparison.behind(e).estimate) for e in drawn if e is not comparison.reference):
         title = f"Behind {comparison.reference.label}"
         x_label = f"paired difference in {metric_name(comparison.metric)}"
         panels.append(DotPanel(title=title, x_label=x_label, dots=gaps, reference=0.0))
     notes = [
         "Bars are 95% intervals." * (comparison.basis != "none"),
         f"The dashed line among the scores is the {baseline.label} baseline." if baseline and level > 0 else "",
-        "An arrow marks a value that is off the scale." * (len(shown) < len(scores)),
+        "An arrow marks a value that is off the scale." * any(dot.off_scale for dot in scores),
+        _cut(comparison).strip(),
     ]
     return DotPlot(title="Methods against the baselines", panels=tuple(panels), caption=" ".join(filter(None, notes)))
 
@@ -79,14 +97,16 @@ def time_plot(comparison: Comparison) -> LinePlot:
     frontier = Series(
         label="best within this time", x=tuple(x for x, _ in steps), y=tuple(y for _, y in steps), style="faint"
     )
-    far = [f"{e.label} ({number(comparison.scores[e.label].value)})" for e in comparison.ranked[len(shown) :]]
+    far = [f"{e.label} ({number(comparison.scores[e.label].value)})" for e in _drawn(comparison)[len(shown) :]]
     return LinePlot(
         title="Accuracy against time",
         x_label="seconds to fit",
         y_label=_test_label(comparison),
         panels=(Panel(series=(*points, frontier)),) if len(points) > 1 else (),
         log_x=True,
-        caption="Fit time includes tuning and excludes compilation." + f" Off the scale: {listing(far)}." * bool(far),
+        caption="Fit time includes tuning and excludes compilation."
+        + f" Off the scale: {listing(far)}." * bool(far)
+        + _cut(comparison),
     )
 
 
@@ -109,7 +129,7 @@ def calibration_plot(comparison: Comparison) -> LinePlot:
         y_label="share of positive labels",
         panels=(Panel(series=(*series, diagonal)),) if series else (),
         caption="Test entries in ten bins of predicted probability, pooled over the seeds. Open points have fewer "
-        "than 30 entries.",
+        f"than 30 entries.{_cut(comparison)}",
     )
 
 
@@ -152,14 +172,14 @@ def frequency_plot(comparison: Comparison) -> LinePlot:
         y_label=f"test {metric_name(metric)}" + (f" minus that of {subtracted.label}" if subtracted else ""),
         panels=tuple(_frequency_panels(entries, metric, subtracted)),
         caption=f"{'Lower' if sign(metric) > 0 else 'Higher'} is better. Test entries are pooled over the seeds, and "
-        "these differences are not tested. Open points have fewer than 100 entries.",
+        f"these differences are not tested. Open points have fewer than 100 entries.{_cut(comparison)}",
     )
 
 
 def coverage_plot(comparison: Comparison) -> LinePlot:
     """How often the prediction intervals hold the test value, by the frequency of its row and of its column."""
     panels = []
-    for panel in _frequency_panels(list(comparison.entries), INTERVAL_METRICS[0]):
+    for panel in _frequency_panels([*_drawn(comparison), *comparison.unranked], INTERVAL_METRICS[0]):
         ends = 0, len(panel.x_names) - 1
         level = Series(label="nominal level", x=ends, y=(INTERVAL_LEVEL, INTERVAL_LEVEL), style="reference")
         panels.append(replace(panel, series=(*panel.series, level)))
@@ -167,5 +187,5 @@ def coverage_plot(comparison: Comparison) -> LinePlot:
         title="Interval coverage by row and column frequency",
         y_label=f"share inside their {INTERVAL_LEVEL:.0%} interval",
         panels=tuple(panels),
-        caption="Test entries are pooled over the seeds. Open points have fewer than 100 entries.",
+        caption=f"Test entries are pooled over the seeds. Open points have fewer than 100 entries.{_cut(comparison)}",
     )

@@ -1,6 +1,7 @@
 """One colour and marker for each method, the same in every figure of a report."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -67,19 +68,24 @@ def method_looks(named: Iterable[tuple[str, str]]) -> dict[str, Look]:
     for label, method in sorted(pairs, key=lambda pair: pair[0] != pair[1]):
         if method in METHOD_LOOKS and METHOD_LOOKS[method] not in looks.values():
             looks[label] = METHOD_LOOKS[method]
+    used = Counter(looks.values())
     for label, _ in pairs:
         if label not in looks:
-            looks[label] = _unlike(list(looks.values()))
+            looks[label] = _unlike(used)
+            used[looks[label]] += 1
     return METHOD_LOOKS | {method: looks[label] for label, method in reversed(pairs)} | looks
 
 
-def _unlike(used: list[Look]) -> Look:
-    colours, markers = [look.colour for look in used], [look.marker for look in used]
+def _unlike(used: Counter[Look]) -> Look:
+    colours, markers = Counter[str](), Counter[str]()
+    for look, count in used.items():
+        colours[look.colour] += count
+        markers[look.marker] += count
 
     def crowding(colour: str) -> tuple[int, float]:
         distances = (math.dist(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:])) for other in colours)
         # Beyond this distance two colours are plainly different, and the palette's order decides.
-        return colours.count(colour), -min([110.0, *distances])
+        return colours[colour], -min([110.0, *distances])
 
     colour = min(_COLOURS, key=crowding)
-    return Look(colour, min(MARKERS, key=lambda marker: (Look(colour, marker) in used, markers.count(marker))))
+    return Look(colour, min(MARKERS, key=lambda marker: (Look(colour, marker) in used, markers[marker])))

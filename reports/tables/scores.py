@@ -52,7 +52,7 @@ def leaderboard(chapter: Chapter) -> Table:
     rows = [(point, entry) for point in chapter.points for entry in point.entries]
     estimates = [point.scores.get(entry.label) or _bare(point, entry) for point, entry in rows]
     scores, margins = with_margins(metric_name(first.metric), estimates)
-    pairs = [point.behind(entry) if any(entry is rival for rival in point.rivals) else None for point, entry in rows]
+    pairs = [point.behind(e) if e.label in point.scores and e is not point.reference else None for point, e in rows]
     reference = "the focal method" if first.focal else "the best"
     note = (
         f"Worse by is the paired difference from {reference}, and ± gives 95% intervals. A verdict weighs that "
@@ -78,7 +78,7 @@ def _bare(point: Comparison, entry: Entry) -> Estimate:
 
 
 def pairs_table(point: Comparison) -> Table:
-    """Every pair that was tested, if the leaderboard does not show them all."""
+    """Every pair that was tested, if the leaderboard does not show them all and they are not too many."""
     pairs = list(point.differences.values()) if len(point.differences) > len(point.rivals) else []
     decimals = decimals_for(score.value for score in point.scores.values())
     return table_of(

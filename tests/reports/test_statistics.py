@@ -1,10 +1,12 @@
 """Intervals and tests, against SciPy and by simulating how often they are wrong."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
 from mcbench.reports.comparison import compare
+from mcbench.reports.figures.accuracy import scores_plot
 from mcbench.reports.records import Blocks, DataSummary, Report, Result
 from mcbench.reports.statistics import holm, leave_one_out, over_rows, over_splits
 from scipy import stats
@@ -122,3 +124,23 @@ def test_a_difference_is_clear_at_five_percent(p_value, clear):
     ]
     (difference,) = compare(Report(datasets=[data], results=results))[0].differences.values()
     assert difference.clear == clear
+
+
+@pytest.mark.parametrize(("focal", "tested"), [("", 40 * 39 // 2), ("20", 39)])
+def test_of_many_pairs_few_are_listed_or_drawn_and_all_are_corrected_for(focal, tested, monkeypatch):
+    monkeypatch.setattr("mcbench.reports.comparison.MOST_PAIRS", 10)
+    scores = np.random.default_rng(0).normal(1, 0.01, size=(40, 6)) + np.linspace(0, 0.2, 40)[:, None]
+    data = DataSummary(name="d", n_rows=1, n_cols=1, n_observations=1, resampling="independent")
+    results = [
+        Result(dataset="d", method=str(method), seed=seed, status="finished", metrics={"rmse": score})
+        for (method, seed), score in np.ndenumerate(scores)
+    ]
+    (found,) = compare(Report(datasets=[data], results=results, focal=focal))
+    pairs = np.array([pair for pair in combinations(range(40), 2) if not focal or int(focal) in pair])
+    corrected = holm(stats.ttest_rel(scores[pairs[:, 0]], scores[pairs[:, 1]], axis=1).pvalue)
+    expected = dict(zip(map(frozenset, pairs.astype(str).tolist()), corrected, strict=True))
+    assert (found.tested, len(found.differences)) == (tested, 39)
+    for rival in found.rivals:
+        assert found.behind(rival).p_value == pytest.approx(expected[frozenset((rival.label, found.reference.label))])
+    plot = scores_plot(found)
+    assert (len(plot.panels[0].dots), "Of 40 methods, the best 30" in plot.caption) == (30, True)
