@@ -4,8 +4,14 @@ import io
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from mcbench.bench.cli import run
+from mcbench.bench.execution.store import Store
+from mcbench.bench.studies.speed import waits_top
+from mcbench.bench.studies.speed.race import Conditions
+from mcbench.datasets.synthetic import Synthetic
 
 SCIPY = {"scipy.linalg", "scipy.sparse", "scipy.special"}
 PLOTTING = {"matplotlib", "seaborn", "jinja2"}
@@ -39,3 +45,14 @@ def test_a_console_in_cp1252_stops_no_run(bench, monkeypatch, task):
     done = bench(f"task={task}", "method=offsets", "dataset=file", "dataset.path=оценки.csv")
     assert done.status == 0, done.err
     assert b"\\u043e" in console.buffer.getvalue()
+
+
+def test_the_speed_study_times_a_process_that_ranks(tmp_path, monkeypatch):
+    def in_this_process(command, **_):
+        statuses.extend([run(command[3:])] if command[1:3] == ["-m", "bench"] else [])
+
+    statuses = []
+    monkeypatch.setattr(waits_top, "subprocess", SimpleNamespace(run=in_this_process))
+    monkeypatch.setattr(waits_top, "load", lambda _: Synthetic(rows=30, cols=20, size=400).read().observations)
+    found = waits_top.top(Conditions(store=Store(tmp_path), threads=1, repeats=1), dataset="")
+    assert (statuses, found.measurements[1].target) == ([0, 0], "at most 3")

@@ -11,7 +11,7 @@ from ....reports.studies import Study
 from ...config.components import require_known
 from ...execution.context import Context
 from ...execution.units import Failure
-from . import accuracy, convergence, costs, sampling, waits
+from . import accuracy, convergence, costs, sampling, waits, waits_top
 from .convergence import trace
 from .race import Conditions
 from .results import RaceResult, report
@@ -33,6 +33,7 @@ RACES: dict[str, Callable[[Conditions], RaceResult]] = {
     "onebit-100k": partial(costs.one_bit, dataset="ml100k", seconds=2),
     "onebit-1m": partial(costs.one_bit, dataset="ml1m", seconds=None),
     "netflix": costs.netflix,
+    "top-1m": partial(waits_top.top, dataset="ml1m"),
     "tall-table": partial(waits.tall_table, methods=("localmax", "adaptive")),
     "tuning-1m": partial(waits.tuning, dataset="ml1m", methods=("adaptive", "smoothed"), at_most=6),
     "tuning-10m": partial(waits.tuning, dataset="ml10m", methods=("adaptive", "smoothed")),
