@@ -13,17 +13,20 @@ from typing import Any
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
+from ...datasets.advice import requoted, setting
 from ...methods.support.errors import InputError
 from ..config.components import require_known
 from .composer import Composer
 
 GROUPS = ("method", "dataset", "experiment", "task")
 MOST_POINTS = 10_000
-"""Of a sweep. Hydra takes a tenth of a second to compose each."""
+"""Of a sweep."""
+_NAMES = ("dataset.ignore", "dataset.missing", "dataset.words")
+"""Lists of the user's own words, which are taken without the quotes that the grammar wants around most of them."""
 _SECTIONS = ("method", "dataset", "task", "studies", "hydra")
 _PATH = re.compile(r"output|store|.*\.(path|model|pairs|file|folder)|.*_(path|file)")
 _TEXT = re.compile(
-    r"title|focal|(method|dataset)\.label|task\.rows|(dataset|task)\.(row|col|value|time|time_format|sheet|separator|decimal|name|url)"
+    r"title|focal|(method|dataset)\.label|task\.rows|(dataset|task)\.(row|col|value|time|time_format|sheet|separator|decimal|name|url|variable)"
 )
 
 
@@ -139,7 +142,11 @@ def _alternatives(key: str, value: str, composer: Composer, multirun: bool) -> l
     try:
         override = composer.parser.parse_override(prefix + argument)
     except HydraException:
-        raise InputError(f"cannot read {argument!r}; put text in quotes, as in \"{key}='some text'\"") from None
+        if (quoted := requoted(value)) == value:
+            raise InputError(f"cannot read {argument!r}") from None
+        if key in _NAMES:
+            return _alternatives(key, quoted, composer, multirun)
+        raise InputError(f"cannot read {argument!r}; if that is text, write {setting(key, quoted)}") from None
     if (is_sweep := override.is_sweep_override()) and not multirun:
         raise InputError(f"{argument} has several values: add --multirun to sweep them, or write a list as [a,b]")
     if override.is_interval_sweep():

@@ -75,6 +75,7 @@ class Plan:
                     raise
                 self._skip(f"data set {source.name}", str(error))
                 return None
+            dataset.require_two_classes()
             if isinstance(dataset.splitter, KFold):
                 dataset.splitter.require_enough(dataset.observations)
             self._data[source] = Data.of(source, dataset, ranking=settings.ranking)

@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -198,3 +199,16 @@ def test_compile_time_is_kept_out_of_fit_time(bench):
 def test_a_plug_in_cannot_hide_behind_a_built_in_name(bench, workspace):
     (workspace / "mine/method/probe.yaml").rename(workspace / "mine/method/trace.yaml")
     assert "built-in method" in bench("method=trace").err
+
+
+def test_names_in_a_list_need_no_quotes_and_other_advice_on_quotes_works_when_pasted(bench, capsys):
+    assert run(["dataset=file", "dataset.ignore=[Size (B),Cost (USD)]", "--cfg", "job"]) == 0
+    assert yaml.safe_load(capsys.readouterr().out)["dataset"]["ignore"] == ["Size (B)", "Cost (USD)"]
+    advice = bench("method=probe", "method.fault=it's (odd)").err.partition("write ")[2]
+    assert bench("method=probe", *shlex.split(advice)).report.results[-1].settings["fault"] == "it's (odd)"
+
+
+def test_data_of_one_value_gets_one_refusal(bench, workspace, fits):
+    (workspace / "ratings.csv").write_text("user,item,rating\n" + "".join(f"u{n // 7},i{n % 7},1\n" for n in range(70)))
+    done = bench("methods=[probe,onebit_max]")
+    assert (done.status, fits(), done.err.count("\n")) == (2, [], 1)
