@@ -3,6 +3,7 @@
 Each takes a `method`, whose parameters are searched as `method__penalty`, `method__rank` and so on.
 """
 
+from contextlib import AbstractContextManager
 from dataclasses import fields, replace
 from typing import Any, ClassVar, Self
 
@@ -19,6 +20,7 @@ from .model.fit import Fit
 from .model.matching import require_same_scale
 from .objective.losses import LOSSES
 from .support.errors import InputError
+from .support.threads import thread_limit
 
 _NESTED = "method__"
 
@@ -50,6 +52,10 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
             self.method = replace(self._method, **{name.removeprefix(_NESTED): v for name, v in params.items()})
         return self
 
+    def _threads(self) -> AbstractContextManager[None]:
+        """Arranging the observations keeps to the method's threads too."""
+        return thread_limit(getattr(self._method, "threads", None))
+
     def _fitted(self) -> Fit:
         check_is_fitted(self)
         return self.fit_
@@ -73,7 +79,8 @@ class CompletionRegressor(RegressorMixin, _Adapter):  # type: ignore[misc]
         """Fit the method to the pairs and their values."""
         if self._method.binary:
             raise InputError(f"the {self._method.loss} loss is for labels: use CompletionClassifier")
-        self.fit_ = self._method.fit(Observations(*self._pairs(X, reset=True), column_or_1d(y, warn=True)))
+        with self._threads():
+            self.fit_ = self._method.fit(Observations(*self._pairs(X, reset=True), column_or_1d(y, warn=True)))
         return self
 
     def predict(self, X: Any) -> Array:
@@ -95,7 +102,8 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
         classes, labels = np.unique(column_or_1d(y, warn=True), return_inverse=True)
         if len(classes) != 2 or (classes != classes).any():
             raise InputError(f"y must have two classes and no NaN, but has {len(classes)}: {classes[:5].tolist()}")
-        self.fit_, self.classes_ = self._method.fit(Observations(*self._pairs(X, reset=True), labels)), classes
+        with self._threads():
+            self.fit_, self.classes_ = self._method.fit(Observations(*self._pairs(X, reset=True), labels)), classes
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -127,7 +135,8 @@ class CompletionImputer(OneToOneFeatureMixin, TransformerMixin, _Adapter):  # ty
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the method to the matrix. `y` is not used."""
-        self.fit_ = replace(self._method.fit(Observations.from_matrix(self._matrix(X, reset=True))), seen=None)
+        with self._threads():
+            self.fit_ = replace(self._method.fit(Observations.from_matrix(self._matrix(X, reset=True))), seen=None)
         return self
 
     def transform(self, X: Any) -> Array:

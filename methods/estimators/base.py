@@ -2,7 +2,10 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Annotated, Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
@@ -22,8 +25,9 @@ from ..solver.solver import Outcome
 from ..support.checks import Checked, Count, Positive, Seed, interval
 from ..support.errors import InputError
 from ..support.progress import Monitor, Trial
+from ..support.threads import serial_blas, thread_limit
 from ..tuning.errors import NO_ERRORS, Errors
-from ..tuning.folds import HOLDOUT, folds
+from ..tuning.folds import HOLDOUT, folds, pools
 
 Tolerance = Annotated[float, interval(0, 1)]
 
@@ -78,6 +82,12 @@ class LossMethod(Checked):
         """Whether it is fitted to two-class labels."""
         return LOSSES[self.loss].binary
 
+    @contextmanager
+    def on_its_threads(self) -> Iterator[None]:
+        """Hold all the work in a block to `threads`, none of which is BLAS's."""
+        with serial_blas(), thread_limit(self.threads):
+            yield
+
     def _describe(self, train: Observations, units: Units, **resolved: Any) -> dict[str, Any]:
         """The fields of a `Fit` that do not depend on the solution."""
         values = {field.name: getattr(self, field.name) for field in fields(self)} | resolved
@@ -124,12 +134,15 @@ class ScaledMethod(LossMethod):
         """Whether the choice is open, and standardised columns predict held-out cells better."""
         if not (scales := self.unlike_columns(train)):
             return False
-        errors, loss = [NO_ERRORS, NO_ERRORS], LOSSES[self.loss]
-        for part, held in folds(train, HOLDOUT, self.seed):
-            for way in (False, True):
-                predictions = replace(self, standardize=way).fit(part).predict_at(held.row_codes, held.col_codes)
-                errors[way] += Errors.of(loss, predictions, held, scales)
-        return errors[True].beats(errors[False], loss)
+        parts, loss = folds(train, HOLDOUT, self.seed), LOSSES[self.loss]
+        across, [within, *_] = pools(parts, self.threads)
+
+        def errors(standardize: bool, fold: tuple[Observations, Observations]) -> Errors:
+            (part, held), method = fold, replace(self, standardize=standardize, threads=within.size)
+            return Errors.of(loss, method.fit(part).predict_at(held.row_codes, held.col_codes), held, scales)
+
+        raw, standardized = (sum(across.map(partial(errors, way), parts), NO_ERRORS) for way in (False, True))
+        return standardized.beats(raw, loss)
 
 
 @dataclass(frozen=True, kw_only=True)

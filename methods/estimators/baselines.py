@@ -15,7 +15,7 @@ from ..solver.design import Design, Units
 from ..solver.effects import Effects, backfitted
 from ..solver.solver import Solver
 from ..support.progress import Monitor
-from ..support.threads import ThreadPool, serial_blas
+from ..support.threads import ThreadPool, thread_limit
 from .base import LossMethod, SolvedMethod, Tolerance
 from .docstrings import documented
 
@@ -38,7 +38,8 @@ class Mean(LossMethod):
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         """Fit observations, a matrix or a frame. `monitor` gets each `Progress`."""
-        train, loss = as_observations(train), LOSSES[self.loss]
+        with thread_limit(self.threads):
+            train, loss = as_observations(train), LOSSES[self.loss]
         units = Units.of(train, loss, True, self.noise)
         rows, cols = train.shape
         return Fit(
@@ -75,10 +76,9 @@ class Offsets(SolvedMethod):
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         """Fit observations, a matrix or a frame. `monitor` gets each `Progress`."""
-        train = as_observations(train)
-        if self.standardizing_wins(train):
-            return replace(self, standardize=True).fit(train, monitor=monitor)
-        with serial_blas():
+        with self.on_its_threads():
+            if self.standardizing_wins(train := as_observations(train)):
+                return replace(self, standardize=True).fit(train, monitor=monitor)
             design = Design.of(
                 train, LOSSES[self.loss], centred=True, noise=self.noise, standardize=bool(self.standardize)
             )

@@ -4,15 +4,19 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ..data.columns import ColumnScales
 from ..data.inputs import as_observations
 from ..data.observations import Observations
 from ..model.fit import Fit
+from ..model.standard_form import standard_form
 from ..solver.continuation import EXACT, oversampling
 from ..solver.effects import Effects
+from ..solver.singular import singular_turns
 from ..support.checks import Count
 from ..support.progress import Monitor
-from ..support.threads import ThreadPool, serial_blas
+from ..support.threads import ThreadPool
 from .docstrings import documented
 from .norms import SmoothedTraceNorm
 
@@ -58,27 +62,38 @@ class RankConstrained(SmoothedTraceNorm):
         self, train: Any, *, validation: Any = None, start: Fit | None = None, monitor: Monitor | None = None
     ) -> Fit:
         """As for every norm, but an exact fit needs no tuning, for which a scarce sample could spare nothing."""
-        train = as_observations(train)
-        may_be_exact = self.loss == "squared" and (self.penalty, self.radius, self.gamma) == (None, None, math.inf)
-        if may_be_exact and self.rank and (exact := self._exact_fit(train, monitor)):
-            return exact
-        fit = super().fit(train, validation=validation, start=start, monitor=monitor)
-        if may_be_exact and not self.rank:
-            found = replace(self, rank=fit.params["rank"], standardize=fit.params["standardize"])
-            return replace(found._exact_fit(train, monitor) or fit, trials=fit.trials)
-        return fit
+        with self.on_its_threads():
+            train = as_observations(train)
+            may_be_exact = self.loss == "squared" and (self.penalty, self.radius, self.gamma) == (None, None, math.inf)
+            if may_be_exact and self.rank and (exact := self._exact_fit(train, monitor)):
+                return exact
+            fit = super().fit(train, validation=validation, start=start, monitor=monitor)
+            if may_be_exact and not self.rank:
+                # Without noise, spare directions do so little harm that tuning may keep some.
+                for rank in sorted({_telling_rank(fit), fit.params["rank"]}):
+                    found = replace(self, rank=rank, standardize=fit.params["standardize"])
+                    if exact := found._exact_fit(train, monitor):
+                        return replace(exact, trials=fit.trials)
+            return fit
 
     def _exact_fit(self, train: Observations, monitor: Monitor | None) -> Fit | None:
         """The fit with no ridge, if it leaves nothing of any column although it has too few parameters for noise."""
         assert self.rank is not None
-        with serial_blas():
-            design = self.design(train)
-            if oversampling(design, self.rank + (self.offsets == "both")) < _LEAST_OVERSAMPLING:
-                return None
-            ridges = self.estimated_ridges(Effects.of(design), noise=0.0) if self.offsets == "both" else {}
-            method = replace(self, penalty=0.0, zeta=1.0 if self.zeta is None else self.zeta, **ridges)
-            outcome = replace(method, tol=0.5).solve(method.solver(design, ThreadPool(self.threads)), monitor)
-            residual = math.sqrt(2 * outcome.solution.loss / len(train))
-            spreads = ColumnScales.of(design.train).telling_deviations
-            narrowest = spreads.min(where=spreads > 0, initial=math.inf) / design.units.scale
-            return method.result(design, outcome) if residual <= min(10 * EXACT, 0.01 * narrowest) else None
+        design = self.design(train)
+        if oversampling(design, self.rank + (self.offsets == "both")) < _LEAST_OVERSAMPLING:
+            return None
+        ridges = self.estimated_ridges(Effects.of(design), noise=0.0) if self.offsets == "both" else {}
+        method = replace(self, penalty=0.0, zeta=1.0 if self.zeta is None else self.zeta, **ridges)
+        outcome = replace(method, tol=0.5).solve(method.solver(design, ThreadPool(self.threads)), monitor)
+        residual = math.sqrt(2 * outcome.solution.loss / len(train))
+        spreads = ColumnScales.of(design.train).telling_deviations
+        narrowest = spreads.min(where=spreads > 0, initial=math.inf) / design.units.scale
+        return method.result(design, outcome) if residual <= min(10 * EXACT, 0.01 * narrowest) else None
+
+
+def _telling_rank(fit: Fit) -> int:
+    """How many of a tuned fit's directions add more to an entry than its held-out error is; at least one."""
+    model = fit if fit.col_scales is None else standard_form(fit)[0]
+    grams = (factors.T @ factors / len(factors) for factors in (model.row_factors, model.col_factors))
+    strengths = singular_turns(next(grams), next(grams), model.row_factors.shape[1])[2]
+    return max(int(np.count_nonzero(strengths > min(trial.score for trial in fit.trials))), 1)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..data.inputs import as_observations
 from ..model.fit import Diagnostics, Fit
 from ..support.progress import Monitor
 from .base import LossMethod
@@ -33,7 +32,6 @@ class MostRated(LossMethod):
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         """Count the observations in each column of observations, a matrix or a frame."""
-        train = as_observations(train)
         constant = Mean(loss=self.loss, noise=self.noise, threads=self.threads, seed=self.seed).fit(train)
-        counts = train.col_counts.astype(float)
+        counts = constant.col_counts.astype(float)
         return replace(constant, **vars(Diagnostics()), method=self.name, mean=0.0, col_offsets=counts, limits=None)

@@ -16,7 +16,7 @@ from ..solver.design import Design
 from ..solver.solver import Solver
 from ..support.errors import InputError
 from ..support.progress import Monitor, Trial
-from ..support.threads import ThreadPool, serial_blas
+from ..support.threads import ThreadPool
 from .norm_problem import NormProblem
 from .selection import tune
 
@@ -38,9 +38,9 @@ class NormMethod(NormProblem):
         self, train: Any, *, validation: Any = None, start: Fit | None = None, monitor: Monitor | None = None
     ) -> Fit:
         """Tune what is unset, on `validation` if that is given, then fit all of `train`, from `start` if given."""
-        with serial_blas():
+        with self.on_its_threads():
             train, pool = as_observations(train), ThreadPool(self.threads)
-            method, design, trials = self._tuned(train, pool, validation, monitor)
+            method, design, trials = self._tuned(train, validation, monitor)
             solver = method.solver(design, pool)
             if start is not None:
                 _resume(solver, start)
@@ -50,17 +50,17 @@ class NormMethod(NormProblem):
         """A fit for each penalty, each from the last. By default 12, falling by sqrt(2) from one that gives X = 0."""
         if self.radius is not None:
             raise InputError("a path runs over penalties, so it takes no radius")
-        with serial_blas():
+        with self.on_its_threads():
             design, pool = self.design(train), ThreadPool(self.threads)
             method = replace(self, penalty=1.0)._posed(design)
             if method.unset():
-                method, design, _ = replace(method, penalty=None)._tuned(design.given, pool)
+                method, design, _ = replace(method, penalty=None)._tuned(design.given)
             solver = method.solver(design, pool)
             if penalties is None:
                 largest = solver.zero_penalty(method.problem(design)) * design.units.penalty
                 penalties = largest * 2 ** (-np.arange(12) / 2)
         for penalty in penalties:
-            with serial_blas():
+            with self.on_its_threads():
                 step = replace(method, penalty=float(penalty))
                 fit = step.result(design, step.solve(solver), gamma=step.gamma or math.inf)
             yield fit
@@ -75,14 +75,14 @@ class NormMethod(NormProblem):
         )
 
     def _tuned(
-        self, train: Observations, pool: ThreadPool, validation: Any = None, monitor: Monitor | None = None
+        self, train: Observations, validation: Any = None, monitor: Monitor | None = None
     ) -> tuple[NormMethod, Design, tuple[Trial, ...]]:
         """The method with nothing left to tune, the design that it is to fit, and the candidates that were tried."""
         design = self.design(train)
         method = self if self.form in self.unset() else self._posed(design)
         if not method.unset():
             return method, design, ()
-        return tune(method, design, pool, None if validation is None else as_observations(validation), monitor)
+        return tune(method, design, None if validation is None else as_observations(validation), monitor)
 
 
 def _resume(solver: Solver, start: Fit) -> None:

@@ -17,8 +17,8 @@ from ..support.checks import Count, NonNegative, Positive, interval
 from ..support.errors import InputError
 from ..support.progress import Monitor
 from ..support.threads import ThreadPool
+from ..tuning.climbing import Ladder
 from ..tuning.folds import HOLDOUT
-from ..tuning.search import Ladder
 from .base import SolvedMethod
 
 EntryBound = Annotated[float, interval(0, bounds="(]")]
@@ -133,17 +133,9 @@ class NormProblem(SolvedMethod):
                 raise InputError(f"marginals and weights need one entry for each of the {len(counts)} {name}")
         return sets
 
-    def approach(self, solver: Solver, tol: float, max_passes: int) -> tuple[Solver, Problem]:
-        """A rough fit for tuning: the solver that holds it, and the problem that it solves."""
-        solver.approach(problem := self.problem(solver.design), tol, max_passes)
-        if stage := self._second_stage():
-            problem, solver = stage(solver.point, problem), solver.branch()
-            solver.approach(problem, tol, max_passes)
-        return solver, problem
-
     def solve(self, solver: Solver, monitor: Monitor | None = None) -> Outcome:
         """The final fit, from wherever the solver stands."""
-        stage = self._second_stage()
+        stage = self.second_stage()
         certify = self.certify and not stage
         goal = Goal(
             tol=self.tol,
@@ -154,6 +146,7 @@ class NormProblem(SolvedMethod):
         )
         return solver.solve(self.problem(solver.design), goal, monitor, then=stage)
 
-    def _second_stage(self) -> partial[Problem] | None:
+    def second_stage(self) -> partial[Problem] | None:
+        """If there is one, the function that derives its problem from a solution of the first."""
         power, relief = self.power or 0.0, self.relief or 1.0
         return None if (power, relief) == (0, 1) else partial(second_stage, power=power, relief=relief)

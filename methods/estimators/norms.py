@@ -14,7 +14,7 @@ from ..kernels.arrays import Array
 from ..objective.losses import LossName
 from ..objective.weights import WeightSet
 from ..support.checks import Positive, Share, interval
-from ..tuning.search import Ladder
+from ..tuning.climbing import Ladder
 from .docstrings import documented
 from .norm_method import NormMethod
 from .norm_problem import EntryBound, Power

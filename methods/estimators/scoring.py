@@ -1,31 +1,49 @@
-"""Rough, warm-started fits of a norm's candidates on held-out folds."""
+"""The held-out scores of a norm's candidates, each fitted from the nearest fit so far."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from ..data.columns import ColumnScales
-from ..data.observations import Observations
-from ..kernels.arrays import Array
 from ..solver.design import Design
 from ..solver.effects import Effects
-from ..solver.solution import entries, feasible, total_loss
 from ..solver.solver import Solver
 from ..support.progress import Monitor, Trial
-from ..support.threads import ThreadPool
 from ..tuning.errors import NO_ERRORS, Errors
-from ..tuning.folds import Folds
-from ..tuning.search import Params, Scorer, identity
+from ..tuning.folds import Folds, pools
+from ..tuning.search import Budget, Params, Scorer, identity
 from .norm_problem import NormProblem
+from .rough_fits import Fold, RoughFit, solves_both
 
-_TOL, _MAX_PASSES = 3e-4, 300
+_STRENGTHS = "penalty", "radius"
+_MAX_PASSES = 300
+_PROBE_PASSES = 17
+"""Enough for directions that are worth having to show it."""
+_TIES = 1e-4, 0.02
+"""The range of a tie. Rough fits cannot tell smaller gains, however much is held out."""
 _EXACT = 1e-4
 """Beyond this, scores tell how far the rough fits have converged and not how good the candidates are."""
 _STILL_ZERO = 0.01
 """The factors' typical squared length, for values of unit spread, below which X counts as zero."""
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Candidate:
+    """Its fit of each fold, and the solvers of their first stages, from which other candidates start."""
+
+    params: Params
+    starts: list[Solver]
+    fits: list[RoughFit]
+
+
+def _distance(one: Params, other: Params) -> float:
+    """Between two first stages: the logarithm of the strengths' ratio, and 1 for each other parameter that differs."""
+    names = [name for name in one if one[name] != other[name] and name not in ("power", "relief")]
+    return sum(abs(math.log(one[name] / other[name])) if name in _STRENGTHS else 1 for name in names)
+
+
 class NormScorer[Norm: NormProblem](Scorer):
-    """Fits each candidate from where the last one of its rank ended.
+    """Keeps the best fit of each rank, and the last, to start from. A trial races the best of its rank.
 
     With `scales`, each score is also taken in column deviations, and a standardised design goes by that. If the
     method's `offset_penalty` is unset, the ridges follow the data.
@@ -37,21 +55,28 @@ class NormScorer[Norm: NormProblem](Scorer):
         design: Design,
         folds: Folds,
         scales: ColumnScales | None,
-        pool: ThreadPool,
+        budget: Budget,
         monitor: Monitor | None,
     ) -> None:
-        super().__init__(self.measured)
-        self.method, self.design, self.pool, self.monitor = method, design, pool, monitor
+        super().__init__(self._measured, budget)
+        self.method, self.design, self.monitor = method, design, monitor
         self.scales, self.in_deviations = scales or design.scales, design.scales is not None
-        self.folds = [(design.part(part), held) for part, held in folds]
-        self.tie = min(max(0.5 / sum(len(held) for _, held in folds), 2e-5), 0.02)
+        self._pool, within = pools(folds, method.threads)
+        self.folds = [
+            Fold(design=design.part(part), held=held, scales=self.scales, pool=pool)
+            for (part, held), pool in zip(folds, within, strict=True)
+        ]
+        self.tie = min(max(0.5 / sum(len(held) for _, held in folds), _TIES[0]), _TIES[1])
         self.effects = Effects.of(design) if method.offsets == "both" else None
         self.residual = (
             math.sqrt(min(self.effects.noise, 1)) if self.effects and not method.binary else design.units.contrast
         )
         """How much of the values' spread is left for X to explain."""
         self._ridges = {} if self.effects is None else method.estimated_ridges(self.effects)
-        self._solvers: dict[float | None, list[Solver]] = {}
+        self._unfitted: dict[float | None, list[Solver]] = {}
+        self._leaders: dict[tuple[float | None, bool], _Candidate] = {}
+        """The best candidate of each rank, without and with a second stage."""
+        self._last: _Candidate | None = None
         self._tried: list[tuple[Params, Errors, int]] = []
 
     def with_params(self, params: Params) -> Norm:
@@ -59,31 +84,37 @@ class NormScorer[Norm: NormProblem](Scorer):
         return replace(self.method, **self._ridges, **params)  # type: ignore[arg-type]
 
     def solvers(self, params: Params) -> list[Solver]:
-        """One for each fold, at the candidate's rank. Those of a new rank start from the widest so far."""
-        if (rank := params.get("rank")) not in self._solvers:
-            if rank is None or not self._solvers:
-                self._solvers[rank] = [self.with_params(params).solver(part, self.pool) for part, _ in self.folds]
+        """One for each fold, as near to the candidate as any is. Those of a new rank start from the widest so far."""
+        if nearest := self._nearest(params):
+            return nearest.starts
+        if (rank := params.get("rank")) not in self._unfitted:
+            if rank and self._leaders:
+                widest = max(self._leaders.values(), key=lambda leader: leader.params["rank"])
+                self._unfitted[rank] = [solver.branch(int(rank)) for solver in widest.starts]
             else:
-                widest = max(self._solvers.values(), key=lambda solvers: solvers[0].point.rank)
-                self._solvers[rank] = [solver.branch(int(rank)) for solver in widest]
-        return self._solvers[rank]
+                self._unfitted[rank] = [self.with_params(params).solver(fold.design, fold.pool) for fold in self.folds]
+        return self._unfitted[rank]
 
     def keep_rank(self, params: Params) -> None:
         """Free the solvers of all other ranks."""
-        self._solvers = {params.get("rank"): self.solvers(params)}
+        rank, self._last = params.get("rank"), None
+        self._leaders = {kind: leader for kind, leader in self._leaders.items() if kind[0] == rank}
+        self._unfitted = {other: solvers for other, solvers in self._unfitted.items() if other == rank}
 
-    def measured(self, params: Params, max_passes: int = _MAX_PASSES) -> float:
-        """Fit the candidate to each fold, and give its score in the units of the design."""
-        method, errors, passes = self.with_params(params), NO_ERRORS, 0
-        for (part, held), solver in zip(self.folds, self.solvers(params), strict=True):
-            holder, problem = method.approach(solver, _TOL, max_passes)
-            errors += self._errors(part, feasible(holder.point, problem)[0], held)
-            passes += holder.point.passes
-        self._tried.append((dict(params), errors, passes))
-        trial = self._trial(*self._tried[-1], self.in_deviations)
-        if self.monitor:
-            self.monitor(trial)
-        return trial.score
+    def gains(self, narrow: Params, wide: Params, share: float) -> bool:
+        """Whether a rank about twice as large removes this `share` of the error. Finding out may take a short trial.
+
+        New directions are weaker than any so far, so they gain less than four times what the weakest quarter does.
+        """
+        before = self(narrow)
+        if not self.budget.left:
+            return False
+        fits = self._leaders[self._kind(narrow)].fits
+        trimmed = [fold.errors(fit.solver, fit.problem, 0.75) for fold, fit in zip(self.folds, fits, strict=True)]
+        if 4 * (self._score(trimmed) - self._score(fit.errors for fit in fits)) < share * before:
+            return False
+        self.budget.left -= 1
+        return self._score(fit.errors for fit in self._fitted(wide, narrow, _PROBE_PASSES).fits) < before * (1 - share)
 
     def errors(self, params: Params) -> Errors:
         """Of a candidate that has been scored."""
@@ -106,24 +137,70 @@ class NormScorer[Norm: NormProblem](Scorer):
     def is_trivial(self, params: Params) -> bool:
         return self.solvers(params)[0].point.typical_length(floor=0) < _STILL_ZERO * self.residual
 
+    def is_same(self, old: Params, new: Params) -> bool:
+        """If they have the same weight sets, and X is well inside both entry bounds."""
+        methods = [self.with_params(at) for at in (old, new)]
+        if len({(method.power, method.relief) for method in methods}) > 1:
+            return False
+        return all(
+            solves_both(solver, *(method.problem(solver.design) for method in methods)) for solver in self.solvers(old)
+        )
+
     def carried(self, old: Params, new: Params, name: str) -> Params:
         """A penalty or radius is carried over by the ratio of the current factors' two norms."""
-        if name not in ("penalty", "radius"):
+        if name not in _STRENGTHS:
             return new
         solver = self.solvers(old)[0]
         before, after = (solver.point.norm(self.with_params(at).problem(solver.design)) for at in (old, new))
         growth = after / before if before > 0 and after > 0 else 1.0
         return new | {name: new[name] * growth if name == "radius" else new[name] / growth}
 
-    def _errors(self, part: Design, x: Array, held: Observations) -> Errors:
-        units = part.units
-        if self.scales is None:
-            return Errors(count=len(held), loss=total_loss(part, x, held, self.pool) * units.objective)
-        predictions = units.mean + units.scale * entries(part, x, held, slice(0, len(held)))
-        if part.scales is not None:
-            predictions = part.scales.restored(predictions, held.col_codes)
-        return Errors.of(units.loss, predictions, held, self.scales)
+    def _kind(self, params: Params) -> tuple[float | None, bool]:
+        return params.get("rank"), self.with_params(params).second_stage() is not None
+
+    def _nearest(self, params: Params) -> _Candidate | None:
+        kept = [one for one in (*self._leaders.values(), self._last) if one]
+        alike = [one for one in kept if one.params.get("rank") == params.get("rank")]
+        return min(alike, key=lambda one: _distance(one.params, params), default=None)
+
+    def _measured(self, params: Params) -> float:
+        self._last = candidate = self._fitted(params, params, _MAX_PASSES)
+        self._unfitted.pop(params.get("rank"), None)
+        score, leader = self._score(fit.errors for fit in candidate.fits), self._leaders.get(kind := self._kind(params))
+        if leader is None or score < self(leader.params):
+            self._leaders[kind] = candidate
+        return score
+
+    def _fitted(self, params: Params, rival: Params, max_passes: int) -> _Candidate:
+        """Fit each fold, in a race with the leaders of the `rival`'s rank, and record the trial."""
+        method, nearest, solvers = self.with_params(params), self._nearest(params), self.solvers(params)
+        second_stage, self._last = method.second_stage(), None
+        has_first = nearest and second_stage and not _distance(nearest.params, params)
+        leaders = [self._leaders.get((rival.get("rank"), is_second)) for is_second in (False, True)]
+        # The first strength is only there to be beaten, so its error needs no second digit.
+        unopposed = 0.0 if not self._tried and method.form in params else math.inf
+
+        def fitted(index: int) -> tuple[Solver, RoughFit, int]:
+            fold, solver, passes = self.folds[index], solvers[index], 0
+            problem = method.problem(fold.design)
+            rivals = [fold.score(leader.fits[index].errors) if leader else unopposed for leader in leaders]
+            if not has_first:
+                solver = solver.branch() if nearest else solver
+                fit, passes = fold.fit(solver, problem, max_passes, rivals[0]), solver.point.passes
+            if second_stage:
+                problem = second_stage(solver.point, problem)
+                fit = fold.fit(solver.branch(), problem, max_passes, rivals[1])
+                passes += fit.solver.point.passes
+            return solver, fit, passes
+
+        starts, fits, passes = zip(*self._pool.map(fitted, range(len(self.folds))), strict=True)
+        self._tried.append((dict(params), sum((fit.errors for fit in fits), NO_ERRORS), sum(passes)))
+        if self.monitor:
+            self.monitor(self._trial(*self._tried[-1], self.in_deviations))
+        return _Candidate(params=params, starts=list(starts), fits=list(fits))
+
+    def _score(self, errors: Iterable[Errors]) -> float:
+        return sum(errors, NO_ERRORS).score(self.design.loss, self.in_deviations)
 
     def _trial(self, params: Params, errors: Errors, passes: int, in_deviations: bool) -> Trial:
-        total = errors.loss_in_deviations if in_deviations else errors.loss
-        return Trial(params=params, score=self.design.loss.score(total, errors.count), passes=passes)
+        return Trial(params=params, score=errors.score(self.design.loss, in_deviations), passes=passes)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -87,9 +87,15 @@ class Solver:
         Rounds(point, problem, None).until(1e-6)
         return 1.01 * Certificate(point, problem).largest_singular_value(self.rng) or self.typical_penalty
 
-    def approach(self, problem: Problem, tol: float, max_passes: int) -> None:
-        """Get to within about `tol` of a stationary point, with no certificate and no result."""
-        self._begin(problem, max_passes, None).until(tol * _ROUND_SHARE)
+    def approach(self, problem: Problem, tol: float, max_passes: int, pauses: Iterable[float] = (math.inf,)) -> None:
+        """Get to within about `tol` of a stationary point, with no certificate and no result.
+
+        The descent pauses at each count of passes in `pauses`, and ends early if there is no next one.
+        """
+        rounds = self._begin(problem, max_passes, None)
+        for pause in pauses:
+            if rounds.until(tol * _ROUND_SHARE, pause) or self.point.passes_left <= 0:
+                break
 
     def solve(
         self,

@@ -42,6 +42,10 @@ class Errors:
     def __add__(self, other: Errors) -> Errors:
         return Errors(**{name: value + getattr(other, name) for name, value in vars(self).items()})
 
+    def score(self, loss: Loss, in_deviations: bool = False) -> float:
+        """The RMSE, or the mean loss if that is not squared."""
+        return loss.score(self.loss_in_deviations if in_deviations else self.loss, self.count)
+
     def beats(self, raw: Errors, loss: Loss) -> bool:
         """Whether these errors, of a standardised model, are to be preferred to those of a `raw` one.
 
@@ -55,7 +59,7 @@ class Errors:
             return True
         floor = _NEGLIGIBLE * np.maximum(counts, 1)
         ratio = np.exp(counts @ np.log((own + floor) / (theirs + floor)) / max(counts.sum(), 1))
-        return bool(ratio * loss.score(self.loss, self.count) < loss.score(raw.loss, raw.count))
+        return bool(ratio * self.score(loss) < raw.score(loss))
 
 
 NO_ERRORS = Errors(count=0, loss=0.0)

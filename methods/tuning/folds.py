@@ -7,6 +7,7 @@ import numpy as np
 from ..data.columns import ColumnScales, require_near
 from ..data.observations import Observations
 from ..support.errors import InputError
+from ..support.threads import ThreadPool
 
 type Folds = list[tuple[Observations, Observations]]
 
@@ -17,6 +18,8 @@ _ENOUGH_HELD_OUT, _USUAL_FOLDS = 5000, 5
 """Small sets are split several times, until this many observations have been held out or the folds run out."""
 _LEAST_HELD_OUT, _MOST_FOLDS = 500, 10
 """Tiny sets get more folds still."""
+_WORTH_A_THREAD = 2000
+"""With fewer observations, a fit is mostly Python, which runs in one thread at a time."""
 
 
 def folds(train: Observations, share: float, seed: int, validation: Observations | None = None) -> Folds:
@@ -39,6 +42,12 @@ def folds(train: Observations, share: float, seed: int, validation: Observations
         held[positions] = True
         pairs.append(train.divided(held))
     return pairs
+
+
+def pools(parts: Folds, threads: int | None) -> tuple[ThreadPool, list[ThreadPool]]:
+    """The threads that fit the folds at once, and for each fold, those that its own fits have."""
+    across = ThreadPool(threads if len(parts[0][0]) >= _WORTH_A_THREAD else 1)
+    return across, [ThreadPool(max(across.size // len(parts), 1)) for _ in parts]
 
 
 def _recoded(validation: Observations, train: Observations) -> Observations:

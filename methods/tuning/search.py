@@ -1,10 +1,12 @@
-"""The search for a method's parameters: one at a time, each from the best so far, with no grid to fall off.
+"""What every search for a method's parameters shares, and the race that tunes a method which we know nothing of.
 
-All of it rests on `bracket`, which steps along a line for as long as the score improves.
+Parameters move one at a time, each from the best so far, with no grid to fall off.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -13,26 +15,13 @@ from ..support.progress import Trial
 type Params = dict[str, float]
 """A candidate. A bool selects a variant, an int is a count, and a float is any other parameter."""
 
-_FARTHEST = 24
-"""Steps that a walk or a bracket may take."""
-_CLEARLY_WORSE, _PATIENCE = 1.003, 3
-"""A walk has passed its best once a score is worse by this factor, or this many in a row are no better."""
+FARTHEST = 24
+"""Steps that a search may take along one parameter."""
 _MOST_GROWTH = 16
 """Of a count. On data that is nearly separable every doubling of the epochs helps a little, and takes twice as long."""
 
-NUDGE = 1.12
-"""The step for a parameter that is near its best already."""
 
-
-@dataclass(frozen=True)
-class Ladder:
-    """The values of a parameter, in order, and the one to start from."""
-
-    rungs: tuple[float, ...]
-    start: float
-
-
-def bracket(score: Callable[[int], float], *, tie: float = 0.0, reach: int = 1, farthest: int = _FARTHEST) -> int:
+def bracket(score: Callable[[int], float], *, tie: float = 0.0, reach: int = 1, farthest: int = FARTHEST) -> int:
     """A whole position, found from 0, that none within `reach` beats by more than a share `tie`.
 
     Each is scored once, and next to the last where that can be, which suits warm starts.
@@ -52,8 +41,25 @@ def identity(params: Params) -> tuple[str, ...]:
     return tuple(f"{value:.12g}" for value in params.values())
 
 
+class Budget:
+    """The trials that are `left`, which several scorers may draw on. With no `limit` they never run out."""
+
+    def __init__(self, limit: int | None = None) -> None:
+        self.left = sys.maxsize if limit is None else limit
+
+    @contextmanager
+    def at_most(self, trials: int) -> Iterator[None]:
+        """Allow a block only so many, and keep the others for later."""
+        kept = max(self.left - trials, 0)
+        self.left -= kept
+        try:
+            yield
+        finally:
+            self.left += kept
+
+
 class Scorer:
-    """Gives each candidate's held-out error, measuring it once. Past its `budget` of trials, every new one is infinite.
+    """Gives each candidate's held-out error, measuring it once. When the `budget` is spent, every new one is infinite.
 
     A scorer with state of its own, such as warm starts, tells the search what it knows by overriding the rest.
     """
@@ -61,19 +67,22 @@ class Scorer:
     tie = 0.0
     """A gain smaller than this share is noise, and no reason to move."""
 
-    def __init__(self, measure: Callable[[Params], float], budget: float = math.inf) -> None:
-        self.measure, self.budget = measure, budget
-        self.scores: dict[tuple[str, ...], float] = {}
-
-    @property
-    def is_spent(self) -> bool:
-        """Whether the budget allows no further trial."""
-        return len(self.scores) >= self.budget
+    def __init__(self, measure: Callable[[Params], float], budget: Budget | None = None) -> None:
+        self.measure, self.budget = measure, budget or Budget()
+        self.scored: dict[tuple[str, ...], tuple[Params, float]] = {}
 
     def __call__(self, params: Params) -> float:
-        if (key := identity(params)) not in self.scores and not self.is_spent:
-            self.scores[key] = self.measure(params)
-        return self.scores.get(key, math.inf)
+        if (key := identity(params)) not in self.scored:
+            if not self.budget.left:
+                return math.inf
+            self.budget.left -= 1
+            self.scored[key] = params, self.measure(params)
+        return self.scored[key][1]
+
+    def along(self, params: Params, name: str) -> list[Params]:
+        """The candidates with a finite score that differ from this one in `name` at most, in the order of that."""
+        line = [at for at, score in self.scored.values() if at | {name: params[name]} == params and score < math.inf]
+        return sorted(line, key=lambda at: at[name])
 
     def adopt(self, params: Params) -> None:
         """Learn that this candidate is the best so far."""
@@ -86,75 +95,13 @@ class Scorer:
         """Whether the candidate that was just scored is regularised so strongly that it fits nothing."""
         return False
 
+    def is_same(self, old: Params, new: Params) -> bool:
+        """Whether the fit of `old` is that of `new` too, so that a trial would tell nothing."""
+        return False
+
     def carried(self, old: Params, new: Params, name: str) -> Params:
         """`new` with the value of `name` that means there what it did in `old`."""
         return new
-
-
-def walk(score: Scorer, best: Params, name: str, factor: float) -> Params:
-    """From strong regularisation towards weaker, by `factor` at a time, until the score has clearly turned."""
-    params, misses = best, 0
-    for _ in range(1, _FARTHEST):
-        if score.is_exact(best):
-            break
-        score.adopt(best)
-        params = params | {name: params[name] * factor}
-        ratio = score(params) / score(best)
-        if ratio < 1 - score.tie:
-            best, misses = params, 0
-        elif score.is_trivial(params):
-            best = params if ratio < 1 + score.tie else best
-        elif (misses := misses + 1) == _PATIENCE or ratio > _CLEARLY_WORSE:
-            break
-    return best
-
-
-def adjust(score: Scorer, params: Params, name: str | None, step: float, *, interpolate: bool = True) -> Params:
-    """The best value of one positive parameter, if one is named: bracket it, then try the vertex of the parabola."""
-    if name is None:
-        return params
-
-    def at(steps: float) -> Params:
-        value = params[name] * step**steps
-        return params | {name: max(round(value), 1) if isinstance(params[name], int) else value}
-
-    best = bracket(lambda steps: score(at(steps)), tie=score.tie)
-    if interpolate:
-        below, here, above = (score(at(best + offset)) for offset in (-1, 0, 1))
-        curvature = below - 2 * here + above
-        shift = (below - above) / (2 * curvature) if curvature > 0 else 0.0
-        if abs(shift) < 1 and curvature * shift**2 / 2 > score.tie * here and score(at(best + shift)) < here:
-            return at(best + shift)
-    return at(best)
-
-
-def settle(score: Scorer, best: Params, ladders: dict[str, Ladder], strength: str | None) -> Params:
-    """Climb each ladder in turn, and again if another has moved since. At each rung, `strength` is adjusted anew."""
-    unsettled = list(ladders)
-    for _ in range(2 * len(ladders)):
-        if not unsettled:
-            break
-        name = unsettled.pop(0)
-        if (climbed := _climb(score, best, name, ladders[name].rungs, strength)) != best:
-            best, unsettled = climbed, unsettled + [n for n in ladders if n != name and n not in unsettled]
-    return best
-
-
-def _climb(score: Scorer, best: Params, name: str, rungs: tuple[float, ...], strength: str | None) -> Params:
-    """Along one ladder, each way, for as long as the score does not get worse."""
-    origin = best
-    for direction in (1, -1):
-        last, index = origin, rungs.index(origin[name]) + direction
-        while 0 <= index < len(rungs):
-            moved = last | {name: rungs[index]}
-            last = adjust(score, score.carried(last, moved, strength) if strength else moved, strength, NUDGE)
-            if score(last) > score(best) * (1 + score.tie):
-                break
-            best = last if score(last) < score(best) * (1 - score.tie) else best
-            index += direction
-        if best != origin:
-            break
-    return best
 
 
 class Axis(Protocol):
@@ -176,8 +123,12 @@ class _Unbounded:
 
     def improved(self, score: Scorer, best: Params, name: str, number: int) -> Params:
         most = _MOST_GROWTH * self.start if isinstance(self.start, int) else math.inf
-        limited = Scorer(lambda at: math.inf if at[name] > most else score(at))
-        return adjust(limited, best, name, 2 ** (0.5**number), interpolate=False)
+
+        def at(steps: int) -> Params:
+            value = best[name] * (2 ** (0.5**number)) ** steps
+            return best | {name: max(round(value), 1) if isinstance(self.start, int) else value}
+
+        return at(bracket(lambda steps: math.inf if at(steps)[name] > most else score(at(steps))))
 
 
 def race(
@@ -196,13 +147,14 @@ def race(
         trials.append(Trial(params=params, score=math.inf if math.isnan(error) else error))
         return trials[-1].score
 
-    runners = [(Scorer(recorded, budget=0), start) for start in starts]
+    shared = Budget(budget)
+    runners = [(Scorer(recorded, shared), start) for start in starts]
     for rounds_left in range(math.ceil(math.log2(len(starts))) + 1, 0, -1):
-        share = max((budget - len(trials)) // (rounds_left * len(runners)), 1)
+        share = max(shared.left // (rounds_left * len(runners)), 1)
         for score, start in runners:
-            score.budget = len(score.scores) + min(share, budget - len(trials))
-            _refine(score, start, axes)
-        runners.sort(key=lambda runner: min(runner[0].scores.values(), default=math.inf))
+            with shared.at_most(share):
+                _refine(score, start, axes)
+        runners.sort(key=lambda runner: min((error for _, error in runner[0].scored.values()), default=math.inf))
         runners = runners[: math.ceil(len(runners) / 2)]
     return trials
 

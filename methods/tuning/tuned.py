@@ -13,6 +13,7 @@ from ..data.observations import Observations
 from ..kernels.arrays import Array
 from ..support.errors import InputError
 from ..support.progress import Monitor, Trial
+from ..support.threads import thread_limit
 from .folds import HOLDOUT, Folds, folds
 from .search import Params, race
 from .space import Space
@@ -73,7 +74,8 @@ class Tuned:
 
     def choose(self, train: Observations, monitor: Monitor | None = None) -> Choice:
         """A candidate that raises or predicts NaN loses, with a warning. If all do, the first error is raised."""
-        parts = folds(train, self.holdout, self.seed)
+        with thread_limit(getattr(self.start, "threads", None)):
+            parts = folds(train, self.holdout, self.seed)
         scales = None if self.one_unit or self.start.binary else ColumnScales.if_unlike(train)
         failures: list[tuple[dict[str, Any], Exception]] = []
         metrics: list[str] = []

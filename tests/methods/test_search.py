@@ -3,7 +3,14 @@
 import math
 
 import pytest
-from mcbench.methods.tuning.search import Ladder, Scorer, adjust, bracket, race, settle, walk
+from mcbench.methods.tuning.climbing import Ladder, Strength, settle
+from mcbench.methods.tuning.search import Budget, Scorer, bracket, race
+
+
+def scorer(measure):
+    score = Scorer(measure)
+    score.tie = 1e-4
+    return score
 
 
 def tried(trials):
@@ -29,8 +36,41 @@ def test_a_longer_reach_crosses_a_bump_and_a_tie_is_no_reason_to_move():
 
 def test_a_walk_and_its_adjustment_end_at_the_vertex():
     score = Scorer(lambda point: 1 + math.log(point["penalty"] / 0.03) ** 2)
-    assert (rough := walk(score, {"penalty": 64.0}, "penalty", 0.5)) == {"penalty": 1 / 32}
-    assert adjust(score, rough, "penalty", 2)["penalty"] == pytest.approx(0.03)
+    assert (rough := Strength(score, "penalty").weakened({"penalty": 64.0})) == {"penalty": 1 / 32}
+    assert Strength(score, "penalty").adjusted(rough)["penalty"] == pytest.approx(0.03, rel=0.01)
+
+
+@pytest.mark.parametrize("lowest", [0.01, 0.8, 1.0, 7.0, 500.0])
+def test_a_strength_is_found_in_few_trials_however_far_it_is(lowest):
+    score = scorer(lambda point: math.hypot(3, math.log(point["relief"] / lowest)))
+    assert Strength(score, "relief").adjusted({"relief": 1.0})["relief"] == pytest.approx(lowest, rel=0.06)
+    assert len(score.scored) <= 12
+
+
+def test_once_the_curvature_is_known_a_line_that_cannot_win_takes_two_trials():
+    score = scorer(lambda point: point["zeta"] + math.log(point["penalty"] * point["zeta"]) ** 2 / 10)
+    strength = Strength(score, "penalty")
+    best = strength.adjusted({"zeta": 1, "penalty": 1.0})
+    strength.adjusted(loser := {"zeta": 1.2, "penalty": 1.0}, rival=score(best))
+    assert len(score.along(loser, "penalty")) == 2
+
+
+def test_a_ladder_is_followed_past_rungs_that_change_nothing_and_past_ties():
+    """The noise in the scores of the first rungs would end the climb, if they were tried."""
+    scores = {0: 1.0, 1: 1.01, 2: 1.01, 3: 1.00001, 4: 0.9, 5: 0.95, 6: 0.1}
+    score = scorer(lambda point: scores[point["cap"]])
+    score.is_same = lambda old, new: new["cap"] < 3
+    assert settle(score, {"cap": 0}, {"cap": Ladder(tuple(scores), 0)}, Strength(score, None)) == {"cap": 4}
+    assert {point["cap"] for point, _ in score.scored.values()} == {0, 3, 4, 5}
+
+
+def test_a_block_leaves_the_rest_of_a_budget_and_what_it_did_not_spend():
+    score = Scorer(lambda point: 1.0, budget := Budget(5))
+    with budget.at_most(2):
+        assert [score({"x": x}) for x in (1, 1, 2, 3)] == [1, 1, 1, math.inf]
+    with budget.at_most(2):
+        score({"x": 3})
+    assert budget.left == 2
 
 
 def test_ladders_are_climbed_together_with_the_strength_that_each_rung_wants():
@@ -40,8 +80,9 @@ def test_ladders_are_climbed_together_with_the_strength_that_each_rung_wants():
         )
 
     ladders = {"a": Ladder((0, 1, 2, 3, 4), 0), "b": Ladder((0, 1, 2, 3), 3)}
-    best = settle(Scorer(error), {"a": 0, "b": 3, "penalty": 1.0}, ladders, "penalty")
-    assert best == {"a": 3, "b": 1, "penalty": pytest.approx(math.exp(1.5))}
+    score = scorer(error)
+    best = settle(score, {"a": 0, "b": 3, "penalty": 1.0}, ladders, Strength(score, "penalty"))
+    assert best == {"a": 3, "b": 1, "penalty": pytest.approx(math.exp(1.5), rel=0.01)}
 
 
 def test_a_race_leaves_its_start_far_behind_and_keeps_counts_whole():

@@ -1,9 +1,12 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from mcbench import methods as m
 from mcbench.datasets.bundled import Bundled
+from mcbench.methods.estimators import rough_fits
+from mcbench.methods.support import threads
 from mcbench.methods.tuning.folds import folds
 
 from . import oracle
@@ -30,7 +33,7 @@ def test_the_winner_is_refitted_on_all_the_data_and_its_parameters_reproduce_it(
     fit = m.LocalMax().fit(train)
     best = min(fit.trials, key=lambda trial: trial.score)
     chosen = [trial for trial in fit.trials if all(trial.params[name] == fit.params[name] for name in ("zeta", "tau"))]
-    assert min(trial.score for trial in chosen) == pytest.approx(best.score, rel=1e-4)
+    assert min(trial.score for trial in chosen) == pytest.approx(best.score, rel=1e-3)  # a tie, on 560 cells
     assert fit.row_counts.sum() == len(train)
     again = m.LocalMax(**fit.params).fit(train)
     assert (again.objective, again.trials) == (pytest.approx(fit.objective), ())
@@ -162,3 +165,35 @@ def test_tuning_keeps_to_a_budget(kind, budget, units):
     fit = kind(budget=budget).fit(table)
     assert len(fit.trials) == budget
     assert (fit.col_scales is not None) == (budget > 1 and np.ndim(units) == 1)
+
+
+def test_folds_are_fitted_in_several_threads_with_the_bits_of_one(monkeypatch):
+    train, used, fit = low_rank(80, 60, 2500), set(), rough_fits.Fold.fit
+    monkeypatch.setattr(threads, "usable_cores", lambda: 3)
+    monkeypatch.setattr(rough_fits.Fold, "fit", lambda *given: used.add(threading.get_ident()) or fit(*given))
+    one = m.AdaptiveNorm(threads=1, budget=12).fit(train)
+    assert len(used) == 1
+    many = m.AdaptiveNorm(threads=3, budget=12).fit(train)
+    assert len(used) > 1
+    assert one.trials == many.trials
+    np.testing.assert_array_equal(one.row_factors, many.row_factors)
+
+
+def test_racing_saves_half_of_the_passes_and_loses_no_accuracy(monkeypatch):
+    train, test = Bundled().load().observations.split(0.1)
+    raced = m.SmoothedTraceNorm(certify=False, threads=1).fit(train)
+    monkeypatch.setattr(rough_fits, "_WORK_BETWEEN_LOOKS", 1e15)
+    patient = m.SmoothedTraceNorm(certify=False, threads=1).fit(train)
+    assert 2 * sum(trial.passes for trial in raced.trials) < sum(trial.passes for trial in patient.trials)
+    assert rmse(raced, test) < 1.001 * rmse(patient, test)
+
+
+def test_rungs_that_pose_the_same_problem_cost_no_trial():
+    """No entry comes near the loosest bounds, and on 60 rows any cap under 1 / 60 gives the trace norm."""
+    train, validation = signs()
+    options = {"offsets": "none", "certify": False, "rank": 6}
+    bounded = m.TraceNorm(gamma=None, **options).fit(train, validation=validation)
+    assert max({trial.params["gamma"] for trial in bounded.trials} - {np.inf}) < 3 * train.values.std()
+    capped = m.UniformCaps(**options).fit(train, validation=validation)
+    assert {trial.params["cap"] for trial in capped.trials if trial.params["cap"] < 1 / 60} == {3.0**-5}
+    assert capped.params["cap"] > 1 / 60

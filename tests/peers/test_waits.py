@@ -6,6 +6,7 @@ from mcbench.bench.execution.store import Store
 from mcbench.bench.studies.speed import waits
 from mcbench.bench.studies.speed.race import Conditions
 from mcbench.datasets.synthetic import Synthetic
+from mcbench.methods import Offsets, TraceNorm
 
 
 @pytest.fixture
@@ -20,12 +21,12 @@ def conditions(tmp_path, monkeypatch):
 
 
 def test_the_tall_table_is_timed_against_the_square_one(conditions):
-    [ratio] = waits.tall_table(conditions, methods=["offsets"], tall=(400, 4), square=(40, 40)).measurements
+    [ratio] = waits.tall_table(conditions, methods=[Offsets], tall=(400, 4), square=(40, 40)).measurements
     assert (ratio.value, ratio.verdict) == (10, "missed")
 
 
 def test_a_tuned_fit_is_timed_against_one_that_tunes_nothing(conditions, monkeypatch):
     monkeypatch.setattr(waits, "load", lambda _: Synthetic(rows=30, cols=20, size=400).read().observations)
-    seconds, ratio = waits.tuning(conditions, dataset="", methods=["trace"], at_most=6).measurements
+    seconds, ratio = waits.tuning(conditions, dataset="", methods=[TraceNorm], at_most=6).measurements
     assert seconds.value > 30
     assert (ratio.value, ratio.verdict) == (seconds.value / 30, "met")

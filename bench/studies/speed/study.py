@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ....methods import warm_up
+from ....methods import AdaptiveNorm, LocalMax, SmoothedTraceNorm, warm_up
 from ....methods.support.checks import Checked, Count
 from ....reports.studies import Study
 from ...config.components import require_known
@@ -34,9 +34,9 @@ RACES: dict[str, Callable[[Conditions], RaceResult]] = {
     "onebit-1m": partial(costs.one_bit, dataset="ml1m", seconds=None),
     "netflix": costs.netflix,
     "top-1m": partial(waits_top.top, dataset="ml1m"),
-    "tall-table": partial(waits.tall_table, methods=("localmax", "adaptive")),
-    "tuning-1m": partial(waits.tuning, dataset="ml1m", methods=("adaptive", "smoothed"), at_most=6),
-    "tuning-10m": partial(waits.tuning, dataset="ml10m", methods=("adaptive", "smoothed")),
+    "tall-table": partial(waits.tall_table, methods=(LocalMax, AdaptiveNorm)),
+    "tuning-1m": partial(waits.tuning, dataset="ml1m", methods=(AdaptiveNorm, SmoothedTraceNorm), at_most=6),
+    "tuning-10m": partial(waits.tuning, dataset="ml10m", methods=(AdaptiveNorm, SmoothedTraceNorm)),
 }
 
 

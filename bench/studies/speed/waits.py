@@ -6,13 +6,14 @@ from dataclasses import replace
 from functools import partial
 
 from ....datasets.synthetic import Synthetic
-from ....methods import METHODS
+from ....methods.estimators.base import ScaledMethod
 from ...comparison.fitting import FitRecord, recorded_fit
 from .accuracy import judge
 from .problems import load
 from .race import Conditions, medians
 from .results import Measurement, RaceResult
 
+type Estimators = Sequence[type[ScaledMethod]]
 type Shape = tuple[int, int]
 
 _SEEN = 0.3
@@ -25,7 +26,7 @@ def _ratio(what: str, slow: FitRecord, quick: FitRecord, at_most: float | None) 
 
 
 def tall_table(
-    conditions: Conditions, *, methods: Sequence[str], tall: Shape = (40_000, 25), square: Shape = (1000, 1000)
+    conditions: Conditions, *, methods: Estimators, tall: Shape = (40_000, 25), square: Shape = (1000, 1000)
 ) -> RaceResult:
     """Default fits of two tables with as many observations, of rank 3 and with noise .2."""
     tables = [
@@ -34,20 +35,20 @@ def tall_table(
     ]
     shapes = " over ".join(f"{rows:,} x {cols:,}" for rows, cols in (tall, square))
     measurements = []
-    for name in methods:
-        method = METHODS[name](threads=conditions.threads)
+    for kind in methods:
+        method, name = kind(threads=conditions.threads), kind.name
         (_, slow), (_, quick) = medians([partial(method.fit, table) for table in tables], conditions)
         measurements.append(_ratio(f"time of {name} on {shapes}", slow, quick, at_most=5))
     return RaceResult(measurements=tuple(measurements))
 
 
-def tuning(conditions: Conditions, *, dataset: str, methods: Sequence[str], at_most: float | None = None) -> RaceResult:
+def tuning(conditions: Conditions, *, dataset: str, methods: Estimators, at_most: float | None = None) -> RaceResult:
     """Default fits of nine tenths of the data, against a fit from nothing with the parameters that each chose."""
     train, test = load(dataset).split(0.1)
     error = judge(train, test)
     measurements = []
-    for name in methods:
-        method = METHODS[name](threads=conditions.threads)
+    for kind in methods:
+        method, name = kind(threads=conditions.threads), kind.name
         final = replace(method, **recorded_fit(method, train)[0].params)
         (fit, tuned), (_, alone) = medians([partial(one.fit, train) for one in (method, final)], conditions)
         note = f"test RMSE {error(fit):.4f}; {tuned.tuning_fits} candidates in {tuned.tuning_passes} passes"

@@ -1,0 +1,127 @@
+"""The search of a regularised fit's parameters: a strength that can be any positive number, and ladders of values.
+
+A trial is a fit, so each is placed where a parabola through the scores so far promises a gain.
+"""
+
+import math
+from dataclasses import dataclass
+
+from .search import FARTHEST, Params, Scorer
+
+_CLEARLY_WORSE, _PATIENCE = 1.003, 3
+"""A walk has passed its best once a score is worse by this factor, or this many in a row are no better."""
+
+_NUDGE = math.log(1.12)
+"""The step for a strength that may be near its best already."""
+_GROWTH = 2.5
+"""A step beyond all the trials so far is at most this many times the last."""
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """The values of a parameter, in order, and the one to start from."""
+
+    rungs: tuple[float, ...]
+    start: float
+
+
+class Strength:
+    """The search along the positive parameter `name`, of which `weaker` times a value regularises less.
+
+    With no name the strength has been given, and candidates stay as they are.
+    It works on the logarithms of the parameter and of the score. Their curvature hardly depends on the other
+    parameters, so once it is known, two trials are enough to find the lowest point of another line.
+    """
+
+    def __init__(self, score: Scorer, name: str | None, weaker: float = 0.5) -> None:
+        self.score, self.name, self.weaker = score, name, weaker
+        self._curvature = 0.0
+
+    def weakened(self, best: Params) -> Params:
+        """Walk from strong regularisation towards weaker, until the score has clearly turned."""
+        score, params, misses = self.score, best, 0
+        for _ in range(1, FARTHEST):
+            if not self.name or score.is_exact(best) or not score.budget.left:
+                break
+            score.adopt(best)
+            params = params | {self.name: params[self.name] * self.weaker}
+            ratio = score(params) / score(best)
+            if ratio < 1 - score.tie:
+                best, misses = params, 0
+            elif score.is_trivial(params):
+                best = params if ratio < 1 + score.tie else best
+            elif (misses := misses + 1) == _PATIENCE or ratio > _CLEARLY_WORSE:
+                break
+        return best
+
+    def adjusted(self, params: Params, rival: float = math.inf) -> Params:
+        """The candidate with its best strength, or with a rougher one if that could not beat the score `rival`."""
+        score, best = self.score, params
+        if not self.name or not 0 < score(params) < math.inf:
+            return params
+        for _ in range(FARTHEST):
+            line = score.along(params, self.name)
+            if score(best := min(line, key=score)) == 0 or score.is_exact(best):
+                break
+            points = [(math.log(at[self.name] / best[self.name]), math.log(score(at) / score(best))) for at in line]
+            step = self._step(points, line.index(best), 1 - rival / score(best))
+            if not step or math.isinf(tried := score(best | {self.name: best[self.name] * math.exp(step)})):
+                break
+            if abs(step) < _NUDGE and tried >= score(best):  # the parabola was fitted to noise
+                break
+        return best if score(best) < score(params) * (1 - score.tie / 2) else params
+
+    def _step(self, points: list[tuple[float, float]], lowest: int, behind: float) -> float:
+        """Where to try next, from the `lowest` of the points, which is (0, 0). Nowhere if it stays `behind`."""
+        if len(points) == 1:
+            return _NUDGE
+        inside, tie = 0 < lowest < len(points) - 1, self.score.tie
+        first = min(max(lowest - 1, 0), max(len(points) - 3, 0))
+        (x, y), *far = sorted(points[first : first + 3], key=lambda point: abs(point[0]))[1:]
+        curvature = 2 * (far[0][1] / far[0][0] - y / x) / (far[0][0] - x) if far else self._curvature
+        if curvature <= 0:  # no lowest point is in sight, so go on for as long as there is a slope
+            return -x if not far else -_GROWTH * x if y > tie else 0.0
+        slope = y / x - curvature * x / 2
+        step, gain = -slope / curvature, slope**2 / curvature / 2
+        if abs(step) < abs(x):
+            self._curvature = curvature
+        if abs(x) > 2 * _NUDGE and y > 4 * tie:  # through distant points, a parabola says little
+            return math.copysign(min(max(abs(step), _NUDGE), _GROWTH * abs(x)), step)
+        hope = gain * (2 if inside or step * x > 0 else 8)  # beyond the last trial, the line may well be straighter
+        return math.copysign(min(abs(step), _GROWTH * abs(x)), step) if gain > tie and hope > behind else 0.0
+
+
+def settle(score: Scorer, best: Params, ladders: dict[str, Ladder], strength: Strength) -> Params:
+    """Climb each ladder in turn, and again if another has moved since. At each rung, `strength` is adjusted anew."""
+    unsettled = list(ladders)
+    for _ in range(2 * len(ladders)):
+        if not unsettled:
+            break
+        name = unsettled.pop(0)
+        if (climbed := _climb(score, best, name, ladders[name].rungs, strength)) != best:
+            best, unsettled = climbed, unsettled + [n for n in ladders if n != name and n not in unsettled]
+    return best
+
+
+def _climb(score: Scorer, best: Params, name: str, rungs: tuple[float, ...], strength: Strength) -> Params:
+    """Along one ladder, each way, while the score falls or has yet to move. Rungs that change nothing are skipped."""
+    origin, index, is_flat = best, rungs.index(best[name]), True
+    for way in (rungs[index + 1 :], rungs[:index][::-1]):
+        last, correction = origin, 1.0
+        for rung in way:
+            if score.is_same(last, moved := last | {name: rung}):
+                continue
+            if strength.name:
+                guess = score.carried(last, moved, strength.name)[strength.name]
+                moved[strength.name] = guess * correction
+            if not (is_flat := is_flat and abs(score(moved) - score(origin)) <= score.tie * score(origin)):
+                moved = strength.adjusted(moved, rival=score(best))
+                if score(moved) >= score(last):
+                    break
+                if strength.name:  # if this rung's guess was far off, the next one's will be too
+                    off = moved[strength.name] / guess
+                    correction = off if abs(math.log(off)) > 2 * _NUDGE else 1.0
+            last, best = moved, moved if score(moved) < score(best) * (1 - score.tie) else best
+        if best != origin:
+            break
+    return best
