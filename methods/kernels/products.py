@@ -69,6 +69,17 @@ def entries(left: Array, right: Array, rows: Array, cols: Array, out: Array) -> 
 
 
 @kernel
+def lengths(x: Array, charges: Array, out: Array) -> None:
+    """out[i] = charges . x[i]^2, for padded factors."""
+    width = x.shape[1]
+    for row in range(len(out)):
+        length = zeros(x)
+        for k in range(0, width, LANES):
+            length += load(x, row * width + k) * load(x, row * width + k) * load(charges, k)
+        out[row] = total(length)
+
+
+@kernel
 def first_point_beyond(diagonal: Array, off_diagonal: Array, start_lengths: Array, allowed: float) -> float:
     """The least t above the Ritz values of `LANES` Lanczos runs (columns) at which the sum over the runs of
     `start_length / sum of squared Lanczos polynomials` is under `allowed`. See `spectral.py`.

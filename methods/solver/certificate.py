@@ -101,7 +101,10 @@ class Certificate:
         point, problem = self.point, self.problem
         if gap.sigma >= _CORRECTABLE * point.penalty:
             return gap
-        nearby = corrected(point, problem, gap.weights, tol * objective, rng)
+        try:
+            nearby = corrected(point, problem, gap.weights, tol * objective, rng)
+        except MemoryError:  # further descent closes the gap too
+            return gap
         other = Gap(Certificate(nearby, problem), objective, gap.weights, tol, rng)
         return other if other.high <= tol or other.high < gap.high else gap
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,9 +12,11 @@ from ..data.columns import ColumnScales
 from ..data.observations import Observations
 from ..kernels import indexing
 from ..kernels.arrays import LANES, Array
+from ..kernels.rows import Batches
 from ..kernels.sweep import LONGEST_SEGMENT, Cells
 from ..objective.losses import Loss
 from ..support.errors import InputError
+from .batches import row_batches
 
 _LEAST_BLOCK, _LARGE_BLOCK = 80_000, 1_500_000
 """The cells that make a row block worth a thread; and those that it needs if there are to be more than 16."""
@@ -168,6 +171,13 @@ class Design:
     def oriented[T](self, rows: T, cols: T) -> tuple[T, T]:
         """From (rows, columns) to (long side, short side), and back."""
         return (cols, rows) if self.transposed else (rows, cols)
+
+    @cached_property
+    def batches(self) -> Batches:
+        """Real values, laid out for solving the long side's rows."""
+        codes, units = self.oriented(self.train.row_codes, self.train.col_codes), self.units
+        rows, cols = (places[side] for places, side in zip(self.places, codes, strict=True))
+        return row_batches(rows, cols - self.long, (self.train.values - units.mean) / units.scale, self.short)
 
     def cells(self, dtype: DTypeLike) -> Cells:
         """The tiles, in this precision."""

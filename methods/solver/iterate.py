@@ -6,18 +6,22 @@ from functools import partial
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..kernels import workspace
+from ..kernels import products, workspace
 from ..kernels.arrays import LANES, Array, aligned_zeros, padded
 from ..kernels.board import BOARD_SIZE, CLOSED, POSTED
 from ..kernels.descent import ASSIST, DESCEND, EVALUATE, run
 from ..kernels.sweep import Cells
 from ..objective.problem import Problem
+from ..support.memory import require_memory
 from ..support.threads import ThreadPool
 from .design import Design
 from .singular import singular_turns
 
 _CHUNK = 4096
 """Entries of a vector that one thread takes at a time."""
+
+_WORTH_ASKING = 1 << 25
+"""The bytes from which the system is asked whether it has them. Tuning makes many small copies."""
 
 _STRONGEST = 1e14
 """A penalty or ridge that already gives zero, and whose square float32 can still hold."""
@@ -59,7 +63,11 @@ class Iterate:
         cells = self.design.cells(dtype)
         # In one allocation, the copies share the vectors' huge pages.
         short, slots = self.design.short, workspace.SLOTS
-        memory = aligned_zeros((slots * rows + (cells.copies - 1) * short, width), dtype)
+        shape = slots * rows + (cells.copies - 1) * short, width
+        if (size := math.prod(shape) * np.dtype(dtype).itemsize) > _WORTH_ASKING:
+            rows_and_cols = "{:,} x {:,}".format(*self.design.oriented(self.design.long, short))
+            require_memory(size, f"a fit of rank {rank} to {rows_and_cols}", "lower the rank")
+        memory = aligned_zeros(shape, dtype)
         self.work = workspace.Workspace(
             **dict(zip(workspace.Workspace._fields, self._records, strict=False)),
             sides=np.zeros(2, workspace.SIDE),
@@ -130,6 +138,13 @@ class Iterate:
             run(self.work, board, role, rounds)
         finally:
             board[POSTED] = CLOSED
+
+    def moved(self, levels: tuple[float, float]) -> None:
+        """After the factors have been set from outside: measure the rows, and forget what L-BFGS knew."""
+        self._memory["remembered"], self._memory["stale"], self._memory["curvature_due"] = 0, True, 0
+        self.work.sides["level"] = levels
+        charges = self.work.by_column[0, workspace.NORM]
+        products.lengths(self.x, charges, self.by_row[workspace.LENGTH])
 
     def bound(self, cells: Cells) -> None:
         """Hold these cells to the entry bound, in place of those so far."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..objective.problem import Problem
 from ..support.progress import Progress
+from .elimination import Elimination, suits
 from .entry_bound import ActiveSet
 from .iterate import Iterate
 
@@ -19,6 +20,8 @@ _ROUNDS_PER_SCAN = 3
 """The most that may pass before X is scanned for cells that have reached the entry bound."""
 _SHRINKING_ROUNDS = 50
 """The entry bound is met once forcing it would cost no more than this many rounds that gain just `enough`."""
+_FINEST_ELIMINATED = 1e-9
+"""For a smaller gain than this, the usual descent takes over from elimination."""
 
 
 class Log:
@@ -62,9 +65,13 @@ class Rounds:
         """After the point has been given new columns."""
         self.point.pose(self.problem)
         self._done, self._turn_at = 0, 1
+        self._eliminates = suits(self.point, self.problem)
+        self._elimination: Elimination | None = None
 
     def until(self, enough: float, pause_at: float = math.inf) -> bool:
         """Go on until a round's gain is under `enough` (True), or the passes run out or reach `pause_at`."""
+        if self._eliminates and not 0 < enough < _FINEST_ELIMINATED:
+            return self._eliminated(enough, pause_at)
         point, progress, settled = self.point, self.point.progress, False
         while point.passes_left > 0 and point.passes < pause_at:
             if self._done >= self._turn_at:
@@ -93,6 +100,20 @@ class Rounds:
             elif settled and not self._active_set:
                 return True
         return False
+
+    def _eliminated(self, enough: float, pause_at: float) -> bool:
+        point, settled = self.point, False
+        if point.passes_left <= 0 or point.passes >= pause_at:
+            return False
+        if not (self._elimination and self._elimination.is_current):
+            self._elimination = Elimination(point, self.problem)
+        while not settled and point.passes_left > 0 and point.passes < pause_at:
+            self._elimination.round(enough)
+            if self.log:
+                self.log.record(point.passes, point.progress["objective"])
+            settled = bool(point.progress["gain"] < enough)
+        self._elimination.write()
+        return settled
 
     def _beyond_float32(self, enough: float) -> bool:
         """Whether single precision can no longer see the progress that is asked for."""
