@@ -30,7 +30,7 @@ def gaps(method, train, roughly):
     "method",
     [
         m.TraceNorm(penalty=2000.0, offsets="mean"),
-        m.SmoothedTraceNorm(zeta=0.5, radius=0.9),
+        m.SmoothedTraceNorm(zeta=0.5, radius=1.5),
         m.SmoothingSegment(penalty=1000.0, loss="logistic"),
     ],
     ids=lambda method: method.name,
