@@ -12,12 +12,14 @@ from ..kernels.arrays import Array
 from ..model.fit import Fit
 from ..model.standard_form import in_users_units
 from ..objective.losses import LOSSES
+from ..sampler.sampler import sample, target
 from ..solver.design import Design
 from ..support.checks import Count, at_least
 from ..support.progress import Monitor
 from ..support.threads import ThreadPool, serial_blas
 from .base import ScaledMethod
 from .docstrings import documented
+from .posterior import model_fields
 
 _LARGE = 300_000
 """Observations, beyond which the rank starts at 62 and not 30, and the prior uses 512 of the pattern's directions."""
@@ -68,14 +70,11 @@ class Bayes(ScaledMethod):
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         """Fit observations, a matrix or a frame. `monitor` gets a `Progress` now and then."""
-        from ..sampler.sampler import sample, target  # with SciPy's sparse matrices, which no other fit needs
-        from .posterior import model_fields
-
         train = as_observations(train)
         cells, repeat_variances = _distinct(train, self.binary)
         standardize = self._standardizes(cells)
         rank, features = (62, 512) if len(cells) > _LARGE else (30, 128)
-        steps = self.steps or int(min(max(1500 * math.sqrt(100_000 / len(cells)), 300), 1500))
+        steps = self.steps or int(min(max(1000 * math.cbrt(100_000 / len(cells)), 300), 1500))
         features = min(features, 2 * steps)  # or finding them would take longer than a short chain does
         with serial_blas():
             design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)

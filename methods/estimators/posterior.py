@@ -39,10 +39,11 @@ def model_fields(design: Design, posterior: Posterior) -> dict[str, Any]:
         row_weights, col_weights = row_counts / variances[rows][:-1, 2], col_counts / variances[cols][:-1, 2]
     columns = np.c_[np.ones(len(col_counts)), sides[cols][:-1, 1:]]
     information = columns.T @ (columns * (col_weights / col_counts.sum())[:, None])
+    by_column = features.sources @ features.mix[2:, 1:].astype(np.float32) * features.scales
     fields["row_prior"] = RowPrior(
-        constant=features.constant[1:],
-        by_count=features.by_count[1:],
-        by_column=np.pad(features.by_column[:, 1:], ((0, 1), (0, 0)))[places[cols][:-1]],
+        constant=features.mix[0, 1:],
+        by_count=features.mix[1, 1:],
+        by_column=np.pad(by_column, ((0, 1), (0, 0)))[places[cols][:-1]],
         longest=float(np.linalg.norm(basis, axis=1).max()),
         level=level,
         effects=effects,

@@ -1,14 +1,18 @@
 """Features of the pattern of observed cells: who rated what says much about how they rate."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..kernels.arrays import Array
+from ..kernels import products
+from ..kernels.arrays import LANES, Array, aligned_zeros
+from ..solver.design import Design
+from ..support.threads import ThreadPool
 
+COUNT_POWER = 1 / 3
+"""An observed cell counts as 1 over its row's count times its column's, to this power."""
 _POWER_STEPS = 2
-_BLOCK = 4096
+_BLOCK = 2048
 """Rows that are held in double precision at a time."""
 _DEPENDENT = 1e-5
 """The share of its squared length that must be left of a feature once the others are taken out."""
@@ -19,46 +23,78 @@ class Features:
     """An orthonormal `basis` over one side's rows, and how to extend it to any other row.
 
     A row that has seen the c columns J has the features
-    `constant + log(1 + c) * by_count + sum of by_column[J] / sqrt(c)`.
+    `[1, log(1 + c), sum of (sources * scales)[J] / c^COUNT_POWER] @ mix`.
     """
 
     basis: Array
-    constant: Array
-    by_count: Array
-    by_column: Array
+    sources: Array
+    scales: Array
+    mix: Array
 
-    @classmethod
-    def of(cls, pattern: Any, size: int, rng: np.random.Generator) -> Features:
-        """A constant, the log of the count, and `size` leading left singular vectors of a sparse matrix of ones.
 
-        Its rows are scaled by one over the root of their counts.
-        """
-        counts = np.asarray(pattern.sum(axis=1), float)[:, None]
-        scales = (counts**-0.5).astype(np.float32)
-        right = rng.standard_normal((pattern.shape[1], size), np.float32)
-        for _ in range(_POWER_STEPS):
-            left = pattern @ right
-            left *= scales**2
-            right = _spread_out(pattern.T @ left)
-        left = pattern @ right
-        left *= scales
-        spans = [slice(start, start + _BLOCK) for start in range(0, len(left), _BLOCK)]
+def features(design: Design, size: int | None, rng: np.random.Generator, pool: ThreadPool) -> list[Features]:
+    """For the long and the short side: a constant, the log of the count, and about `size` leading singular vectors of
+    the scaled pattern. With None, the constant alone.
+    """
+    pattern = _Pattern(design, pool)
+    if size is None:
+        return [pattern.level(side) for side in (0, 1)]
+    vectors = rng.standard_normal((design.short, size), np.float32)
+    for _ in range(_POWER_STEPS):
+        vectors = _spread_out(pattern.times(1, pattern.times(0, vectors)))
+    long = pattern.features(0, vectors)
+    return [long, pattern.features(1, long.basis)]
+
+
+class _Pattern:
+    """The sparse matrix of the observed cells, scaled by `COUNT_POWER`."""
+
+    def __init__(self, design: Design, pool: ThreadPool) -> None:
+        cells, self.pool = design.cells(np.float32), pool
+        self.cells = cells._replace(slopes=np.ones(len(cells.values), np.float32))
+        self.counts = np.split(design.counts.astype(float), [design.long])
+        self.scales = [(side**-COUNT_POWER).astype(np.float32)[:, None] for side in self.counts]
+
+    def times(self, side: int, vectors: Array) -> Array:
+        """The product with vectors over the other side, which is vectors over this one."""
+        cells, (scales, their_scales) = self.cells, (self.scales[side], self.scales[1 - side])
+        result = np.empty((len(scales), vectors.shape[1]), np.float32)
+
+        def strip(span: slice) -> None:
+            given, width = aligned_zeros((len(vectors), LANES), np.float32), span.stop - span.start
+            np.multiply(vectors[:, span], their_scales, out=given[:, :width])
+            sums = aligned_zeros((cells.copies if side else 1, len(scales), LANES), np.float32)
+            if side:
+                products.scatter(cells, 0, cells.blocks, given, np.ones(len(given), np.float32), sums)
+            else:
+                products.gather(cells, 0, cells.blocks, given, sums[0])
+            np.multiply(sums.sum(axis=0)[:, :width], scales, out=result[:, span])
+
+        self.pool.ranges(strip, vectors.shape[1], LANES)
+        return result
+
+    def features(self, side: int, sources: Array) -> Features:
+        """From the product with `sources`, strongest direction first."""
+        counts, sums = self.counts[side], self.times(side, sources)
 
         def raw(span: slice) -> Array:
-            return np.column_stack([np.ones_like(counts[span]), np.log1p(counts[span]), left[span]])
+            return np.column_stack([np.ones_like(counts[span]), np.log1p(counts[span]), sums[span]])
 
-        gram, turn = np.sum([block.T @ block for block in map(raw, spans)], axis=0), np.eye(size + 2)
+        def square(span: slice) -> Array:
+            return np.asarray((block := raw(span)).T @ block)
+
+        gram, turn = np.sum(self.pool.ranges(square, len(sums), _BLOCK), axis=0), np.eye(2 + sums.shape[1])
         turn[2:, 2:] = np.linalg.eigh(gram[2:, 2:])[1][:, ::-1]
         mix = turn @ _gram_schmidt(turn.T @ gram @ turn)
-        basis = np.vstack([(raw(span) @ mix).astype(np.float32) for span in spans])
-        return cls(basis=basis, constant=mix[0], by_count=mix[1], by_column=right @ mix[2:].astype(np.float32))
+        basis = np.empty((len(sums), mix.shape[1]), np.float32)
+        self.pool.ranges(lambda span: np.copyto(basis[span], raw(span) @ mix), len(sums), _BLOCK)
+        return Features(basis=basis, sources=sources, scales=self.scales[1 - side], mix=mix)
 
-    @classmethod
-    def level(cls, rows: int, cols: int) -> Features:
+    def level(self, side: int) -> Features:
         """The constant alone."""
-        constant = np.full(1, rows**-0.5)
-        basis = np.tile(constant.astype(np.float32), (rows, 1))
-        return cls(basis=basis, constant=constant, by_count=np.zeros(1), by_column=np.zeros((cols, 1)))
+        rows, scales = len(self.counts[side]), self.scales[1 - side]
+        basis, mix = np.full((rows, 1), rows**-0.5, np.float32), np.array([[rows**-0.5], [0]])
+        return Features(basis=basis, sources=scales[:, :0], scales=scales, mix=mix)
 
 
 def _spread_out(vectors: Array) -> Array:

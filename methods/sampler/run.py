@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -32,7 +31,7 @@ _TOO_HOT, _BURNING = 1.3, 30.0
 """A chain has diverged if its mean squared velocity is over the first while it is averaged, or ever over the second."""
 _WINDOWS, _SHORTEST_WINDOW = 32, 16
 """Stretches of the chain whose means are multiplied out. Each must be too short for the factors to turn."""
-_SCARCE = 40
+_SCARCE = 25
 """With fewer observations than this for each row and column, the priors matter more, and are drawn twice as often."""
 
 
@@ -46,8 +45,6 @@ class Target:
     """Of the additive model. Values, but not labels, have had them taken off."""
     variances: Array
     """About those of the offsets."""
-    pattern: Any
-    """A sparse matrix that counts the observations of each cell."""
     features: list[Features]
 
 
@@ -118,7 +115,7 @@ class Run:
     def average(self, steps: int) -> Posterior:
         """Go on for these steps, and give what they average to."""
         chain, scale, heat = self.chain, self.target.scale, 0.0
-        average, variances = Average(chain, precise=self._variance < 1e-2), Variances(chain, self.target.pattern)
+        average, variances = Average(chain, precise=self._variance < 1e-2), Variances(chain)
         shares, windows = [0 * prior.shares for prior in self.priors], min(max(steps // _SHORTEST_WINDOW, 2), _WINDOWS)
         chain.recent_mean()
         for length in np.diff(np.linspace(0, steps / self.between_draws, windows + 1).round()):
@@ -176,7 +173,7 @@ class Run:
         chain, heat, rounds = self.chain, 0.0, max(round(steps / self.between_draws), 1)
         for _ in range(rounds):
             # Priors that rest on few rows jump about, and the preconditioner has to follow them.
-            if self.steps < 32 or self.steps % 16 == 0 or chain.design.short < 50:
+            if self.steps < 32 or self.steps % (16 if self.steps < 100 else 32) == 0 or chain.design.short < 50:
                 chain.precondition()
             self.steps += self.between_draws
             latest = chain.run(self.between_draws, self.size * min(self.steps / _RAMP, 1))

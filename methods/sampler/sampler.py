@@ -5,14 +5,13 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-import scipy
 
 from ..kernels.arrays import Array
 from ..solver.design import Design, Units
 from ..solver.effects import Effects
 from ..support.progress import Progress
 from ..support.threads import ThreadPool
-from .pattern import Features
+from .pattern import features
 from .run import Diverged, Posterior, Run, Target
 
 STEP = 0.45
@@ -30,8 +29,8 @@ _SPARE, _NEARLY_ALL = 2, 0.8
 """The directions that are kept beyond those in use, and the share in use from which there may be more."""
 
 
-def target(design: Design, features: int, seed: int, pool: ThreadPool) -> Target:
-    """The posterior of a design's matrix, with a prior on up to `features` directions of its pattern.
+def target(design: Design, directions: int, seed: int, pool: ThreadPool) -> Target:
+    """The posterior of a design's matrix, with a prior on up to this many `directions` of its pattern.
 
     The chain gets what the additive model leaves of the values, so that large effects cost it no precision.
     """
@@ -44,22 +43,14 @@ def target(design: Design, features: int, seed: int, pool: ThreadPool) -> Target
         scale = math.sqrt(max(float(left @ left) / len(left), effects.noise))
         variances = np.array(design.oriented(*effects.variances)) / scale**2
         design = Design(train.with_values(left), Units(loss=design.loss, mean=0.0, scale=scale))
-    long, short = design.oriented(train.row_codes, train.col_codes)
-    places = design.places[0][long], design.places[1][short] - np.int32(design.long)
-    pattern = scipy.sparse.csr_array((np.ones(len(train), np.float32), places), (design.long, design.short))
-
-    def features_of(side: int) -> Features:
-        own, rng = pattern.T if side else pattern, np.random.default_rng([seed, 2, side])
-        return Features.of(own, min(features, design.short // 4), rng) if features else Features.level(*own.shape)
-
+    size = min(directions, design.short // 4) if directions else None
     offsets = zip(design.oriented(*effects.offsets), design.codes, strict=True)
     return Target(
         design=design,
         scale=scale,
         effects=[side[codes] / scale for side, codes in offsets],
         variances=variances,
-        pattern=pattern,
-        features=pool.map(features_of, (0, 1)),
+        features=features(design, size, np.random.default_rng([seed, 2]), pool),
     )
 
 

@@ -5,8 +5,6 @@ large factors. The chain's preconditioner gives that form, but treats coordinate
 little. The sizes are therefore set by the variance that the chain shows at a sample of cells.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ..kernels import products
@@ -25,14 +23,17 @@ _DENSE = 0.02
 class Variances:
     """Gathers over the chain's points. Arrays follow its rows, and then have one for each side's unseen ids."""
 
-    def __init__(self, chain: Chain, pattern: Any) -> None:
-        self.chain, self.count, (long, short) = chain, 0, pattern.shape
+    def __init__(self, chain: Chain) -> None:
+        design, train = chain.design, chain.design.train
+        self.chain, self.count, long, short = chain, 0, design.long, design.short
         size = max(_PROBES * (long + short), _LEAST_PROBES)
         rows, cols = np.arange(size) * long // size, chain.rng.permutation(size) % short
         self._cells = rows.astype(np.int32), (long + cols).astype(np.int32)
         self._weights = np.ones(size)
-        if pattern.nnz > _DENSE * long * short:
-            self._weights[pattern[rows, cols] > 0] = _OBSERVED
+        if len(train) > _DENSE * long * short:
+            watched = design.oriented(design.codes[0][rows], design.codes[1][cols])
+            keys, known = (np.ravel_multi_index(at, train.shape) for at in (watched, (train.row_codes, train.col_codes)))
+            self._weights[known.take(np.searchsorted(known, keys), mode="clip") == keys] = _OBSERVED
         self._mean, self._squares, self._chances = np.zeros((3, size))
         self._own, self._leverage, self._log_noise = np.zeros((3, long + short + 2))
 
