@@ -16,7 +16,7 @@ from ..sampler.sampler import sample, target
 from ..solver.design import Design
 from ..support.checks import Count, at_least
 from ..support.progress import Monitor
-from ..support.threads import ThreadPool, serial_blas
+from ..support.threads import ThreadPool, serial_blas, thread_limit
 from .base import ScaledMethod
 from .docstrings import documented
 from .posterior import model_fields
@@ -45,8 +45,8 @@ class Bayes(ScaledMethod):
     Parameters:
         loss: "squared" for values with normal noise; "logistic" or "probit" for two-class labels.
         rank: The width of A and B. By default 30, or 62 on large data, and more if all of it is in use.
-        steps: The chain's length. By default 1,500, falling to 300 on large data. The burn-in goes on beyond its fifth
-            of them for as long as the noise falls.
+        steps: The chain's length. By default 1,500 on small data, falling to 300 on large. The burn-in goes on
+            beyond its fifth of them for as long as the noise falls.
         pattern: Whether the prior uses which cells were observed. If False, it uses ids and values alone.
         seed: Of the chain.
 
@@ -70,7 +70,10 @@ class Bayes(ScaledMethod):
 
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         """Fit observations, a matrix or a frame. `monitor` gets a `Progress` now and then."""
-        train = as_observations(train)
+        with thread_limit(self.threads):
+            return self._fit(as_observations(train), monitor)
+
+    def _fit(self, train: Observations, monitor: Monitor | None) -> Fit:
         cells, repeat_variances = _distinct(train, self.binary)
         standardize = self._standardizes(cells)
         rank, features = (62, 512) if len(cells) > _LARGE else (30, 128)

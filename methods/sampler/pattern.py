@@ -7,6 +7,7 @@ import numpy as np
 from ..kernels import products
 from ..kernels.arrays import LANES, Array, aligned_zeros
 from ..solver.design import Design
+from ..support.memory import require_memory
 from ..support.threads import ThreadPool
 
 COUNT_POWER = 1 / 3
@@ -39,6 +40,7 @@ def features(design: Design, size: int | None, rng: np.random.Generator, pool: T
     pattern = _Pattern(design, pool)
     if size is None:
         return [pattern.level(side) for side in (0, 1)]
+    require_memory(8 * size * len(design.counts), "the features of the pattern", "set pattern to false")
     vectors = rng.standard_normal((design.short, size), np.float32)
     for _ in range(_POWER_STEPS):
         vectors = _spread_out(pattern.times(1, pattern.times(0, vectors)))

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..kernels.arrays import Array
+from ..kernels.arrays import Array, padded
 from ..solver.design import Design, Units
 from ..solver.effects import Effects
+from ..support.memory import require_memory
 from ..support.progress import Progress
 from ..support.threads import ThreadPool
 from .pattern import features
@@ -20,6 +21,8 @@ _SHORTER, _ATTEMPTS = 0.6, 8
 """A chain that diverges is run again with its step times this, at most this many times."""
 _BURN_IN = 0.2
 """The share of the steps that is left out."""
+_BYTES = 70
+"""That a chain and its average need for each number in the factors."""
 
 _IN_USE = 1.5
 """A direction is clearly in use if it is this many times as strong as one that noise alone could make."""
@@ -78,6 +81,8 @@ def sample(
 
     size, rank, burn_in = STEP, min(rank, target.design.short), round(steps * _BURN_IN)
     while size > STEP * _SHORTER**_ATTEMPTS:
+        numbers = len(target.design.counts) * padded(rank + 2)
+        require_memory(_BYTES * numbers, f"a chain of rank {rank}", "give a smaller rank")
         try:
             run = Run(target, rank, size, np.random.default_rng([seed, 3]), pool, count)
             run.settle(burn_in)

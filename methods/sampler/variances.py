@@ -32,7 +32,9 @@ class Variances:
         self._weights = np.ones(size)
         if len(train) > _DENSE * long * short:
             watched = design.oriented(design.codes[0][rows], design.codes[1][cols])
-            keys, known = (np.ravel_multi_index(at, train.shape) for at in (watched, (train.row_codes, train.col_codes)))
+            keys, known = (
+                np.ravel_multi_index(at, train.shape) for at in (watched, (train.row_codes, train.col_codes))
+            )
             self._weights[known.take(np.searchsorted(known, keys), mode="clip") == keys] = _OBSERVED
         self._mean, self._squares, self._chances = np.zeros((3, size))
         self._own, self._leverage, self._log_noise = np.zeros((3, long + short + 2))

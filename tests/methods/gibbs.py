@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy import stats
-from scipy.special import gammaln
+from scipy.special import gammaincc, gammainccinv, gammaln
 
-SHAPES = np.geomspace(0.1, 1e4, 80)
+SHAPES = np.geomspace(3, 1e3, 40)
 
 
 def entries(table, rank, noise, sweeps, rng):
@@ -39,13 +39,17 @@ def entries(table, rank, noise, sweeps, rng):
             tau = rng.gamma(halves.sum() - 1, 1 / (squares @ levels[side]))
             alike = np.floor(np.log2(2 * halves)) == np.arange(10)[:, None]
             shared = rng.gamma(20 + alike @ halves, 1 / (20 + tau * alike @ (squares * own_levels[side]))) @ alike
-            shape = _shape(halves, tau * shared * squares, rng)
-            own_levels[side] = rng.gamma(shape + halves, 1 / (shape + tau * shared * squares))
+            least, squares = (0.25, 0.0)[side], tau * shared * squares
+            shape = _shape(halves, squares, least, rng)
+            tails = rng.random(size) * gammaincc(shape + halves, (shape + squares) * least)
+            own_levels[side] = gammainccinv(shape + halves, tails) / (shape + squares)
             levels[side] = shared * own_levels[side]
         yield centre + sides[0][:, :1] + sides[1][:, 0] + sides[0][:, 1:] @ sides[1][:, 1:].T
 
 
-def _shape(halves, squares, rng):
+def _shape(halves, squares, least, rng):
+    """With the levels, which are cut below `least`, integrated out."""
     at = SHAPES[:, None]
-    logs = (at * np.log(at) - gammaln(at) + gammaln(at + halves) - (at + halves) * np.log(at + squares)).sum(axis=1)
+    logs = at * np.log(at) - gammaln(at) + gammaln(at + halves) - (at + halves) * np.log(at + squares)
+    logs = (logs + np.log(gammaincc(at + halves, (at + squares) * least) / gammaincc(at, at * least))).sum(axis=1)
     return SHAPES[np.argmax(logs - np.log(SHAPES / 30) ** 2 / (2 * 1.5**2) + rng.gumbel(size=len(SHAPES)))]

@@ -155,3 +155,13 @@ def test_it_works_through_scikit_learn():
     classifier = CompletionClassifier(replace(QUICK, loss="logistic")).fit(pairs, table[*pairs.T] > 0)
     hidden = np.argwhere(np.isnan(table))
     assert classifier.score(hidden, whole[*hidden.T] > 0) > 0.75
+
+
+def test_the_blanks_of_a_few_huge_rows_are_not_given_ordinary_values():
+    rng = np.random.default_rng(0)
+    sizes = np.r_[[40.0, 25, 15], rng.lognormal(0, 0.5, 197)][:, None]
+    whole = sizes * rng.lognormal(0, 0.15, (200, 8))
+    table = np.where(rng.random(whole.shape) < 0.15, np.nan, whole)
+    table[:3, :2] = np.nan
+    filled = Bayes(steps=400).fit(table).complete(table)
+    np.testing.assert_allclose(filled[:3, :2], sizes[:3] * [1, 1], rtol=0.3)

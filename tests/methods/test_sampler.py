@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 from mcbench.methods import Bayes, Observations
 from mcbench.methods.objective.losses import LOSSES
-from mcbench.methods.sampler import sampler
+from mcbench.methods.sampler import pattern, priors, sampler
 from mcbench.methods.sampler.chain import Chain
-from mcbench.methods.sampler.pattern import Features
 from mcbench.methods.solver.design import Design, Units
 from mcbench.methods.support.threads import ThreadPool
-from scipy.sparse import csr_array
 
 from . import gibbs
 from .families import scattered, signal
@@ -121,19 +119,38 @@ def test_the_bits_depend_on_the_seed_and_not_on_the_threads():
     assert not np.array_equal(one.col_offsets, other.col_offsets)
 
 
+def features_of(seen, size):
+    design = Design.of(
+        Observations.from_matrix(np.where(seen, 1.0, np.nan)),
+        LOSSES["squared"],
+        centred=True,
+        noise=1,
+        standardize=False,
+    )
+    return design, pattern.features(design, size, np.random.default_rng(0), ThreadPool(2))
+
+
 def test_the_features_are_orthonormal_find_groups_and_follow_their_formula():
-    rng = np.random.default_rng(0)
-    groups = np.arange(200) % 2
-    seen = rng.random((200, 60)) < np.where(groups[:, None] == np.arange(60) % 2, 0.6, 0.05)
-    features, counts = Features.of(csr_array(seen.astype(np.float32)), 4, rng), seen.sum(axis=1, keepdims=True)
-    basis = features.basis
-    np.testing.assert_allclose(basis.T @ basis, np.eye(6), atol=1e-4)
-    assert np.std(groups - basis @ (basis.T @ groups)) < 0.25 * groups.std()
-    again = features.constant + np.log1p(counts) * features.by_count + seen @ features.by_column / np.sqrt(counts)
-    np.testing.assert_allclose(again, basis, atol=1e-3)
+    groups = np.arange(1200) % 2
+    seen = np.random.default_rng(0).random((1200, 90)) < np.where(groups[:, None] == np.arange(90) % 2, 0.6, 0.05)
+    design, sides = features_of(seen, 20)
+    seen = seen[np.ix_(*design.codes)]
+    for features, codes, own in zip(sides, design.codes, (seen, seen.T), strict=True):
+        basis, counts, group = features.basis, own.sum(axis=1), codes % 2
+        np.testing.assert_allclose(basis.T @ basis, np.eye(basis.shape[1]), atol=1e-4)
+        assert np.std(group - basis[:, :4] @ (basis[:, :4].T @ group)) < 0.25 * group.std()
+        sums = own @ (features.sources * features.scales) / counts[:, None] ** pattern.COUNT_POWER
+        np.testing.assert_allclose(np.c_[np.ones(len(own)), np.log1p(counts), sums] @ features.mix, basis, atol=1e-3)
 
 
 def test_a_full_pattern_has_the_constant_alone():
-    cells = Observations.from_matrix(np.ones((40, 20)))
-    pattern = csr_array((cells.values.astype(np.float32), (cells.row_codes, cells.col_codes)))
-    assert Features.of(pattern, 5, np.random.default_rng(0)).basis.shape == (40, 1)
+    assert [side.basis.shape for side in features_of(np.ones((40, 20), bool), 5)[1]] == [(40, 1), (20, 1)]
+
+
+@pytest.mark.parametrize("rate", [2.0, 40.0, 1e5])
+def test_a_cut_gamma_variable_has_its_exact_mean(rate):
+    drawn = priors._gamma_above(0.25, np.full(20_000, 5.0), np.full(20_000, rate), np.random.default_rng(0))
+    excess = np.linspace(0, 40 / rate, 100_001)
+    density = (0.25 + excess) ** 4 * np.exp(-rate * excess)
+    assert drawn.min() >= 0.25
+    assert drawn.mean() == pytest.approx(0.25 + excess @ density / density.sum(), rel=0.01)
