@@ -120,13 +120,8 @@ def test_the_bits_depend_on_the_seed_and_not_on_the_threads():
 
 
 def features_of(seen, size):
-    design = Design.of(
-        Observations.from_matrix(np.where(seen, 1.0, np.nan)),
-        LOSSES["squared"],
-        centred=True,
-        noise=1,
-        standardize=False,
-    )
+    cells = Observations.from_matrix(np.where(seen, 1.0, np.nan))
+    design = Design(cells, Units(loss=LOSSES["squared"], mean=0.0, scale=1.0))
     return design, pattern.features(design, size, np.random.default_rng(0), ThreadPool(2))
 
 

@@ -19,7 +19,7 @@ from mcbench.bench.execution.workers import Worker
 from mcbench.bench.peers import cmfrec, softimpute
 from mcbench.bench.peers.factors import Factors
 from mcbench.bench.peers.smurff import Smurff
-from mcbench.bench.studies.speed import accuracy, convergence, costs, objective, problems, sampling, study
+from mcbench.bench.studies.speed import accuracy, convergence, costs, objective, problems, sampling, scaling, study
 from mcbench.bench.studies.speed.objective import Objective
 from mcbench.bench.studies.speed.race import Conditions, Entrant, Point, follow, least_steps, race
 from mcbench.bench.studies.speed.results import Measurement, RaceResult
@@ -267,3 +267,15 @@ def test_the_launcher_has_not_loaded_numba_when_it_reads_its_arguments():
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "argparse" in imported
     assert "numba" not in imported
+
+
+def test_the_critical_path_is_the_largest_tile_of_each_phase(monkeypatch):
+    monkeypatch.setattr("mcbench.methods.solver.design.block_counts", lambda *_: (4, 2))
+    table = np.random.default_rng(0).normal(size=(8, 4))
+    table[:, 2:][::2] = np.nan
+    cells = TraceNorm().design(Observations.from_matrix(table)).cells(np.float32)
+    assert scaling.critical_share(cells) == pytest.approx(1 / 4)
+    table[:, 1:] = np.nan
+    table[0] = 1
+    cells = TraceNorm().design(Observations.from_matrix(table)).cells(np.float32)
+    assert scaling.critical_share(cells) == pytest.approx((3 + 3) / 11)

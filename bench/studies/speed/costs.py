@@ -25,13 +25,14 @@ from .race import Conditions, medians
 from .results import Measurement, RaceResult
 
 
-def _peak(target: float) -> Measurement:
+def peak(target: float) -> Measurement:
+    """The most memory that this process has held, against a target in GB."""
     unit = 1 if sys.platform == "darwin" else 1024
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
     return Measurement(what="peak GB of the process", value=gigabytes, at_most=target, note="loading the data included")
 
 
-def _one_pass(method: TraceNorm, data: Observations) -> Callable[[], None]:
+def one_pass(method: TraceNorm, data: Observations) -> Callable[[], None]:
     """The loss and both gradients, at the point that a short fit has reached."""
     solver = method.solver(design := method.design(data), ThreadPool(method.threads))
     solver.approach(method.problem(design), tol=0, max_passes=10)
@@ -44,7 +45,7 @@ def passes(conditions: Conditions, *, dataset: str) -> RaceResult:
     penalty, per_entry = 15 * math.sqrt(math.prod(ratings.shape)), 1e9 / len(ratings)
     method = TraceNorm(penalty=penalty, rank=32, offsets="mean", tol=0, threads=conditions.threads)
     on_labels = replace(method, loss="logistic", penalty=penalty / 2)
-    alone = [_one_pass(method, ratings), _one_pass(on_labels, ratings.binarized(4))]
+    alone = [one_pass(method, ratings), one_pass(on_labels, ratings.binarized(4))]
     squared, logistic = (record.seconds for _, record in medians(alone, conditions))
     fits = [partial(replace(method, max_passes=passes).fit, ratings) for passes in (10, 40)]
     short, long = (record.seconds for _, record in medians(fits, conditions))
@@ -72,7 +73,7 @@ def _whole_fit(data: Observations, conditions: Conditions) -> tuple[float, int, 
 def memory(conditions: Conditions, *, dataset: str) -> RaceResult:
     """The time and the peak memory of a whole fit."""
     *_, seconds = _whole_fit(load(dataset), conditions)
-    return RaceResult(measurements=(seconds, _peak(1)))
+    return RaceResult(measurements=(seconds, peak(1)))
 
 
 def netflix(conditions: Conditions) -> RaceResult:
@@ -86,7 +87,7 @@ def netflix(conditions: Conditions) -> RaceResult:
         Measurement(what="time an entry over that at 10M", value=large / small, at_most=2),
         Measurement(what="the same for one pass", value=large / large_passes / (small / small_passes)),
     )
-    return RaceResult(measurements=(small_seconds, large_seconds, *measurements, _peak(6)))
+    return RaceResult(measurements=(small_seconds, large_seconds, *measurements, peak(6)))
 
 
 def one_bit(conditions: Conditions, *, dataset: str, seconds: float | None) -> RaceResult:
@@ -102,4 +103,4 @@ def one_bit(conditions: Conditions, *, dataset: str, seconds: float | None) -> R
         conditions = replace(conditions, repeats=1)
     fits = medians([partial(method.fit, data) for method in methods], conditions)
     times = (fit_time(f"for {fit.method}", record, seconds) for fit, record in fits)
-    return RaceResult(measurements=(*times, _peak(1)))
+    return RaceResult(measurements=(*times, peak(1)))

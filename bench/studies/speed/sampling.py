@@ -1,8 +1,10 @@
-"""The race of `bayes` to the error at which the Gibbs samplers end. Every choice is made on validation data."""
+"""`bayes` by itself, and racing to the error at which Gibbs samplers end. Choices are made on validation data."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
+from ....datasets.named import Named
 from ....methods import Bayes, Fit
 from ...comparison.fitting import recorded
 from ...peers.base import Peer, Settings
@@ -11,12 +13,21 @@ from ...peers.myfm import MyFM
 from ...peers.smurff import Smurff
 from .accuracy import judge, parts
 from .convergence import speed_up
+from .costs import peak
 from .problems import fit, load, raw
-from .race import Conditions, Entrant, Outcome, Point, race
+from .race import Conditions, Entrant, Outcome, Point, medians, race
 from .results import Measurement, RaceResult
 
 TARGET = 50
 _LEAST_STEPS, _MOST_STEPS = 16, 1024
+
+
+def alone(conditions: Conditions, *, dataset: str, seconds: float, **split: Any) -> RaceResult:
+    """The default fit's time, memory and test error, on the first split that the data set's options `split` give."""
+    halves = Named(name=dataset, **split).load().split(0)
+    [(result, record)] = medians([partial(fit, Bayes(threads=conditions.threads), raw(halves.train))], conditions)
+    error = Measurement(what="test RMSE", value=judge(halves.train, halves.test)(result))
+    return RaceResult(measurements=(Measurement(what="seconds", value=record.seconds, at_most=seconds), peak(2), error))
 
 
 def against_myfm(conditions: Conditions, *, dataset: str, sweeps: int = 200) -> RaceResult:

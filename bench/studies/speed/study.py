@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ....datasets.named import NETFLIX_RATINGS
 from ....methods import AdaptiveNorm, LocalMax, SmoothedTraceNorm, warm_up
 from ....methods.support.checks import Checked, Count
 from ....reports.studies import Study
 from ...config.components import require_known
 from ...execution.context import Context
 from ...execution.units import Failure
-from . import accuracy, convergence, costs, sampling, waits, waits_top
+from . import accuracy, convergence, costs, sampling, scaling, waits, waits_top
 from .convergence import trace
 from .race import Conditions
 from .results import RaceResult, report
@@ -25,6 +26,9 @@ RACES: dict[str, Callable[[Conditions], RaceResult]] = {
     "logistic-1m": partial(accuracy.log_loss, dataset="ml1m"),
     "myfm-1m": partial(sampling.against_myfm, dataset="ml1m"),
     "smurff-1m": partial(sampling.against_smurff, dataset="ml1m"),
+    "bayes-100k": partial(sampling.alone, dataset="ml100k", seconds=1, split="official"),
+    "bayes-1m": partial(sampling.alone, dataset="ml1m", seconds=6, test_fraction=0.1),
+    "bayes-10m": partial(sampling.alone, dataset="ml10m", seconds=60, test_fraction=0.1),
     "max-120": partial(convergence.max_norm, size=120, target=100),
     "norms-100k": partial(convergence.norms, dataset="ml100k", rank=64),
     "norms-1m": partial(convergence.norms, dataset="ml1m", rank=32),
@@ -33,6 +37,9 @@ RACES: dict[str, Callable[[Conditions], RaceResult]] = {
     "onebit-100k": partial(costs.one_bit, dataset="ml100k", seconds=2),
     "onebit-1m": partial(costs.one_bit, dataset="ml1m", seconds=None),
     "netflix": costs.netflix,
+    "threads-10m": partial(scaling.threads, data="ml10m"),
+    "threads-25m": partial(scaling.threads, data=(162_541, 59_047, 25_000_095)),
+    "threads-netflix": partial(scaling.threads, data=(480_189, 17_770, NETFLIX_RATINGS)),
     "top-1m": partial(waits_top.top, dataset="ml1m"),
     "tall-table": partial(waits.tall_table, methods=(LocalMax, AdaptiveNorm)),
     "tuning-1m": partial(waits.tuning, dataset="ml1m", methods=(AdaptiveNorm, SmoothedTraceNorm), at_most=6),
