@@ -6,6 +6,7 @@ import numpy as np
 
 from ..kernels.arrays import Array
 from ..model.new_rows import RowPrior
+from ..sampler.pattern import COUNT_POWER
 from ..sampler.run import Posterior
 from ..solver.design import Design
 
@@ -21,7 +22,7 @@ def model_fields(design: Design, posterior: Posterior) -> dict[str, Any]:
         np.minimum(design.places[0], design.long),
         np.minimum(design.places[1] - design.long, design.short),
     ]
-    fields: dict[str, Any] = {"mean": float(mean)}
+    fields: dict[str, Any] = {"mean": float(mean), "blur": posterior.blur}
     for name, side in zip(("row", "col"), design.oriented(0, 1), strict=True):
         fields[f"{name}_offsets"] = sides[side][places[side][:-1], 0]
         fields[f"{name}_factors"] = sides[side][places[side][:-1], 1:]
@@ -44,6 +45,7 @@ def model_fields(design: Design, posterior: Posterior) -> dict[str, Any]:
         constant=features.mix[0, 1:],
         by_count=features.mix[1, 1:],
         by_column=np.pad(by_column, ((0, 1), (0, 0)))[places[cols][:-1]],
+        count_power=COUNT_POWER,
         longest=float(np.linalg.norm(basis, axis=1).max()),
         level=level,
         effects=effects,

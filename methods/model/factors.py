@@ -60,6 +60,8 @@ class Factors:
     col_variances: Array | None = None
     """Three numbers for each id, and a last line for ids with no observations. With (a, b, c) for a row and (d, e, f)
     for a column, their entry has the variance `a * e + b * d`, and the noise on it the variance `c * f`."""
+    blur: float = 1.0
+    """For labels, the share of a margin's variance that moves its probability towards a half."""
 
     # What folding in needs
     col_scales: Array | None = None
@@ -156,8 +158,8 @@ class Factors:
         """`predict_proba` by positions. An uncertain margin gives a probability nearer to a half."""
         margins = self.predict_at(row_codes, col_codes)
         if self.has_intervals:
-            blur = (self.std_at(row_codes, col_codes) / self.noise) ** 2 / LOSSES[self.loss].link_variance
-            margins /= np.sqrt(1 + blur)
+            variances = self.blur * (self.std_at(row_codes, col_codes) / self.noise) ** 2
+            margins /= np.sqrt(1 + variances / LOSSES[self.loss].link_variance)
         return self.probabilities(margins)
 
     def probabilities(self, margins: Array) -> Array:

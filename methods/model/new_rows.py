@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.observations import Observations
 from ..kernels.arrays import Array
+from ..objective.losses import Loss
 
 _BLOCK = 1 << 20
 """Entries of the arrays that a batch of rows works on."""
@@ -19,12 +20,14 @@ class RowPrior:
     """The normal prior on a row's offset and factors, with the covariance `root @ root.T`.
 
     A row that has seen the c columns J has the features `constant + log(1 + c) * by_count + sum of by_column[J] /
-    sqrt(c)`, and its prior mean is `level + features @ effects`. No training row has features longer than `longest`.
+    c^count_power`, and its prior mean is `level + features @ effects`. No training row's features are longer than
+    `longest`.
     """
 
     constant: Array
     by_count: Array
     by_column: Array
+    count_power: float = 0.5
     longest: float
     level: Array
     effects: Array
@@ -39,7 +42,7 @@ class RowPrior:
         """For rows with the columns `cols` where `real`. A pattern unlike any in training says less the odder it is."""
         counts = real.sum(axis=1, keepdims=True)
         features = self.constant + np.log1p(counts) * self.by_count
-        features += np.einsum("rc,rck->rk", real / np.sqrt(counts), self.by_column[cols])
+        features += np.einsum("rc,rck->rk", real / counts**self.count_power, self.by_column[cols])
         oddness = np.sum(features**2, axis=1, keepdims=True) / (self.longest**2 + 1e-300)
         return np.asarray(self.level + features / np.maximum(oddness, 1) @ self.effects)
 
@@ -50,14 +53,15 @@ def posterior_rows(
     columns: Array,
     bases: Array,
     noise: Array,
-    link: Callable[[Array], Array] | None,
+    loss: Loss,
 ) -> tuple[Array, Array]:
     """Each row's posterior mean, and the mean variance that this leaves in the cells that it has not seen.
 
-    A cell of column j is `bases[j] + columns[j] . row`, with normal noise of variance `noise[j]`. With a `link` it is
-    the margin of a label instead, and the posterior is Laplace's approximation.
+    A cell of column j is `bases[j] + columns[j] . row`, with normal noise of variance `noise[j]`. If the `loss` has a
+    link it is the margin of a label instead. The posterior is then the nearest normal one, in which each label is
+    judged by the link as its margin's variance blurs it.
     """
-    width, whitened = columns.shape[1], columns @ prior.root
+    link, width, whitened = loss.link, columns.shape[1], columns @ prior.root
     means, variances = np.zeros((cells.shape[0], width)), np.zeros(cells.shape[0])
     all_columns = whitened.T @ whitened
     for rows, at, real in _batches(cells.row_counts, max(width, len(prior.constant))):
@@ -65,10 +69,13 @@ def posterior_rows(
         expected, design = prior.means(cols, real), whitened[cols] * real[..., None]
         start = bases[cols] + np.einsum("rck,rk->rc", columns[cols], expected)
         shift, transposed = np.zeros((len(rows), width, 1)), design.transpose(0, 2, 1)
+        blurs = np.ones(1)
         for _ in range(_MOST_STEPS if link else 1):
-            weights, slopes = _scoring(start + (design @ shift)[..., 0], cells.values[at], noise[cols], link)
-            precision = transposed @ (design * weights[..., None]) + np.eye(width)
-            step = np.linalg.solve(precision, transposed @ slopes[..., None] - shift)
+            weights, slopes = _scoring((start + (design @ shift)[..., 0]) / blurs, cells.values[at], noise[cols], link)
+            covariance = np.linalg.inv(transposed @ (design * (weights / blurs)[..., None]) + np.eye(width))
+            step = covariance @ (transposed @ slopes[..., None] - shift)
+            if link:
+                blurs = np.sqrt(1 + np.einsum("rck,rck->rc", design @ covariance, design) / loss.link_variance)
             lengths = np.abs(design @ step).max(axis=1, keepdims=True) if link else np.zeros(1)
             shift += step * (_LONGEST_STEP / np.maximum(lengths, _LONGEST_STEP))
             if lengths.max() < _SETTLED:
@@ -76,7 +83,7 @@ def posterior_rows(
         means[rows] = expected + shift[..., 0] @ prior.root.T
         partial = counts[..., None] < len(columns)
         others = (all_columns - partial * (transposed @ design)) / (len(columns) - partial * counts[..., None])
-        variances[rows] = np.maximum(np.einsum("rkk->r", np.linalg.solve(precision, others)), 0)
+        variances[rows] = np.maximum(np.einsum("rkl,rlk->r", covariance, others), 0)
     return means, variances
 
 

@@ -29,17 +29,17 @@ from ..support.progress import Progress, Trial
 from .factors import Factors
 from .new_rows import RowPrior
 
-FORMAT = 3
+FORMAT = 4
 
 _HEADER = "mcbench_model"
 _PLAIN = frozenset((type(None), bool, int, float, str))
 _SCHEMA = {
     "Fit": "row_ids col_ids row_counts col_counts mean row_offsets col_offsets row_factors col_factors seen threads "
     "loss noise value_range limits labels threshold col_scales row_ridge offset_ridge entry_bound spread checksum "
-    "row_variances col_variances row_prior objective gap status passes norm certificate_seconds history "
+    "row_variances col_variances blur row_prior objective gap status passes norm certificate_seconds history "
     "method params trials",
     "Seen": "starts cols",
-    "RowPrior": "constant by_count by_column longest level effects root",
+    "RowPrior": "constant by_count by_column count_power longest level effects root",
     "Trial": "params score passes",
     "Progress": "passes seconds objective gap",
 }
@@ -85,7 +85,7 @@ def load[Model: Factors](kind: type[Model], path: str | os.PathLike[str]) -> Mod
             header = json.loads(arrays[_HEADER].tobytes())
             if (version := header["format"]) <= FORMAT:
                 entries = _decode(["dict", header["model"][1]], arrays)
-                for migrate in (_from_format_1, _from_format_2)[version - 1 :]:
+                for migrate in (_from_format_1, _from_format_2, _from_format_3)[version - 1 :]:
                     entries = migrate(entries)
                 return _checked(kind(**{key: entries[key] for key in _SCHEMA["Fit"].split()}))
     raise InputError(f"{path} has model format {version}, and this mcbench reads up to {FORMAT}; upgrade mcbench")
@@ -123,6 +123,11 @@ def _from_format_2(entries: dict[str, Any]) -> dict[str, Any]:
     return entries | dict.fromkeys(("row_variances", "col_variances", "row_prior", "checksum"))
 
 
+def _from_format_3(entries: dict[str, Any]) -> dict[str, Any]:
+    """A margin's whole variance blurred its probability. Its `count_power` was that of a `RowPrior` by default."""
+    return entries | {"blur": 1.0}
+
+
 def _checked[Model: Factors](fit: Model) -> Model:
     """What a fit always meets, and only a file may not. Shapes are the constructor's to check."""
     numbers = (fit.mean, fit.row_offsets, fit.col_offsets, fit.row_factors, fit.col_factors, fit.row_ridge)
@@ -132,7 +137,7 @@ def _checked[Model: Factors](fit: Model) -> Model:
         fit.col_variances,
         *(vars(fit.row_prior).values() if fit.row_prior else ()),
     )
-    if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, *optional) if part is not None):
+    if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, fit.blur, *optional) if part is not None):
         raise InputError("it holds numbers that are not finite")
     if not (are_distinct(fit.row_ids) and are_distinct(fit.col_ids)):
         raise InputError("an id occurs twice")

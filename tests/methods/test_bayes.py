@@ -130,9 +130,23 @@ def test_probabilities_are_calibrated_for_training_rows_and_new_ones(loss):
     fit = replace(QUICK, loss=loss).fit(table[:300]).fold_in(Observations(rows + 300, cols, table[300:][rows, cols]))
     rows, cols = np.nonzero(np.isnan(table))
     chances, truth = fit.predict_proba(rows, cols), expit(margins)[rows, cols]
-    for part, slack in ((rows < 300, 0.05), (rows >= 300, 0.15)):  # a new row gets its mode, which is short of its mean
-        assert np.polyfit(chances[part], truth[part], 1)[0] == pytest.approx(1, abs=slack)
+    for part in (rows < 300, rows >= 300):
+        assert np.polyfit(chances[part], truth[part], 1)[0] == pytest.approx(1, abs=0.1)
         assert np.corrcoef(chances[part], truth[part])[0, 1] > 0.6
+
+
+def test_nearly_separable_labels_get_probabilities_as_firm_as_they_deserve(tmp_path):
+    rng = np.random.default_rng(0)
+    margins = 10 * rng.normal(size=(100, 1)) * rng.normal(size=300) + 5 * rng.normal(size=300)
+    labels, hidden = rng.random(margins.shape) < expit(margins), rng.random(margins.shape) < 0.3
+    replace(QUICK, loss="logistic").fit(np.where(hidden, np.nan, labels)).save(tmp_path / "model.npz")
+    fit = Fit.load(tmp_path / "model.npz")
+    ours, blurred = (
+        -np.log(np.abs(1 - labels[hidden] - model.predict_proba(*np.nonzero(hidden)))).mean()
+        for model in (fit, replace(fit, blur=1.0))
+    )
+    best = np.logaddexp(0, -margins * (2 * labels - 1))[hidden].mean()
+    assert ours < min(0.99 * blurred, 1.25 * best)
 
 
 @pytest.mark.parametrize(

@@ -196,6 +196,14 @@ def test_format_1_still_opens():
     assert fit.fold_in(Observations(["new"], [10], [5])).predict(["new"], [10])[0] > 3.25
 
 
+def test_format_3_still_opens_and_folds_in_as_it_did():
+    fit = Fit.load(Path(__file__).with_name("format-3.npz"))
+    assert fit.predict([0, 1], [0, 0]) == pytest.approx([2.1168645, -0.1007328], abs=1e-6)
+    assert fit.predict_std([0, 1], [0, 0]) == pytest.approx([0.4160062, 0.3907236], abs=1e-6)
+    wider = fit.fold_in(Observations([99] * 4, [0, 2, 4, 1], [2.0, 2, 2, 0]))
+    assert wider.predict([99, 99], [6, 7]) == pytest.approx([1.7862083, 0.4636815], abs=1e-6)
+
+
 def test_format_2_still_opens():
     """Like the file of format 1, this one is never written again."""
     fit = Fit.load(Path(__file__).with_name("format-2.npz"))
