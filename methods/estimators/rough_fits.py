@@ -69,7 +69,7 @@ class Fold:
     def errors(self, solver: Solver, problem: Problem, share: float = 1.0) -> Errors:
         """Of the solver's point, made feasible, with this `share` of its directions: the first ones."""
         part, held, units, point = self.design, self.held, self.design.units, solver.point
-        x = feasible(point, problem)[0]
+        x = feasible(point, problem, point.x.dtype)[0]
         x[:, point.first + int(share * point.rank) :] = 0
         if self.scales is None:
             return Errors(count=len(held), loss=total_loss(part, x, held, self.pool) * units.objective)

@@ -80,6 +80,16 @@ def lengths(x: Array, charges: Array, out: Array) -> None:
 
 
 @kernel
+def scale_rows(x: Array, marks: Array, scales: Array) -> None:
+    """Multiply each row of padded factors by its scale, in the columns where `marks` is 1 and not 0."""
+    width = x.shape[1]
+    for row in range(len(scales)):
+        for k in range(0, width, LANES):
+            entry = load(x, row * width + k)
+            store(x, row * width + k, where(load(marks, k) < 0.5, entry, entry * scales[row]))
+
+
+@kernel
 def first_point_beyond(diagonal: Array, off_diagonal: Array, start_lengths: Array, allowed: float) -> float:
     """The least t above the Ritz values of `LANES` Lanczos runs (columns) at which the sum over the runs of
     `start_length / sum of squared Lanczos polynomials` is under `allowed`. See `spectral.py`.

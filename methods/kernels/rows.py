@@ -145,19 +145,27 @@ def recover_rows(
 ) -> None:
     """Write the rows of `x` that `solve_rows` last found: `short`' residuals / p, and any offset in column 0."""
     width = x.shape[1]
+    scales, offsets, rows = at(space, 0), at(space, LANES), at(space, 2 * LANES)
     for group in range(first, stop):
+        start, end = batches.starts[group], batches.starts[group + 1]
+        store(scales, 0, 1.0 / load(solved.ridges, group * LANES))
+        summed = zeros(short)
+        for e in range(start, end, LANES):
+            summed += load(solved.residuals, e)
+        store(offsets, 0, summed * shared)
+        for k in range(0, width, LANES):
+            for lane in range(0, LANES, 2):  # two rows at a time, whose sums do not wait for each other
+                even = odd = zeros(short)
+                for e in range(start + lane, end, LANES):
+                    even += load(short, batches.cols[e] * width + k) * solved.residuals[e]
+                    odd += load(short, batches.cols[e + 1] * width + k) * solved.residuals[e + 1]
+                store(rows, lane * width + k, even * scales[lane])
+                store(rows, (lane + 1) * width + k, odd * scales[lane + 1])
         for lane in range(LANES):
-            row, summed = batches.rows[group * LANES + lane], 0.0
-            if row < 0:
-                break
-            for k in range(0, width, LANES):
-                factors, summed = zeros(short), 0.0
-                for e in range(batches.starts[group] + lane, batches.starts[group + 1], LANES):
-                    factors += load(short, batches.cols[e] * width + k) * solved.residuals[e]
-                    summed += solved.residuals[e]
-                store(space, k, factors * (1 / solved.ridges[group * LANES + lane]))
-            if shared:
-                space[0], space[1] = summed * shared, 1.0
-            out = at(x, row * width)
-            for k in range(width):
-                out[k] = space[k]
+            row = batches.rows[group * LANES + lane]
+            if row >= 0:
+                given, out = at(rows, lane * width), at(x, row * width)
+                if shared:
+                    given[0], given[1] = offsets[lane], 1.0
+                for k in range(width):
+                    out[k] = given[k]

@@ -20,7 +20,7 @@ from .singular import singular_turns
 _CHUNK = 4096
 """Entries of a vector that one thread takes at a time."""
 
-_WORTH_ASKING = 1 << 25
+_WORTH_ASKING = 1 << 27
 """The bytes from which the system is asked whether it has them. Tuning makes many small copies."""
 
 _STRONGEST = 1e14

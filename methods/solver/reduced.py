@@ -61,6 +61,9 @@ class Reduced:
         low, high = np.full((2, len(weights)), np.inf)
         self.solved = rows.Solved(low, high, weights * problem.penalty * level, np.empty(len(self.batches.cols)))
         self._level = math.nan
+        cells = np.diff(self.batches.starts) // LANES
+        longest = np.maximum.reduceat(cells, np.arange(0, len(cells), _GROUPS_PER_PART))
+        self._spaces = [aligned_zeros((4, most**2 * LANES), float) for most in longest]
 
     def _batched(self, by_row: Array) -> Array:
         return np.asarray(by_row[self.batches.rows] * self.real)
@@ -85,8 +88,7 @@ class Reduced:
         products[:size, :size] = factors / self.charges @ factors.T
 
         def part(groups: slice) -> tuple[float, Array]:
-            longest = np.diff(self.batches.starts[groups.stop - 1 : groups.stop + 1])[0] // LANES
-            space, sums = aligned_zeros((4, longest**2 * LANES), float), np.zeros((size + 2, size + 1))
+            space, sums = self._spaces[groups.start // _GROUPS_PER_PART], np.zeros((size + 2, size + 1))
             span = groups.start, groups.stop
             return rows.solve_rows(
                 self.batches, solved, *span, products, shifts, self.shared, accuracy, space, sums
@@ -176,12 +178,15 @@ class Reduced:
         """Give the point these unknowns, and the rows and weights that their sweep, which was the last, found."""
         (offsets, factors, level), point = self.parts(unknowns), self.point
         short, width = point.sides[1], point.x.shape[1]
-        table = np.zeros((len(factors), width))
-        table[:, point.columns] = factors / self.charges * math.sqrt(level)
+        weights, short_level = self.weights(self.lengths(unknowns))
+        if self.problem.turnable:  # to the principal axes, strongest first, as the usual descent leaves them
+            factors = factors @ np.linalg.eigh(factors.T * weights @ factors)[1][:, ::-1]
+        table = aligned_zeros((len(factors) + 1, width), float)
+        table[:-1, point.columns] = factors / self.charges * math.sqrt(level)
 
         def part(groups: slice) -> None:
-            span = groups.start, groups.stop
-            rows.recover_rows(self.batches, self.solved, *span, table, self.shared, np.empty(width), point.x)
+            span, space = (groups.start, groups.stop), aligned_zeros(((width + 2) * LANES,), float)
+            rows.recover_rows(self.batches, self.solved, *span, table, self.shared, space, point.x)
 
         self._over_groups(part)
         point.factors[short] = factors / math.sqrt(level)
@@ -189,7 +194,7 @@ class Reduced:
             point.x[short, 1] = offsets
         if self.moving:
             ridges, solved = self.solved.ridges, self.solved
-            weights = np.where(ridges < solved.high, ridges / (self.problem.penalty * level), self.high)
-            point.weights[self.rows] = np.where(ridges > solved.low, weights, self.low)[self.real]
-        point.weights[short], short_level = self.weights(self.lengths(unknowns))
+            inside = np.where(ridges < solved.high, ridges / (self.problem.penalty * level), self.high)
+            point.weights[self.rows] = np.where(ridges > solved.low, inside, self.low)[self.real]
+        point.weights[short] = weights
         point.moved((level, short_level))

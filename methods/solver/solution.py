@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..data.observations import Observations
 from ..kernels import products, workspace
@@ -46,34 +47,35 @@ def _levelling(point: Iterate, index: int, lengths: Array) -> Array:
     return np.asarray(np.clip(ratios, np.where(weights < high, 0.8, 1), np.where(weights > low, 1.25, 1)))
 
 
-def _balance(point: Iterate, problem: Problem, factors: Array, polish: bool) -> float:
+def _balance(point: Iterate, problem: Problem, x: Array, polish: bool) -> float:
     """Scale the two factors to one size, within the radius, and return that size: their norm."""
-    if problem.direction_weights is None:
-        lengths = np.einsum("ik,ik->i", factors, factors)
-    else:
-        lengths = np.einsum("ik,ik,k->i", factors, factors, problem.direction_weights)
+    marks, charges = np.zeros((2, x.shape[1]), x.dtype)
+    marks[point.columns] = 1
+    charges[point.columns] = 1 if problem.direction_weights is None else problem.direction_weights
+    products.lengths(x, charges, lengths := np.empty(len(point.x)))
     changes = [_levelling(point, side, lengths[rows]) if polish else 1.0 for side, rows in enumerate(point.sides)]
     sizes = [s.support(lengths[rows] * c) for s, rows, c in zip(problem.sets, point.sides, changes, strict=True)]
     norm = math.sqrt(sizes[0] * sizes[1])
     if problem.radius is not None:
         binding = polish and 1.1 * norm > problem.radius
         norm = problem.radius * _INSIDE if binding else min(norm, problem.radius * _INSIDE)
+    scales = np.empty(len(lengths))
     for rows, change, size in zip(point.sides, changes, sizes, strict=True):
-        factors[rows] *= np.reshape(np.sqrt(change * (norm / size if norm > 0 else 0.0)), (-1, 1))
+        scales[rows] = np.sqrt(change * (norm / size if norm > 0 else 0.0))
+    products.scale_rows(x, marks, scales)
     return norm
 
 
-def feasible(point: Iterate, problem: Problem) -> tuple[Array, float]:
-    """The point in float64, with its two factors of equal size and inside the constraints; and its norm."""
-    x = np.empty((len(point.x) + 2, point.x.shape[1]))
+def feasible(point: Iterate, problem: Problem, dtype: DTypeLike = np.float64) -> tuple[Array, float]:
+    """The point with its two factors of equal size and inside the constraints, to this precision; and its norm."""
+    x = np.empty((len(point.x) + 2, point.x.shape[1]), dtype)
     x[:-2], x[-2:] = point.x, 0
     if point.first:
         x[-2, 1] = x[-1, 0] = 1
-    factors = x[:-2, point.columns]
-    norm = _balance(point, problem, factors, polish=point.penalty > 0)
+    norm = _balance(point, problem, x, polish=point.penalty > 0)
     if math.isfinite(problem.gamma):
-        entry_bound.shrink_rows(point, factors, problem.gamma * _INSIDE)
-        norm = _balance(point, problem, factors, polish=False)
+        entry_bound.shrink_rows(point, x[:-2, point.columns], problem.gamma * _INSIDE)
+        norm = _balance(point, problem, x, polish=False)
     return x, norm
 
 
