@@ -10,9 +10,10 @@ _ITEM = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]+?))\s*(?:,|$)""")
 
 
 def setting(key: str, value: Any) -> str:
-    """Like `dataset.sheet=2024` or `"dataset.ignore=['Size (B)']"`. The command line takes text outside a list as it is.
+    """Like `dataset.sheet=2024` or `"dataset.ignore=['Size (B)']"`.
 
-    Brackets are quoted too, since zsh takes them for a pattern. Double quotes also serve on Windows.
+    The command line takes text outside a list as it is. Brackets are quoted, since zsh takes them for a pattern, and
+    with double quotes where those will do, since they also serve on Windows.
     """
     argument = f"{key}={value if isinstance(value, str) else as_typed(value)}"
     if re.fullmatch(r"[\w.=+%/:-]+", argument):

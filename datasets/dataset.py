@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ..methods.data.columns import ColumnScales
+from ..methods.data.ids import locate
 from ..methods.data.labels import require_two_classes
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
@@ -21,6 +22,24 @@ from .truth import Truth
 
 UNTIMED_SPLITS = ("random", "kfold", "block")
 SPLITS = (*UNTIMED_SPLITS, "time")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Grid:
+    """A matrix as its file lays it out: its ids in the file's order, with its empty rows and columns.
+
+    Positions count the file's columns from 0. Those that neither `label_position` nor `others` takes hold `col_ids`.
+    """
+
+    corner: str
+    """The header of the column of row ids."""
+    row_ids: Array
+    col_ids: Array
+    others: tuple[tuple[int, str, Array], ...] = ()
+    """For each column that was left out: its position, its header, and its text for each of `row_ids`."""
+    label_position: int | None = 0
+    """Where the column of row ids stands. None if the file has none."""
+    has_header: bool = True
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,6 +57,8 @@ class About:
     """Whether the observations of one cell are independent draws, which a split may then part."""
     numbered_rows: bool = False
     """Whether the rows have no ids of their own, and are known only by their number."""
+    grid: Grid | None = None
+    """For a matrix in a file, how the file lays it out."""
     truth: Truth | None = None
     """For synthetic data, the true matrix and how it was observed."""
 
@@ -184,7 +205,8 @@ class Source(Checked, ABC):
             case "kfold":
                 return KFold(count=self.folds, independent=contents.about.independent_repeats)
             case "block":
-                order = self.columns_in_order(contents.observations.col_ids)
+                col_ids, grid = contents.observations.col_ids, contents.about.grid
+                order = np.argsort(locate(grid.col_ids, col_ids, "columns")) if grid else self.columns_in_order(col_ids)
                 return BlockSplit(test_fraction=self.test_fraction, order=order)
             case "time":
                 return by_time(contents.times, self.test_fraction)

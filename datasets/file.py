@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from ..methods.data.ids import locate
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
 from ..methods.support.checks import Finite
 from ..methods.support.errors import InputError
-from .dataset import Contents, Source
+from .advice import setting
+from .dataset import Contents, Grid, Source
 from .reading.cells import id_aliases
 from .reading.formats import naming_errors, read_head, read_triples
 from .reading.head import Head
@@ -22,7 +22,7 @@ from .reading.held_out import with_test_file
 from .reading.long import long_layout
 from .reading.options import Format
 from .reading.outliers import find_outliers, in_different_units, is_scale
-from .triples import Grid, deduplicate
+from .triples import deduplicate
 
 __all__ = ["FileSource", "Grid", "Pairs", "read_pairs"]
 
@@ -53,11 +53,6 @@ class FileSource(Source, Format):
         if self.test_path is None:
             return super().unused_options()
         return dict.fromkeys(("split", "test_fraction", "folds"), "dataset.test_path gives the test set")
-
-    def columns_in_order(self, col_ids: Array) -> Array:
-        if (grid := self.grid()) is None:
-            return super().columns_in_order(col_ids)
-        return np.argsort(locate(grid.col_ids, col_ids, "columns"))
 
     def read(self) -> Contents:
         contents, used, height = self._read_file(self.path)
@@ -91,8 +86,7 @@ class FileSource(Source, Format):
     def grid(self) -> Grid | None:
         """A matrix as its file lays it out, or None for a long table."""
         with naming_errors(self.path) as path:
-            triples = read_triples(path, self)
-            return triples.grid() if triples.grid else None
+            return read_triples(path, self).about.grid
 
     def _read_file(self, given: str | PathLike[str]) -> tuple[Contents, frozenset[str], int | None]:
         """A file's contents, the options that had a say, and its number of lines if it is a table with no row ids."""
@@ -117,16 +111,17 @@ class FileSource(Source, Format):
             if lowest < self.value_range[0] or highest > self.value_range[1]:
                 raise InputError(
                     f"values run from {lowest:g} to {highest:g}, outside dataset.value_range; "
-                    "list any that stand for no value in dataset.missing"
+                    "widen it, or list any that stand for no value in dataset.missing"
                 )
         elif outliers := find_outliers(cells.col_codes, cells.values, mixed_units):
             rest = outliers.among[~np.isin(outliers.among, outliers.values)]
             listed = ",".join(f"{value:.15g}" for value in outliers.values)
+            missing = self.adding("missing", *outliers.values.tolist())
             which = "the values" if outliers.col is None else f"the values of column {cells.col_ids[outliers.col]!r}"
             raise InputError(
-                f"{which} run from {rest.min():g} to {rest.max():g}, but for {listed}; set dataset.missing=[{listed}] "
+                f"{which} run from {rest.min():g} to {rest.max():g}, but for {listed}; set {missing} "
                 f"to leave those out{' of every column' * (outliers.col is not None)}, "
-                f"or dataset.value_range=[{float(lowest)!r},{float(highest)!r}] to keep them"
+                f"or {setting('dataset.value_range', [lowest, highest])} to keep them"
             )
 
 
@@ -148,6 +143,8 @@ class Pairs:
     row_codes: Array
     col_ids: Array
     col_codes: Array
+    columns: tuple[int, int]
+    """The numbers, from 1, of the file's columns that the row ids and the column ids came from."""
 
     @property
     def rows(self) -> Array:
@@ -176,9 +173,11 @@ def read_pairs(
         settings.require_effect(head.table.options_used | about_values | {"row", "col", "ignore"})
         if settings.header is None and not head.is_named and any(known):
             settings = replace(settings, header=_has_header(head, *known))
-        (row_texts, rows), (col_texts, cols) = long_layout(head, settings, ("row", "col")).read_ids()
+        layout = long_layout(head, settings, ("row", "col"))
+        (row_texts, rows), (col_texts, cols) = layout.read_ids()
     row_found, col_found = _found(row_texts.tolist(), known[0]), _found(col_texts.tolist(), known[1])
-    return Pairs(row_ids=row_found, row_codes=rows, col_ids=col_found, col_codes=cols)
+    columns = layout.columns["row"] + 1, layout.columns["col"] + 1
+    return Pairs(row_ids=row_found, row_codes=rows, col_ids=col_found, col_codes=cols, columns=columns)
 
 
 def _found(texts: list[str], known: dict[str, Any]) -> Array:
@@ -198,6 +197,7 @@ def _has_header(head: Head, row_ids: dict[str, Any], col_ids: dict[str, Any]) ->
         return False
     if all(map(head.is_word, head.first[:2])) and all(head.column(side).is_text for side in (0, 1)) and head.below:
         raise InputError(
-            f"the first line, {head.first[:2]}, may be a header or a pair of unknown ids; set header=true or false"
+            f"the first line, {head.first[:2]}, may be a header or a pair of unknown ids; "
+            "set header=true or header=false"
         )
     return None

@@ -120,11 +120,13 @@ def coat(copy: Path, timed: bool) -> Contents:
 
 def monti(copy: Path, timed: bool) -> Contents:
     """A MATLAB 7.3 file with a dense matrix `M`, and the masks `Otraining` and `Otest` of the published split."""
-    import h5py
+    from .reading.matlab import matlab_variables
 
-    with _member(copy, "*.mat") as stream, refusing("its matrices", OSError, KeyError), h5py.File(stream) as file:
-        # HDF5 holds MATLAB's matrices transposed.
-        matrix, train, test = (file[name][()].T for name in ("M", "Otraining", "Otest"))
+    with _member(copy, "*.mat") as stream:
+        variables = matlab_variables(stream.read())
+    with refusing("it lacks a matrix", KeyError):
+        loaders = [variables[name][1] for name in ("M", "Otraining", "Otest")]
+    matrix, train, test = (load() for load in loaders)
     if not matrix.shape == train.shape == test.shape:
         raise InputError("its masks do not have the shape of its matrix")
     parts = (Observations.from_matrix(np.where(mask != 0, matrix, np.nan)) for mask in (train, test))

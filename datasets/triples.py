@@ -34,36 +34,19 @@ class Ids(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Grid:
-    """A matrix as its file lays it out: its ids in the file's order, with its empty rows and columns.
-
-    Positions count the file's columns from 0. Those that neither `label_position` nor `others` takes hold `col_ids`.
-    """
-
-    corner: str
-    """The header of the column of row ids."""
-    row_ids: Array
-    col_ids: Array
-    others: tuple[tuple[int, str, Array], ...] = ()
-    """For each column that was left out: its position, its header, and its text for each of `row_ids`."""
-    label_position: int | None = 0
-    """Where the column of row ids stands. None if the file has none."""
-    has_header: bool = True
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Triples:
     """A file's values and their cells, in the file's order.
 
-    `times` reads the timestamps and `grid` a matrix's layout, which few runs need. `options_used` names the reader's
-    options that had a say, other than those for times.
+    `times` reads the timestamps, which few runs need. `options_used` names the reader's options that had a say, other
+    than those for times.
     """
 
     rows: Ids
     cols: Ids
     values: Array
     times: Callable[[], Array] | None = None
-    grid: Callable[[], Grid] | None = None
+    numbering: str = ""
+    """For a wide table with a column of row ids, the settings that number its lines instead."""
     numbered_lines: int | None = None
     """How many lines there are, if this is a wide table with no column of row ids."""
     options_used: frozenset[str] = frozenset()
@@ -135,9 +118,9 @@ def deduplicate(triples: Triples, repeats: str = "refuse", timed: bool = False) 
 
 
 def _remedy(triples: Triples, conflicts: Array, cells: int) -> str:
+    if triples.numbering:
+        return f"to keep each line as a row, set {triples.numbering} (dataset.repeats would merge lines of one id)"
     remedy = "set dataset.repeats=last or dataset.repeats=mean"
-    if triples.grid and not triples.about.numbered_rows:
-        remedy += ", or dataset.row_labels=false to number the lines"
     # Repeats all over the file come from a wrong choice of columns, which merging them would hide.
     if triples.notes and conflicts.sum() > 10 + cells / 4:
         return f"check how it was read ({triples.notes[0]}), and only if that is right {remedy}"

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...datasets.dataset import Dataset
-from ...datasets.file import FileSource, Grid
+from ...datasets.dataset import Dataset, Grid
 from ...datasets.triples import counted
 from ...methods import Fit, Observations
 from ...methods.kernels.arrays import Array
@@ -20,7 +19,7 @@ from ..comparison.answers import LEVEL
 from ..comparison.job import Job
 from ..execution import display
 from .foreign import every_pair
-from .models import as_trained, fitted, load_data, loaded, report_unseen, source, uncertainty
+from .models import as_trained, fitted, load_data, loaded, report_unseen, uncertainty
 from .text_model import TextModel, as_text
 from .uncertainty import Uncertainty
 
@@ -39,7 +38,7 @@ class FillTask:
     def run(self, job: Job) -> None:
         fit = None if self.model is None else loaded(job, self.model)
         dataset = load_data(job, "the matrix to fill in")
-        grid = self._grid(job, dataset)
+        grid = self._grid(dataset)
         cells = dataset.training if fit is None else as_trained(job, fit, dataset)
         model = TextModel(fit or fitted(job, dataset))
         rows, cols = model.find(grid.row_ids, grid.col_ids, dataset.name)
@@ -61,15 +60,14 @@ class FillTask:
         display.say(f"Kept {counted(len(cells), 'observed value')}, and predicted the rest")
         report_unseen(fit, rows, cols, "their blanks")
 
-    def _grid(self, job: Job, dataset: Dataset) -> Grid:
+    def _grid(self, dataset: Dataset) -> Grid:
         """A wide file keeps its order, its empty rows and columns, and its columns of text."""
-        file, cells = source(job), dataset.training
-        grid = file.grid() if isinstance(file, FileSource) else None
-        grid = grid or Grid(corner="", row_ids=cells.row_ids, col_ids=cells.col_ids)
+        cells = dataset.training
+        grid = dataset.grid or Grid(corner="", row_ids=cells.row_ids, col_ids=cells.col_ids)
         if (size := len(grid.row_ids) * len(grid.col_ids)) > self.max_cells:
             raise InputError(
                 f"{dataset.name} has {size:,} cells, about {size * 18 / 1e9:,.1f} GB as text, and task.max_cells is "
-                f"{self.max_cells:,}; raise it, or use task=top or task=predict"
+                f"{self.max_cells:,}; set task.max_cells={size}, or use task=top or task=predict"
             )
         return grid
 

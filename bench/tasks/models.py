@@ -160,7 +160,7 @@ def _has_labels(job: Job, dataset: Dataset, threshold: float) -> bool:
     if dataset.binary and dataset.training.values.min() == 1 < threshold:
         raise InputError(
             f"every value of {dataset.name} is 1, which may be a yes or a rating under the model's threshold of "
-            f"{threshold:g}; set dataset.value_range=[0,1] for labels, or dataset.value_range=[1,{threshold:g}]"
+            f'{threshold:g}; set "dataset.value_range=[0,1]" for labels, or "dataset.value_range=[1,{threshold:g}]"'
         )
     return dataset.binary
 

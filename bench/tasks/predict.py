@@ -71,7 +71,7 @@ class PredictTask:
         if (given := known(model.rows, model.cols)) < 0.9 and (swapped := known(model.cols, model.rows)) > given + 0.1:
             raise InputError(
                 f"the model knows {given:.0%} of the pairs in {self.pairs}, and {swapped:.0%} with rows and columns "
-                "swapped; say which is which, as in task.row=2 task.col=1"
+                f"swapped; to swap them, set task.row={pairs.columns[1]} task.col={pairs.columns[0]}"
             )
 
     def _read(self, model: TextModel) -> Pairs:
@@ -82,4 +82,6 @@ class PredictTask:
                 return read_pairs(self.pairs, row_ids=row_ids, col_ids=col_ids, **options)
         except InputError as error:  # the reader's advice names the options of a data set
             names = "|".join(options)
-            raise InputError(re.sub(rf"(?<= )(dataset\.(?=({names})\b)|(?=({names})=))", "task.", str(error))) from None
+            raise InputError(
+                re.sub(rf"(?<=[ \"'])(dataset\.(?=({names})\b)|(?=({names})=))", "task.", str(error))
+            ) from None

@@ -1,13 +1,15 @@
 """Signs that a matrix which reads without a fault holds more than values: ids, times, totals, or zeros for blanks."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from string import digits
 
 import numpy as np
 
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
 from .names import names_a_time, names_an_id, suggests_an_id
+from .options import Format
 from .outliers import FAR, MIN_VALUES, in_different_units
 
 _TOTALS = ("total", "totals", "grand total")
@@ -34,28 +36,43 @@ def have_one_length(values: Array) -> bool:
     return bool(len(values) and values.min() >= 1e5 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}"))
 
 
-def matrix_anomalies(labels: list[str], names: list[str], rows: Array, cols: Array, values: Array) -> Iterator[str]:
-    """Each anomaly with its remedy. `rows` are the values' positions in `labels`, and `cols` those in `names`."""
-    row_ids, named = list(dict.fromkeys(filter(None, labels))), list(filter(None, names))
+def matrix_anomalies(
+    labels: list[str], names: list[str], rows: Array, cols: Array, values: Array, remedy: Callable[[int], str]
+) -> Iterator[str]:
+    """Each anomaly with its remedy. `rows` are the values' positions in `labels`, and `cols` those in `names`.
+
+    `remedy` says how to take the column at a position out of the values.
+    """
+    row_ids, named = list(dict.fromkeys(filter(None, labels))), [at for at, name in enumerate(names) if name]
     if row_ids and row_ids[-1].lower() in _SUMMARIES:
         yield f"the last row, {row_ids[-1]!r}, looks like a summary of the others; remove it"
     elif (total := _total(rows, cols, values)) is not None:
         yield f"the row {labels[total]!r} is the sum of the others; remove it"
-    if named and named[-1].lower() in _SUMMARIES:
-        yield f"the last column, {named[-1]!r}, looks like a summary of the others; list it in dataset.ignore"
-    elif name := next((name for name in named if name.lower() in _TOTALS), None):
-        yield f"the column {name!r} looks like a summary of the others; list it in dataset.ignore"
+    if totals := [at for at in named if names[at].lower() in (_SUMMARIES if at == named[-1] else _TOTALS)]:
+        yield f"the column {names[totals[-1]]!r} looks like a summary of the others; {remedy(totals[-1])}"
     elif (total := _total(cols, rows, values)) is not None:
-        yield f"the column {names[total]!r} is the sum of the others; list it in dataset.ignore"
-    if len(values) < MIN_VALUES:
+        yield f"the column {names[total]!r} is the sum of the others; {remedy(total)}"
+    if len(values) >= MIN_VALUES:
+        for at, kind in _ids_and_times(names, int(np.count_nonzero(np.bincount(rows))), cols, values):
+            yield f"the column {names[at]!r} looks like {kind}; {remedy(at)}"
+
+
+def zeros_for_blanks(shape: tuple[int, int], cols: Array, values: Array, options: Format) -> Iterator[str]:
+    """The anomaly, if it is so, that a matrix has no blanks and many zeros."""
+    if len(values) < max(shape[0] * shape[1], MIN_VALUES) or values.min() != 0:
         return
-    yield from _ids_and_times(names, int(np.count_nonzero(np.bincount(rows))), cols, values)
-    is_full = len(values) == len(row_ids) * len(named)
-    if is_full and values.min() == 0 and (zeros := np.mean(values == 0)) > 1 / 3 and (values[values > 0] != 1).any():
+    if (zeros := np.mean(values == 0)) > 1 / 3 and (values[values > 0] != 1).any():
         # Among measurements, columns of 0 and 1 say no and yes.
-        answers = np.bincount(cols[(values == 0) | (values == 1)], minlength=len(names)) == len(row_ids)
+        answers = np.bincount(cols[(values == 0) | (values == 1)], minlength=shape[1]) == shape[0]
         if answers.mean() <= 0.2 or not in_different_units(cols, values):
-            yield f"no cell is blank and {zeros:.0%} are 0; if 0 stands for no value, set dataset.missing=0"
+            yield f"no cell is blank and {zeros:.0%} are 0; if 0 stands for no value, set {options.adding('missing', 0)}"
+
+
+def as_notes(anomalies: Iterable[str], options: Format) -> tuple[str, ...]:
+    """Refuse a matrix that has anomalies, unless its layout was given. Then they are only noted."""
+    if (found := list(anomalies)) and options.layout is None:
+        raise InputError(f"{found[0]}, or set dataset.layout=wide to read it as it is")
+    return tuple(f"Read as it is, although {anomaly.partition('; ')[0]}" for anomaly in found)
 
 
 def _total(lines: Array, across: Array, values: Array) -> int | None:
@@ -74,7 +91,7 @@ def _total(lines: Array, across: Array, values: Array) -> int | None:
     return None
 
 
-def _ids_and_times(names: list[str], height: int, cols: Array, values: Array) -> Iterator[str]:
+def _ids_and_times(names: list[str], height: int, cols: Array, values: Array) -> Iterator[tuple[int, str]]:
     """Numbers that label a row would be fitted, and scored, as if they had been measured."""
     counts = np.bincount(cols, minlength=len(names))
     lows, highs = np.full(len(names), np.inf), np.full(len(names), -np.inf)
@@ -99,12 +116,15 @@ def _ids_and_times(names: list[str], height: int, cols: Array, values: Array) ->
         alone = odd[at] and odd.sum() == 1 and len(names) > 4
         return bool(alone and not in_different_units(cols[cols != at], values[cols != at]))
 
-    for at, name in enumerate(names):
-        if could_be_ids[at] or 1e7 < lows[at] < np.inf or ((odd[at] or counts[at] == height) and names_an_id(name)):
-            column = values[cols == at]
+    suspects, may_be_named = could_be_ids | ((lows > 1e7) & (counts > 0)), odd | (counts == height)
+    by_column, ends = None, np.cumsum(counts)
+    for at, (name, suspect, by_name) in enumerate(zip(names, suspects.tolist(), may_be_named.tolist(), strict=True)):
+        if suspect or (by_name and names_an_id(name)):
+            by_column = values[np.argsort(cols, kind="stable")] if by_column is None else by_column
+            column = by_column[ends[at] - counts[at] : ends[at]]
             if (column % 1).any() and not names_a_time(name):
                 continue
             if are_timestamps(column) and (names_a_time(name) or odd[at]):
-                yield f"the column {name!r} looks like timestamps; list it in dataset.ignore"
+                yield at, "timestamps"
             elif not names_a_time(name) and holds_ids(at, column):
-                yield f"the column {name!r} looks like ids; name it in dataset.row or list it in dataset.ignore"
+                yield at, "ids"

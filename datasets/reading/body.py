@@ -20,9 +20,9 @@ class Body:
     head: Head
     has_header: bool
 
-    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
-        """The cells of these columns, some lines at a time."""
-        return self.head.table.batches(self.head.start + self.has_header, self.head.width, columns)
+    def batches(self, *groups: Sequence[int]) -> Iterator[list[pa.Array]]:
+        """Some lines at a time, an array for each group of columns, which holds those columns end to end."""
+        return self.head.table.batches(self.head.start + self.has_header, self.head.width, groups)
 
     def locator(self, first_line: int = 0) -> Locator:
         """Names the places of the lines from `first_line` on."""
@@ -45,8 +45,9 @@ class Body:
         """The options that have had a say, whatever the layout."""
         return self.head.table.options_used | reader.options_used | {"layout", "ignore", "row"}
 
-    def notes(self, layout: str) -> tuple[str, ...]:
+    def notes(self, layout: str, reader: ValueReader) -> tuple[str, ...]:
         """How the table was read, starting with the words for its `layout`."""
         table = self.head.table
         titles = sum(any(map(str.strip, row)) for row in table.head[: self.head.start])
-        return layout, *table.notes, *([f"Skipped {counted(titles, 'line')} above the table"] if titles else [])
+        skipped = [f"Skipped {counted(titles, 'line')} above the table"] if titles else []
+        return layout, *table.notes, *skipped, *reader.notes

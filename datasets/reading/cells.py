@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 
@@ -13,10 +13,12 @@ import pyarrow.compute as pc
 from ...methods.data.labels import WORDS
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
+from ..advice import setting
 from ..errors import refusing
 from ..ordering import guess_date_formats, read_dates
 from ..triples import Ids
 from .options import Format
+from .words import MOST_WORDS, remedy
 
 Locator = Callable[[int], str]
 """Names the place of a cell, given its position."""
@@ -24,6 +26,8 @@ Locator = Callable[[int], str]
 _NUMBER = r"^[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?$"
 _GROUPED = r"^[+-]?[1-9][0-9]{{0,2}}([{group}][0-9]{{3}})+([{mark}][0-9]*)?$"
 _MAYBE_GROUPED = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_PERCENT = "([0-9.])[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]?%$"
+_IS_NUMBER = re.compile(_NUMBER).match
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+)?|[1-9](?:\.[0-9]+)?e\+[0-9]{2}")
 
 
@@ -102,12 +106,12 @@ def gather_ids(chunks: list[pa.DictionaryArray]) -> Ids:
     return Ids(ids, np.concatenate(codes))
 
 
-def peek_value(text: str) -> float | None:
+def peek_value(text: str, words: Mapping[str, float] = WORDS) -> float | None:
     """The value that a cell seems to hold, if any. It serves to work out a layout; `ValueReader` has the last word."""
     text = text.strip().lower().replace("\N{MINUS SIGN}", "-")
-    if re.match(_NUMBER, text):
-        return float(text.replace(",", "."))
-    return WORDS.get(text, np.inf if text.lstrip("+-") in ("inf", "infinity") else None)
+    if _IS_NUMBER(number := text.removesuffix("%").rstrip()):
+        return float(number.replace(",", "."))
+    return words.get(text, np.inf if text.lstrip("+-") in ("inf", "infinity") else None)
 
 
 def _is_typed(cells: pa.Array) -> bool:
@@ -121,10 +125,11 @@ class ValueReader:
     """
 
     def __init__(self, options: Format) -> None:
-        self._decimal, self._blanks = options.decimal, pa.array(options.blanks)
+        self._options, self._decimal, self._blanks = options, options.decimal, pa.array(options.blanks)
+        self._words, self._given_words = options.vocabulary, options.given_words
         self._blank_numbers = [number for number in map(peek_value, options.blanks) if number is not None]
-        self._has_decimal_commas = self._has_text = False
-        self._spellings: dict[float, set[str]] = {0.0: set(), 1.0: set()}
+        self._has_decimal_commas = self._has_text = self._has_percents = False
+        self._spellings: dict[float, set[str]] = {}
         self._ambiguous: dict[str, tuple[Locator, int, str]] = {}
 
     def read(self, cells: pa.Array, where: Locator) -> Array:
@@ -142,13 +147,20 @@ class ValueReader:
     @property
     def labels(self) -> tuple[str, str] | None:
         """How no and yes were spelled. Of several ways, the first in the alphabet, whatever the lines' order."""
-        no, yes = self._spellings.values()
-        return (min(no), min(yes)) if no and yes else None
+        if sorted(self._spellings) not in ([0, 1], [-1, 1]):
+            return None
+        return min(self._spellings[min(self._spellings)]), min(self._spellings[1])
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the user should know of how the values were read."""
+        return ("Percentages are read without their sign, so 50% is 50",) * self._has_percents
 
     @property
     def options_used(self) -> frozenset[str]:
         """The options that have had a say. Numbers that a file stores as such have no decimal mark."""
-        return frozenset({"decimal"} if self._has_text else ())
+        has_words = any(text.lower() in self._given_words for texts in self._spellings.values() for text in texts)
+        return frozenset(["decimal"] * self._has_text + ["words"] * has_words)
 
     def finish(self) -> None:
         """Refuse a number whose mark is still ambiguous after the last batch."""
@@ -162,6 +174,8 @@ class ValueReader:
     def _plain(self, cells: pa.Array) -> Array | None:
         """Typed numbers, and long runs of ordinary ones, need no look at their spelling."""
         typed = _is_typed(cells)
+        if self._given_words:  # which may be numbers too, as in {1:1,6:0}
+            return None
         if typed or (len(cells) > 10_000 and self._decimal != "comma" and not self._has_decimal_commas):
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 if typed or pa.types.is_string(cells.type):
@@ -179,6 +193,10 @@ class ValueReader:
             return where, position, distinct[codes[position]].as_py()
 
         blank = np.asarray(pc.is_in(texts, self._blanks))
+        words = pa.array(self._words.values()).take(pc.index_in(texts, pa.array(self._words)))
+        if pc.any(pc.ends_with(texts, "%")).as_py():
+            self._has_percents |= bool(matching(_PERCENT).any())
+            texts = pc.replace_substring_regex(texts, _PERCENT, r"\1")
         if self._decimal:
             mark, group = ".," if self._decimal == "point" else ",."
             grouped = matching(_GROUPED.format(mark=mark, group=group))
@@ -191,16 +209,15 @@ class ValueReader:
                 if mark not in self._ambiguous and chosen.any():
                     self._ambiguous[mark] = first(chosen)
         numbers = pc.if_else(numeric, pc.replace_substring(texts, ",", "."), None).cast(pa.float64())
-        words = pa.array(WORDS.values()).take(pc.index_in(texts, pa.array(WORDS)))
         for text, value in zip(distinct.filter(words.is_valid()), words.drop_null(), strict=True):
-            self._spellings[value.as_py()].add(text.as_py().strip())
-        values = np.where(blank, np.nan, pc.coalesce(numbers, words).to_numpy(zero_copy_only=False))
+            self._spellings.setdefault(value.as_py(), set()).add(text.as_py().strip())
+        values = np.where(blank, np.nan, pc.coalesce(words, numbers).to_numpy(zero_copy_only=False))
         if (bad := np.isnan(values) & ~blank).any():
             _, position, text = first(bad)
-            raise InputError(
-                f"{where(position)}: the value {text[:80]!r} is not a finite number or yes/no. If it stands for "
-                "no value, list it in dataset.missing; see also dataset.value and dataset.decimal"
-            )
+            strays = [text.strip() for text in (text, *distinct.filter(bad)[: 9 * MOST_WORDS].to_pylist())]
+            unique = list({stray.lower(): stray for stray in strays}.values())
+            advice = remedy(unique, bad[codes].sum() / (~blank[codes]).sum(), self._options)
+            raise InputError(f"{where(position)}: the value {text[:80]!r} is not a finite number or yes/no. {advice}")
         return np.asarray(values[codes])
 
 
@@ -228,6 +245,6 @@ def read_times(cells: pa.ChunkedArray, time_format: str | None, where: Locator) 
     if not np.array_equal(whole[0], whole[-1]):
         raise InputError(
             f"dates like {texts[0]!r} may have the day or the month first; "
-            f"set dataset.time_format to {formats[0]!r} or {formats[1]!r}"
+            f"set {' or '.join(setting('dataset.time_format', form) for form in formats)}"
         )
     return np.asarray(whole[0][codes])

@@ -1,26 +1,29 @@
-"""Separated text. DuckDB reads the body with every choice made for it.
+"""Separated text. DuckDB reads the body with every choice made for it, and the `csv` module one of many columns.
 
-Its own sniffer is not used: it takes any lines above a longer one for a title, and would drop them unseen.
+DuckDB's own sniffer is not used: it takes any lines above a longer one for a title, and would drop them unseen.
 """
 
 import csv
-import glob
+import math
 import re
-import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import batched, chain, islice
 from pathlib import Path
+from typing import IO, Any
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...methods.support.errors import InputError
 from ..errors import first_line
 from .options import Format
-from .streams import BLOCK, find_encoding, open_text, unpacked_size
-from .tables import HEAD_ROWS, Table, batch_rows
+from .streams import BLOCK, LONGEST_RECORD, open_text, unpacked_size
+from .tables import HEAD_ROWS, LEAST_HEAD_ROWS, Groups, Table, batch_rows, grouped, joined, scratch_database
+
+MANY_COLUMNS = 500
+"""From this width on, DuckDB's fixed cost for each column outweighs its speed."""
 
 SEPARATORS = {"::": "::", "tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 """By name, and in order of preference: the later ones are the likelier to occur inside a field."""
@@ -39,39 +42,58 @@ class Delimited(Table):
 
     options_used = frozenset({"separator", "encoding", "header"})
 
-    def __init__(self, path: Path, options: Format) -> None:
-        self._path, self._encoding = path, options.encoding or find_encoding(path)
-        with open_text(path, self._encoding) as text:
-            sample = text.read(BLOCK) + text.readline(8 * BLOCK)
-        if "\0" in sample[:64]:
-            raise InputError(
-                "this is not a table of text; if it is UTF-16 with no mark, set dataset.encoding=utf-16-le"
-            )
-        lines = [f"{line}\n" for line in sample.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
+    def __init__(self, path: Path, options: Format, encoding: str) -> None:
+        self._path, self._encoding = path, encoding
+        with open_text(path, encoding) as text:
+            lines = _top(_lines(text))
         given = (options.separator or "").replace("\\t", "\t")
         self._separator = SEPARATORS.get(given, given) or _find_separator(lines)
         # Writers of tabs and `::` seldom quote, so there a field may merely begin with a quotation mark.
         self._quoted = self._separator not in ("\t", "::") or not any(
-            re.search(r'(?:^|\t|::)"(?:[^"]|"")*+"(?!\t|::| *$)', line) for line in lines
+            re.search(r'(?:^|\t|::)"(?:[^"]|"")*+"(?!\t|::| *$)', line) for line in lines if '"' in line
         )
-        self.head = [fields for _, fields in _records(lines, self._separator, self._quoted)]
-        self.records = len(self.head) * max(unpacked_size(path) / len("".join(lines).encode(self._encoding)), 1)
+        self.head, size = [], 0
+        with open_text(path, encoding) as text:
+            for _, fields, length in islice(_records(_lines(text), self._separator, self._quoted), HEAD_ROWS):
+                self.head.append(fields)
+                if (size := size + length) > BLOCK and len(self.head) >= LEAST_HEAD_ROWS:
+                    break
+            sample = "".join(lines)
+            is_whole = not text.read(BLOCK).strip("\n")
+        share = size * len(sample.encode(encoding)) / max(len(sample), 1) / max(unpacked_size(path), 1)
+        self.records = len(self.head) if is_whole else max(len(self.head) / share, len(self.head) + 2)
         self.short_header = self._separator != ","
-        self.notes = () if self._encoding == "utf_8" else (f"Encoding: {self._encoding}",)
+        self.notes = () if encoding == "utf_8" else (f"Encoding: {encoding}",)
 
-    def batches(self, start: int, width: int, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+    def batches(self, start: int, width: int, groups: Groups) -> Iterator[list[pa.Array]]:
+        read = self._by_rows if width >= MANY_COLUMNS else self._by_columns
+        return read(start, width, groups)
+
+    def _by_rows(self, start: int, width: int, groups: Groups) -> Iterator[list[pa.Array]]:
+        with open_text(self._path, self._encoding) as text:
+            records = islice(_records(_lines(text), self._separator, self._quoted, strict_from=start), start, None)
+            for batch in batched(records, batch_rows(8 * width), strict=False):
+                cells: list[str | None] = []
+                for line, fields, _ in batch:
+                    if any(map(str.strip, fields[width:])):
+                        raise self._too_long(line, width)
+                    cells += chain(fields[:width], [None] * (width - len(fields)))
+                array = pa.array(cells, pa.string())
+                yield grouped(pc.if_else(pc.equal(array, ""), None, array), width, groups)
+
+    def _by_columns(self, start: int, width: int, groups: Groups) -> Iterator[list[pa.Array]]:
+        import duckdb
+
         # One column more than any line of the head has, so that a line that runs over is seen.
-        total = max(width, *map(len, self.head[start:])) + 1
+        total, columns = max(width, *map(len, self.head[start:])) + 1, list(chain.from_iterable(groups))
         spare = ", ".join(f"nullif(trim(c{column}), '')" for column in range(width, total))
         selection = ", ".join([*(f"c{column}" for column in columns), f"coalesce({spare})"])
         skipped = self._line(start) - 1
-        with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as database:
-            body = Path(folder, "body.csv")
-            has_quotes = self._write_body(body, skipped, total) and self._quoted
-            database.execute("SET enable_progress_bar = false")
+        with scratch_database() as (database, body, pattern):
+            has_quotes, longest = self._write_body(body, skipped, total)
             try:
                 relation = database.read_csv(
-                    glob.escape(str(body)),
+                    pattern,
                     hive_partitioning=False,  # or a folder named c0=x would replace the first column
                     auto_detect=False,
                     header=False,
@@ -81,9 +103,9 @@ class Delimited(Table):
                     escapechar='"' if has_quotes else "",
                     null_padding=True,
                     parallel=not has_quotes,  # DuckDB cannot both pad and share out lines if fields may hold newlines
-                    max_line_size=8 * BLOCK,
+                    max_line_size=max(8 * BLOCK, 2 * longest),
                 )
-                for batch in relation.select(selection).to_arrow_reader(batch_rows(columns)):
+                for batch in relation.select(selection).to_arrow_reader(batch_rows(len(columns))):
                     *chosen, beyond = batch.columns
                     ended = beyond[-1].as_py() == _END
                     length = len(beyond) - ended
@@ -91,7 +113,7 @@ class Delimited(Table):
                         raise self._too_long(self._line(start + pc.index(beyond.is_valid(), True).as_py()), width)
                     start += length
                     if length:
-                        yield [cells[:length] for cells in chosen]
+                        yield joined((cells[:length] for cells in chosen), groups)
                     if ended:
                         return
             except (duckdb.Error, OSError, pa.ArrowException) as error:
@@ -99,16 +121,15 @@ class Delimited(Table):
                     raise InputError(first_line(error)) from None
                 if "Expected Number of Columns" in str(error):
                     raise self._too_long(skipped + int(line[1]), width) from None
-                raise InputError(_UNCLOSED.format(skipped + int(line[1]))) from None
-        with open_text(self._path, self._encoding) as text:
-            raise InputError(_UNCLOSED.format(max(number for number, _ in _records(text, self._separator))))
+        # DuckDB has stopped at a quotation mark, or at a quoted field too long for it. This tells which.
+        yield from self._by_rows(start, width, groups)
 
     def where(self, record: int) -> str:
         return f"line {self._line(record)}"
 
     def _line(self, record: int) -> int:
         with open_text(self._path, self._encoding) as text:
-            return next(islice(_records(text, self._separator, self._quoted), record, None), (0, None))[0]
+            return next(islice(_records(_lines(text), self._separator, self._quoted), record, None), (0,))[0]
 
     def _too_long(self, line: int, width: int) -> InputError:
         return InputError(
@@ -116,17 +137,36 @@ class Delimited(Table):
             f"{self._separator!r}, as a decimal comma may, must be in quotes; or set dataset.separator"
         )
 
-    def _write_body(self, body: Path, skipped: int, fields: int) -> bool:
-        """Write the lines below the header as plain UTF-8, and say whether they hold a quotation mark."""
-        has_quotes = False
-        with open_text(self._path, self._encoding) as text, body.open("w", encoding="utf-8", newline="") as out:
+    def _write_body(self, body: Path, skipped: int, fields: int) -> tuple[bool, int]:
+        """Write the lines below the header as plain UTF-8. Returns whether they quote, and the longest one's size."""
+        has_quotes, longest = False, 0
+        with open_text(self._path, self._encoding) as text, body.open("wb") as out:
             for _ in range(skipped):
                 text.readline()
             while block := text.read(BLOCK) + text.readline():
                 has_quotes |= '"' in block
-                out.write(_squeezed(block) if self._separator == " " else block)
-            out.write(f"\n{self._separator.join([_END] * fields)}\n")
-        return has_quotes
+                longest = max(longest, out.write((_squeezed(block) if self._separator == " " else block).encode()))
+            out.write(f"\n{self._separator.join([_END] * fields)}\n".encode())
+        return has_quotes and self._quoted, longest
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    number = 0
+    while line := text.readline(LONGEST_RECORD):
+        number += 1
+        if len(line) == LONGEST_RECORD:
+            raise InputError(f"line {number} is longer than the limit of {LONGEST_RECORD:,} characters")
+        yield line
+
+
+def _top(lines: Iterable[str]) -> list[str]:
+    """The lines that the separator is told from."""
+    top, size = [], 0
+    for line in islice(lines, HEAD_ROWS):
+        top.append(line)
+        if (size := size + len(line)) > BLOCK and len(top) >= LEAST_HEAD_ROWS:
+            break
+    return top
 
 
 def _squeezed(text: str) -> str:
@@ -136,34 +176,52 @@ def _squeezed(text: str) -> str:
     return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
 
 
-def _records(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[tuple[int, list[str]]]:
-    """Each record with its first line's number. Empty lines are no records, as for DuckDB."""
-    if separator == " ":
-        lines = map(_squeezed, lines)
-    elif len(separator) > 1:
-        lines = (line.replace(separator, _UNIT) for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=separator if len(separator) == 1 else _UNIT,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+def _records(
+    lines: Iterable[str], separator: str, quoted: bool = True, strict_from: float = math.inf
+) -> Iterator[tuple[int, list[str], int]]:
+    """Each record's first line, its fields and its length. Empty lines are no records, as for DuckDB.
+
+    From the record `strict_from` on, a quoted field must end at its closing mark. A title need not.
+    """
+    record: list[str] = []
+
+    def feed() -> Iterator[str]:
+        for text in lines:
+            record.append(text)
+            text = _squeezed(text) if separator == " " else text
+            yield text.replace(separator, _UNIT) if len(separator) > 1 else text
+        if record:
+            raise InputError(_UNCLOSED.format(line))
+
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
+    delimiter = separator if len(separator) == 1 else _UNIT
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    source, line, count = feed(), 1, 0
+    lenient, strict = (
+        csv.reader(source, delimiter=delimiter, skipinitialspace=True, quoting=quoting, strict=strict)
+        for strict in (False, True)
     )
-    line = 1
     try:
-        for fields in reader:
+        while (fields := next(strict if count >= strict_from else lenient, None)) is not None:
             if fields:
-                yield line, fields
-            line = reader.line_num + 1
-    except csv.Error:  # an endless field after an unclosed quotation mark, which `batches` reports
-        yield line, []
+                count += 1
+                yield line, fields, sum(map(len, record))
+            line += len(record)
+            record.clear()
+    except csv.Error:
+        raise InputError(_UNCLOSED.format(line)) from None
 
 
 def _find_separator(lines: list[str]) -> str:
     """The separator that cuts the most lines into the same number of fields."""
     lines = [line for line in lines if line.strip()][:200]
+    text = "".join(lines)
 
     def regularity(separator: str) -> tuple[bool, bool, float]:
-        widths = [len(fields) for _, fields in _records(lines, separator)]
+        widths = []
+        with suppress(InputError):  # the sample may end inside a quoted field
+            for _, fields, _ in _records(lines if separator in text else (), separator):
+                widths.append(len(fields))
         counts = Counter(widths[len(widths) // 3 :] or [1])  # titles are at the top
         width, count = max(counts.items(), key=lambda item: item[::-1])
         return width >= 2, width >= 3, count / counts.total() if width >= 2 else 0.0

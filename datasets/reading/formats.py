@@ -11,11 +11,16 @@ from ...methods.support.errors import InputError
 from ..errors import DAMAGED_ARCHIVE, first_line, refusing
 from ..triples import Triples
 from .delimited import Delimited
+from .foreign import refuse_foreign
 from .head import Head, find_head
+from .json_lines import JSON_ADVICE, JsonLines
 from .layout import find_layout
 from .options import Format
-from .streams import ZIP, open_bytes
+from .streams import ZIP, find_encoding, open_bytes, open_text
 from .tables import Parquet, Table, Workbook
+
+_MATLAB_VERSIONS = (b"\0\1IM", b"\1\0MI", b"\0\2IM", b"\2\0MI")
+"""The end of the header of versions 5 to 7, and of 7.3, in either byte order."""
 
 
 @contextmanager
@@ -34,47 +39,65 @@ def naming_errors(given: str | PathLike[str]) -> Iterator[Path]:
 
 def _format(path: Path) -> str:
     with path.open("rb") as raw:
-        start = raw.read(8)
+        start = raw.read(128)
     if start.startswith(ZIP):
         with refusing("the archive cannot be read", NotImplementedError), zipfile.ZipFile(path) as archive:
             names = archive.namelist()
+        if "word/document.xml" in names:
+            raise InputError("this is a Word document, which mcbench does not read; paste the table into a workbook")
         if "[Content_Types].xml" in names or "mimetype" in names:
             return "workbook"
         if all(name.endswith(".npy") for name in names):
-            return "numpy"
-    for magic, name in ((b"PAR1", "parquet"), (b"\xd0\xcf\x11\xe0", "workbook"), (b"\x93NUMPY", "numpy")):
+            return "NumPy"
+    for magic, name in ((b"PAR1", "Parquet"), (b"\xd0\xcf\x11\xe0", "workbook"), (b"\x93NUMPY", "NumPy")):
         if start.startswith(magic):
             return name
+    # Version 4 has no header, so there alone the name has a say.
+    if start[124:] in _MATLAB_VERSIONS or (path.suffix.lower() == ".mat" and b"\0\0" in start[:4]):
+        return "MATLAB"
     with open_bytes(path) as stream:
-        start = stream.read(64)
-    if re.match(rb'%PDF-|\s*(\[\s*)?\{\s*"[^"]*"\s*:', start):
-        kind = "PDF" if start.startswith(b"%") else "JSON"
-        raise InputError(f"this is {kind}, which cannot be read; save the table as CSV, Parquet or xlsx")
-    return "matrix market" if start[:14].lower() == b"%%matrixmarket" else "text"
+        start = stream.read(4096)
+    refuse_foreign(start)
+    return "Matrix Market" if start[:14].lower() == b"%%matrixmarket" else "text"
+
+
+def _text_table(path: Path, options: Format) -> Table:
+    encoding = options.encoding or find_encoding(path)
+    with open_text(path, encoding) as text:
+        start = text.read(1024)
+    if "\0" in start:
+        if options.encoding is None and (wide := re.match(r"((?:[^\0]\0){4})|(?:\0[^\0]){4}", start)):
+            order = "le" if wide[1] else "be"
+            raise InputError(f"this is not a table of text; if it is UTF-16, set dataset.encoding=utf-16-{order}")
+        raise InputError("this is not text, nor a format that mcbench reads; export the table as CSV, Parquet or xlsx")
+    if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', start):
+        return JsonLines(path, options, encoding)
+    if re.match(r"\s*(\[\s*\[|\{\s*'[^']*'\s*:)", start):
+        raise InputError(f"these are nested lists or Python's dictionaries, which mcbench does not read; {JSON_ADVICE}")
+    return Delimited(path, options, encoding)
 
 
 def read_head(path: Path, options: Format, least_width: int) -> Head:
     """The top of the table in a file, which must have at least `least_width` columns."""
-    table: Table
     match _format(path):
         case "text":
-            table = Delimited(path, options)
+            table = _text_table(path, options)
         case "workbook":
             table = Workbook(path, options, least_width)
-        case "parquet":
+        case "Parquet":
             table = Parquet(path, options)
         case other:
-            raise InputError(f"a table is needed here (text, Parquet or a workbook), and this is a {other} file")
+            raise InputError(f"a table is needed here (text, JSON, Parquet or a workbook), and this is a {other} file")
     return find_head(table, options, least_width)
 
 
 def read_triples(path: Path, options: Format) -> Triples:
     """A file's values and their cells, in the file's order."""
-    if (kind := _format(path)) in ("numpy", "matrix market"):
-        from .matrices import read_numpy
+    if (kind := _format(path)) in ("NumPy", "MATLAB", "Matrix Market"):
+        from .matrices import read_matlab, read_numpy  # with SciPy's readers, which a table does not need
         from .matrix_market import read_matrix_market
 
-        triples = (read_numpy if kind == "numpy" else read_matrix_market)(path, options)
+        triples = {"NumPy": read_numpy, "MATLAB": read_matlab}.get(kind, read_matrix_market)(path, options)
     else:
         triples = find_layout(read_head(path, options, 2 if options.layout == "wide" else 3), options).read(options)
     if not len(triples.values):

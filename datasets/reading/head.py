@@ -1,7 +1,8 @@
 """The top of a table: where it starts below any title, and what its columns look like."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...methods.support.errors import InputError
@@ -9,6 +10,7 @@ from .cells import peek_value
 from .names import chosen_column, simplified, usual_columns
 from .options import Format
 from .tables import Table
+from .words import shared_answers
 
 TITLE_ROWS = 40
 """How far down a header is looked for."""
@@ -25,6 +27,7 @@ class Column:
     """
 
     cells: list[str]
+    words: Mapping[str, float]
 
     @cached_property
     def filled(self) -> list[str]:
@@ -32,7 +35,8 @@ class Column:
 
     @cached_property
     def values(self) -> list[float]:
-        return [value for value in map(peek_value, self.filled) if value is not None]
+        numbers = {cell: peek_value(cell, self.words) for cell in set(self.filled)}
+        return [value for value in map(numbers.get, self.filled) if value is not None]
 
     @property
     def is_text(self) -> bool:
@@ -52,7 +56,7 @@ class Column:
     @property
     def is_measured(self) -> bool:
         """Whether it holds what ids do not: fractions, negative numbers or yes and no."""
-        answers = all(cell.isalpha() for cell in self.filled)
+        answers = all(cell.isalpha() or cell.lower() in self.words for cell in self.filled)
         return not self.is_text and (answers or any(value % 1 or value < 0 for value in self.values))
 
     @property
@@ -78,13 +82,39 @@ class Head:
     below: list[list[str]]
     width: int
     blanks: frozenset[str]
+    words: Mapping[str, float]
+    """The texts other than numbers that are values."""
     is_named: bool
     """Whether `first` is known to be a header, from the format, the options or usual names."""
 
     def column(self, index: int, rows: int | None = None) -> Column:
         """The column at `index`, or only its first `rows` cells."""
-        cells = (row[index] if index < len(row) else "" for row in self.below[:rows])
-        return Column(["" if cell.lower() in self.blanks else cell for cell in cells])
+        if (index, rows) not in self._columns:
+            cells = [row[index] if index < len(row) else "" for row in self.below[:rows]]
+            self._columns[index, rows] = self.as_column(cells)
+        return self._columns[index, rows]
+
+    def as_column(self, cells: list[str]) -> Column:
+        """Any cells of this table as a column."""
+        return Column(["" if cell.lower() in self.blanks else cell for cell in cells], self.words)
+
+    @cached_property
+    def _columns(self) -> dict[tuple[int, int | None], Column]:
+        return {}
+
+    @cached_property
+    def usual(self) -> dict[str, int]:
+        """The column that each role's usual name picks, if the first row is a header."""
+        return usual_columns(self.first)
+
+    def choice(self, index: int, has_header: bool) -> str | int:
+        """How an option can give this column: by its name if that is plain, and otherwise by its number."""
+        name = self.first[index]
+        return (
+            name
+            if has_header and 0 < len(name) < 60 and name.isprintable() and self.first.count(name) == 1
+            else index + 1
+        )
 
     def chosen(self, option: str, choice: str | int, has_header: bool) -> int:
         """The position of a column that the user gave as this `option`."""
@@ -92,7 +122,7 @@ class Head:
 
     def ignored(self, options: Format, has_header: bool) -> set[int]:
         """The positions of the columns that the user leaves out."""
-        return {self.chosen("ignore", choice, has_header) for choice in options.ignored}
+        return {self.chosen("ignore", choice, has_header) for choice in options.listed("ignore")}
 
     def numbers_lines(self, index: int) -> bool:
         """Whether a column below a header holds the line numbers that R and pandas write."""
@@ -101,12 +131,12 @@ class Head:
 
     def is_word(self, cell: str) -> bool:
         """Whether a cell is neither a blank nor a value."""
-        return cell.lower() not in self.blanks and peek_value(cell) is None
+        return cell.lower() not in self.blanks and peek_value(cell, self.words) is None
 
 
 def find_head(table: Table, options: Format, least_width: int) -> Head:
     """The top of a table that has at least `least_width` columns."""
-    rows = [(record, [cell.strip() for cell in row]) for record, row in enumerate(table.head)]
+    rows = [(record, list(map(str.strip, row))) for record, row in enumerate(table.head)]
     rows = [(record, row) for record, row in rows if any(row)]
     if not rows:
         raise InputError("the file is empty")
@@ -125,20 +155,31 @@ def find_head(table: Table, options: Format, least_width: int) -> Head:
     while width and not any(row[width - 1] for row in (first, *below) if len(row) >= width):
         width -= 1
     if width < least_width:
+        fields = [field[:40] for field in first[:width]]
         raise InputError(
-            f"{table.where(start)} has {width} field{'s' * (width != 1)}, {first[:width]}, where at least "
+            f"{table.where(start)} has {width} field{'s' * (width != 1)}, {fields}, where at least "
             f"{least_width} are needed: a row id, a column id{' and a value' * (least_width > 2)}. "
             "If they are there, set dataset.separator"
         )
-    return Head(
+    head = Head(
         table=table,
         start=start,
         first=[*first, *[""] * width][:width],
         below=below,
         width=width,
         blanks=frozenset(options.blanks),
+        words={word: number for word, number in options.vocabulary.items() if peek_value(word, {}) is None},
         is_named=named is not None or options.header is True,
     )
+    return head if options.words else _with_answers(head)
+
+
+def _with_answers(head: Head) -> Head:
+    """A matrix of words, like Agree and Disagree, is laid out as if they were values, so that it is asked for those."""
+    columns = [head.column(index, 100) for index in range(1, min(head.width, 50))]
+    texts = [{cell.lower() for cell in column.filled} for column in columns if column.is_text]
+    answers = shared_answers(texts, sum(column.may_be_values for column in columns))
+    return replace(head, words={**dict.fromkeys(answers, 1.0), **head.words}) if answers else head
 
 
 def _named_row(rows: list[list[str]], options: Format, least_width: int) -> int | None:
@@ -148,10 +189,9 @@ def _named_row(rows: list[list[str]], options: Format, least_width: int) -> int 
     for position, row in enumerate(rows):
         if sum(map(bool, row)) < least_width:
             continue
-        roles = usual_columns(row).keys() - {"time"}
-        if given <= set(map(simplified, row)) if given else len(roles) >= 2:
+        if given <= set(map(simplified, row)) if given else len(usual_columns(row).keys() - {"time"}) >= 2:
             return position
-        numeric_rows += any(peek_value(cell) is not None for cell in row[2:]) and not row[0].startswith("#")
+        numeric_rows += any(peek_value(cell) is not None for cell in row[2:100]) and not row[0].startswith("#")
         if numeric_rows == 2:
             break  # data has begun, and ids further down may be words like "user"
     return None

@@ -7,6 +7,7 @@ import numpy as np
 from ...methods.data.observations import Observations
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
+from ..advice import setting
 from ..dataset import Contents
 from ..triples import cell_keys, with_test_set
 from .cells import id_aliases, natural_order
@@ -68,7 +69,7 @@ def _in_training_units(train: Contents, test: Contents, has_range: bool) -> Obse
     if outside >= max(5, len(held) / 5):
         raise InputError(
             f"its values run from {test_low:g} to {test_high:g}, and the training file's from {low:g} to {high:g}; "
-            f"if that is one scale, set dataset.value_range=[{min(low, test_low):.15g},{max(high, test_high):.15g}]"
+            f"if that is one scale, set {setting('dataset.value_range', [min(low, test_low), max(high, test_high)])}"
         )
     return held
 

@@ -1,25 +1,36 @@
 """Whether a table is long or wide."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 
 from ...methods.support.errors import InputError
 from .anomalies import are_timestamps
+from .cells import peek_value
 from .head import Head
 from .long import Long, long_layout
-from .names import suggests_an_id, usual_columns
+from .names import suggests_an_id
 from .options import Format
 from .outliers import is_scale
-from .wide import Wide, wide_layout
+from .wide import Wide
+from .wide_layout import wide_layout
 
 
 def find_layout(head: Head, options: Format) -> Long | Wide:
-    """The layout that the options give, or else the one that the top of the table shows."""
+    """The layout that the options give, or else the one that the top of the table shows.
+
+    A number in `missing` may also be an id, so it counts as a blank only if the layout cannot be told otherwise.
+    """
+    if codes := {text for text in head.blanks if peek_value(text, {}) is not None}:
+        with suppress(InputError):
+            return replace(find_layout(replace(head, blanks=head.blanks - codes), options), head=head)
     is_long = options.layout == "long" if options.layout else _is_long(head, options)
     return long_layout(head, options, ("row", "col", "value")) if is_long else wide_layout(head, options)
 
 
 def _is_long(head: Head, options: Format) -> bool:
-    usual = usual_columns(head.first).keys() if head.is_named else set()
+    usual = head.usual.keys() if head.is_named else set()
     if options.col is not None or options.value is not None or usual >= {"row", "col"}:
         return True
     if _is_table_of_measurements(head, options):
@@ -46,10 +57,10 @@ def _is_long(head: Head, options: Format) -> bool:
         return False
     has_names = head.is_named or not head.first[0] or all(map(head.is_word, head.first[1:]))
     if has_names and first.is_unique and _hides_long_table(head):
-        raise _undecided(head)
+        raise undecided(head.width)
     if head.width == 3:
         if has_names and head.first[0] and _may_be_three_measurements(head):
-            raise _undecided(head)
+            raise undecided(head.width)
         return not (first.is_unique and not head.first[0] and len(head.below) > 1)
     has_times = head.width == 4 and (head.column(3).may_be_times or are_timestamps(head.column(2).values))
     if has_times or (first.is_text and not first.is_unique):
@@ -59,7 +70,7 @@ def _is_long(head: Head, options: Format) -> bool:
         return False
     if has_names and not first.is_unique and len(set(first.values + second.values)) > 12:
         return True
-    raise _undecided(head)
+    raise undecided(head.width)
 
 
 def _is_table_of_measurements(head: Head, options: Format) -> bool:
@@ -67,11 +78,11 @@ def _is_table_of_measurements(head: Head, options: Format) -> bool:
     if options.header is False or not all(map(head.is_word, filter(None, head.first[:12]))):
         return False
     ignored = head.ignored(options, has_header=True)
-    kept = [at for at in range(head.width) if at not in ignored][:12]
+    kept = [at for at in range(min(head.width, 12 + len(ignored))) if at not in ignored][:12]
     columns = [head.column(at) for at in kept if not head.numbers_lines(at)]
     if sum(column.may_be_values for column in columns[2:]) < 3:
         return False
-    named = [head.column(at) for role, at in usual_columns(head.first).items() if role in ("row", "col")]
+    named = [head.column(at) for role, at in head.usual.items() if role in ("row", "col")]
     if any(not column.is_measured and len(set(column.cells)) < 0.6 * len(column.cells) for column in named):
         return False
     first, second = columns[:2]
@@ -103,7 +114,7 @@ def _may_be_three_measurements(head: Head) -> bool:
     *sides, values = map(head.column, range(3))
     if len(head.below) <= 10 or not head.table.is_whole or not values.may_be_values:
         return False
-    named = usual_columns(head.first) or any(map(suggests_an_id, head.first[:2]))
+    named = head.usual or any(map(suggests_an_id, head.first[:2]))
     sparse = all(not side.is_text and 3 * len(set(side.cells)) > len(head.below) for side in sides)
     return sparse and not named and not is_scale(np.array(values.values))
 
@@ -116,8 +127,9 @@ def _hides_long_table(head: Head) -> bool:
     return head.width <= 6 and len(pairs) == len(head.below) > 10 and not head.column(1).is_unique
 
 
-def _undecided(head: Head) -> InputError:
+def undecided(width: int) -> InputError:
+    """The refusal of a table whose layout cannot be told."""
     return InputError(
-        f"{head.width} columns of numbers may be a long table (row, column, value, ...) or a matrix; "
+        f"{width} columns of numbers may be a long table (row, column, value, ...) or a matrix; "
         "set dataset.layout=long or dataset.layout=wide"
     )

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
+from ..advice import setting
 from ..dataset import About
 from ..triples import Ids, Triples, blanks_note
 from .anomalies import are_timestamps
@@ -27,7 +28,7 @@ class Long(Body):
     def read_ids(self) -> tuple[Ids, Ids]:
         """The row ids and the column ids of the lines that are not empty."""
         self.require_data()
-        batches = self.batches([self.columns["row"], self.columns["col"]])
+        batches = self.batches([self.columns["row"]], [self.columns["col"]])
         rows, cols = (gather_ids(list(chunks)) for chunks in zip(*(map(coded, b) for b in batches), strict=True))
         filled = rows.filled() | cols.filled()
         self.require_ids(filled, row=rows.filled(), column=cols.filled())
@@ -39,7 +40,7 @@ class Long(Body):
         reader, line = ValueReader(options), 0
         row_chunks, col_chunks, value_chunks = [], [], []
         columns = [self.columns[role] for role in ("row", "col", "value")]
-        for row_cells, col_cells, value_cells in self.batches(columns):
+        for row_cells, col_cells, value_cells in self.batches(*zip(columns)):
             row_chunks.append(coded(row_cells))
             col_chunks.append(coded(col_cells))
             value_chunks.append(reader.read(value_cells, self.locator(line)))
@@ -62,7 +63,7 @@ class Long(Body):
             values=values,
             times=partial(self._read_times, options, rated) if "time" in self.columns else None,
             options_used=self.options_used(reader) | {"col", "value"},
-            notes=self.notes(described) + blanks_note(blanks),
+            notes=self.notes(described, reader) + blanks_note(blanks),
             about=About(labels=reader.labels),
         )
 
@@ -112,12 +113,14 @@ def long_layout(head: Head, options: Format, roles: tuple[str, ...]) -> Long:
         if len(numeric) > 1:
             raise InputError(
                 f"cannot tell which of the columns {[names[at] for at in numeric[:12]]} holds the value; "
-                "set dataset.value to a name or a number from 1, or dataset.layout=wide if they all hold values"
+                f"name it, as in {setting('dataset.value', head.choice(numeric[0], has_header))}, "
+                "or set dataset.layout=wide if they all hold values"
             )
+    could_be_wide = "value" in roles and all(given[role] is None for role in ("col", "value", "time"))
     if unset and (len(free) < len(unset) or (len(free) > len(unset) and not by_position)):
         raise InputError(
             f"cannot tell which of the columns {head.first[:12]} holds the {unset[0]}{' id' * (unset[0] != 'value')}; "
-            f"set dataset.{unset[0]} to a name or a number from 1{', or dataset.layout=wide' * ('value' in roles)}"
+            f"set dataset.{unset[0]} to a name or a number from 1{', or dataset.layout=wide' * could_be_wide}"
         )
     columns |= zip(unset, free, strict=False)
     if not names and head.width == 4 and 3 not in columns.values() and head.column(3).may_be_times:

@@ -104,7 +104,7 @@ def _mirrored(triangle: Any, sign: int, options: Format) -> Any:
         values: Array = triangle[rows, cols]
     else:
         rows, cols, values = triangle.row, triangle.col, triangle.data
-    values = read_values(rows + 1, cols + 1, values, options)
+    values = read_values(rows + 1, cols + 1, values, ValueReader(replace(options, words=None)))
     if sign < 0 and (wrong := (rows == cols) & (np.abs(values) > 0)).any():
         raise InputError(f"a skew-symmetric matrix has zeros on its diagonal, but row {rows[wrong][0] + 1} does not")
     kept = np.c_[np.ones(len(rows), bool), rows != cols]

@@ -10,7 +10,7 @@ _USUAL = {
     "annotator reader viewer client patient legislator senator icpsr country",
     "col": "item i col column movie film product book isbn asin song track artist question joke game anime business "
     "task bill rollcall rollnumber rc article title",
-    "value": "rating ratings value score stars vote answer response label grade correct liked like overall val rate "
+    "value": "rating ratings value score stars overall vote answer response label grade correct liked like val rate "
     "bookrating userrating r y",
     "time": "timestamp time datetime date ts unixreviewtime ratedat createdat",
 }
@@ -18,6 +18,7 @@ _RANKED = {role: names.split() for role, names in _USUAL.items()}
 _LETTERS = {"u", "i", "r", "y"}
 _TYPE = re.compile(r":(token|float)(_seq)?$")
 """What RecBole's atomic files append to a name."""
+_MARKS = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _ID_WORDS = {"no", "nr", "num", "number", "code", "key", "index", "idx", "rownames", "unnamed"}
 _TIME_WORDS = {*_RANKED["time"], "year", "yr", "quarter", "month", "week", "day", "period", "trend", "t", "age"}
@@ -25,7 +26,9 @@ _TIME_WORDS = {*_RANKED["time"], "year", "yr", "quarter", "month", "week", "day"
 
 def simplified(name: str) -> str:
     """`User ID`, `user_id`, `userId` and `user_id:token` are one name."""
-    return re.sub(r"[\W_]+", "", _TYPE.sub("", unicodedata.normalize("NFKC", name).casefold()))
+    if name.isascii() and name.isalnum():
+        return name.lower()
+    return _MARKS.sub("", _TYPE.sub("", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def _words(name: str) -> list[str]:
@@ -34,7 +37,10 @@ def _words(name: str) -> list[str]:
 
 def names_an_id(name: str) -> bool:
     """Whether a column's name says that it holds ids, as `ID` and `storeId` do."""
-    return _words(name)[-1:] == ["id"] or simplified(name) in {f"{stem}id" for stem in _RANKED["row"] if len(stem) > 1}
+    simple = simplified(name)
+    return simple.endswith("id") and (
+        _words(name)[-1:] == ["id"] or (len(simple) > 3 and simple[:-2] in _RANKED["row"])
+    )
 
 
 def suggests_an_id(name: str) -> bool:
@@ -49,15 +55,16 @@ def names_a_time(name: str) -> bool:
 
 def usual_columns(names: list[str]) -> dict[str, int]:
     """The column that each role's best name picks, for the roles that have one."""
-    simple = [simplified(name) for name in names]
+    # A matrix's row may have thousands of numbers, and no usual name ends in a digit.
+    simple = {simplified(name): at for at, name in reversed(list(enumerate(names))) if not name[-1:].isdigit()}
     found = {}
     for role, stems in _RANKED.items():
         # Alone, a letter says little: `i` is the item beside `u`, and the row beside `j`.
-        stems = [stem for stem in stems if stem not in _LETTERS or {"u", "i"} <= set(simple)]
+        stems = [stem for stem in stems if stem not in _LETTERS or {"u", "i"} <= simple.keys()]
         endings = ("id", "", "ids", "s", "idx", "index", "name", "no") if role in ("row", "col") else ("",)
         spellings = (stem + ending for stem in stems for ending in endings if ending != "s" or stem not in _LETTERS)
         if best := next((name for name in spellings if name in simple), None):
-            found[role] = simple.index(best)
+            found[role] = simple[best]
     return found
 
 

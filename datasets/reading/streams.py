@@ -15,6 +15,8 @@ from ...methods.support.errors import InputError
 from ..errors import refusing
 
 BLOCK = 1 << 20
+LONGEST_RECORD = 64 * BLOCK
+"""In characters: a line of a table, or an object of JSON."""
 ZIP = b"PK\x03\x04"
 
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]

@@ -33,7 +33,7 @@ def as_observations(data: Any) -> Observations:
     if hasattr(data, "columns"):
         return _from_frame(data)
     cells = Observations.from_matrix(data)
-    if not hasattr(data, "tocoo") and cells.shape[1] <= _FEW_COLUMNS and _starts_with_ids(np.asarray(data, float)):
+    if not hasattr(data, "tocoo") and cells.shape[1] <= _FEW_COLUMNS and starts_with_ids(np.asarray(data, float)):
         raise InputError(
             "this array could be a matrix or a list of (row, column, value): "
             "pass Observations.from_matrix(array) or Observations(rows, cols, values)"
@@ -41,7 +41,8 @@ def as_observations(data: Any) -> Observations:
     return cells
 
 
-def _starts_with_ids(table: Any) -> bool:
+def starts_with_ids(table: Any) -> bool:
+    """Whether a narrow array of numbers could be a list of (row, column, value)."""
     ids = table[:, :2]
     if table.shape[1] < 3 or (ids % 1 > 0).any() or np.isnan(ids).sum() > max(1, len(ids) // 20):
         return False
@@ -131,7 +132,7 @@ def _from_frame(frame: Any) -> Observations:
     elif set(kinds) == {"O"} and spelled_labels(frame):
         return Observations.from_wide(frame)
     elif set(kinds) <= set("biuf"):
-        long = len(kinds) <= _FEW_COLUMNS and _starts_with_ids(frame.to_numpy(float, na_value=np.nan))
+        long = len(kinds) <= _FEW_COLUMNS and starts_with_ids(frame.to_numpy(float, na_value=np.nan))
         if not long and not _has_id_column(frame):
             return Observations.from_wide(frame)
     raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 from ..kernels import indexing
 from ..kernels.arrays import Array
 from ..support.errors import InputError
-from ..support.threads import ThreadPool
+from ..support.threads import ThreadPool, default_threads
 from . import labels
 from .ids import are_distinct, as_ids, encode, extend, used_positions
 
@@ -79,7 +79,7 @@ class Observations:
             if len(shape := matrix.shape) != 2:
                 raise InputError(f"a matrix must be two-dimensional, not of shape {shape}")
             cells = matrix.tocoo()
-            (row_ids, rows), (col_ids, cols) = map(used_positions, (cells.row, cells.col), shape)
+            (row_ids, rows), (col_ids, cols) = map(used_positions, (cells.row, cells.col), shape, strict=True)
             return cls.from_codes(rows, cols, cells.data, row_ids, col_ids)
         dense = labels.as_matrix(matrix)
         rows, cols = np.nonzero(~np.isnan(dense))
@@ -271,7 +271,7 @@ def _counts(codes: Array, size: int) -> Array:
 
 def _pool(size: int) -> ThreadPool:
     """Arranging many triples waits on memory, which a few threads hide."""
-    return ThreadPool(4 if size > 500_000 else 1)
+    return ThreadPool(min(4, default_threads()) if size > 500_000 else 1)
 
 
 def _grouped(keys: Array, others: Array, values: Array, size: int) -> tuple[Array, Array, Array]:

@@ -14,6 +14,7 @@ from ..kernels.arrays import Array
 from ..objective.problem import Status
 from ..support.errors import InputError
 from ..support.progress import Progress, Trial
+from ..support.threads import thread_limit
 from . import filling, folding, storage
 from .factors import Factors, require_positions
 from .ranking import ColumnTiles, Ranking, best
@@ -61,7 +62,8 @@ class Fit(Factors, Diagnostics):
         """
         fit = replace(self, seen=None) if include_seen else self
         if exclude is not None:
-            exclude = as_observations(exclude)
+            with thread_limit(self.threads):
+                exclude = as_observations(exclude)
             self.positions(exclude.row_ids, exclude.col_ids)
             fit = fit.having_seen(exclude)
         elif self.seen is None and not include_seen:
@@ -86,11 +88,13 @@ class Fit(Factors, Diagnostics):
         Rows that the model lacks are folded in. So are rows that have a number and no id, unless they are the training
         data. Labels are filled in as the matrix writes them.
         """
-        return filling.complete(self, matrix)
+        with thread_limit(self.threads):
+            return filling.complete(self, matrix)
 
     def fold_in(self, new: Any) -> Fit:
         """This model with rows added from their observations, the columns held fixed. Known rows are fitted afresh."""
-        return folding.fold_in(self, as_observations(new))
+        with thread_limit(self.threads):
+            return folding.fold_in(self, as_observations(new))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """To exactly this path, in one step: a failure leaves what was there."""

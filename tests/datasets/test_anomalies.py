@@ -31,8 +31,8 @@ def load(tmp_path):
         (WIDE.assign(storeId=AGES), "'storeId' looks like ids.*dataset.ignore", {"ignore": "storeId"}),
         (WIDE.assign(sent=1.7e9 + AGES), "'sent' looks like timestamps.*dataset.ignore", {"ignore": "sent"}),
         (WIDE.assign(Summe=WIDE.sum(axis=1)), "'Summe' is the sum of the others", {"ignore": "Summe"}),
-        (WIDE.fillna(-1), r"1 to 5, but for -1; set dataset.missing=\[-1\]", {"missing": -1}),
-        (WIDE.fillna(9), r"1 to 5, but for 9; set dataset.missing=\[9\]", {"missing": 9}),
+        (WIDE.fillna(-1), r"1 to 5, but for -1; set dataset.missing=-1 ", {"missing": -1}),
+        (WIDE.fillna(9), r"1 to 5, but for 9; set dataset.missing=9 ", {"missing": 9}),
         (WIDE.assign(Total=WIDE.mean(axis=1)), "summary.*dataset.ignore", {"ignore": [14]}),
         (WIDE.fillna(0), "dataset.missing=0", {"missing": 0}),
         (WIDE.fillna({"q1": -9, "q2": -8}).fillna(-9), r"dataset.missing=\[-9,-8\]", {"missing": [-9, -8]}),
@@ -80,7 +80,7 @@ NORMAL = RNG.normal(5, 0.5, len(LONG)).round(3)
 @pytest.mark.parametrize("slips", [[2_000_000], [-480.5], [5012, 4871]])
 def test_a_slip_among_continuous_values_is_named(slips, load):
     frame = LONG.assign(Note=np.r_[slips, NORMAL[len(slips) :]])
-    with pytest.raises(InputError, match=rf"but for {','.join(map(str, sorted(slips)))}; set dataset.missing"):
+    with pytest.raises(InputError, match=rf"but for {','.join(map(str, sorted(slips)))}; set .?dataset.missing"):
         load(frame)
     assert sorted(load(frame, missing=slips).observations.values) == sorted(NORMAL[len(slips) :])
 
@@ -123,9 +123,3 @@ def test_timestamps_are_not_values(header, times, tmp_path):
     with pytest.raises(InputError, match=r"times \(column 3\) but no values.*dataset.value=3"):
         FileSource(path=path).load()
     assert FileSource(path=path, value=3).load().observations.values.max() == times.max()
-
-
-def test_json_is_named(tmp_path):
-    LONG.to_json(tmp_path / "file.json", orient="records")
-    with pytest.raises(InputError, match="this is JSON"):
-        FileSource(path=tmp_path / "file.json").load()

@@ -17,7 +17,7 @@ import scipy.io
 import scipy.sparse
 import xlwt
 from mcbench.datasets.file import FileSource, read_pairs
-from mcbench.datasets.reading import long, streams, tables
+from mcbench.datasets.reading import delimited, long, streams, tables
 from mcbench.methods.support.errors import InputError
 
 RATINGS = {
@@ -100,6 +100,17 @@ SAVED = {
     "parquet of categories": LONG.astype("category").to_parquet(),
     "xlsx": written(lambda stream: LONG.to_excel(stream, index=False, startrow=2, startcol=1)),
     "xls": written(old_workbook),
+    "json lines": LONG.to_json(orient="records", lines=True),
+    "json list": LONG.to_json(orient="records", indent=2).encode("utf-16"),
+    "json with reviews": gzip.compress(
+        LONG.set_axis(["reviewerID", "asin", "overall"], axis=1)
+        .assign(vote="2", helpful=[[0, 1]] * 8, style=[{"Size": "L"}, None] * 4, text='"so",\nso')
+        .to_json(orient="records", lines=True)
+        .encode()
+    ),
+    "wide json": "\n".join(row.dropna().to_json() for _, row in WIDE.reset_index().iterrows()),
+    "percentages": LONG.assign(rating=LONG.rating.map("{}%".format)).to_csv(index=False),
+    "wide percentages": WIDE.map(lambda value: f"{value} %".replace(".", ","), "ignore").to_csv(sep=";"),
     "wide": WIDE.to_csv(),
     "wide with no corner": WIDE.rename_axis(None).to_csv(sep=";", decimal=",", na_rep="NA"),
     "wide with a title and remarks": "Ratings\n\n" + WIDE.assign(remarks="seen").to_csv(),
@@ -110,14 +121,16 @@ SAVED = {
 
 
 @pytest.mark.parametrize("kind", SAVED)
-def test_a_file_as_people_save_it_gives_the_clean_result(kind, load):
-    dataset, clean = load(SAVED[kind]), load(CSV)
-    assert cells(dataset.observations) == RATINGS
+def test_a_file_as_people_save_it_gives_the_clean_result(kind, load, monkeypatch):
+    dataset = load(SAVED[kind])
+    monkeypatch.setattr(delimited, "MANY_COLUMNS", 1)
+    assert cells(dataset.observations) == cells(load(SAVED[kind]).observations) == RATINGS
+    clean = load(CSV)
     assert dataset.fingerprint == clean.fingerprint
     assert cells(dataset.split(3).test) == cells(clean.split(3).test)
 
 
-@pytest.mark.parametrize("kind", ["clean", "wide", "parquet", "xlsx"])
+@pytest.mark.parametrize("kind", ["clean", "wide", "parquet", "xlsx", "json lines", "wide json"])
 def test_batches_join_up(kind, load, monkeypatch):
     monkeypatch.setattr(tables, "BATCH_CELLS", 9)
     assert cells(load(SAVED[kind]).observations) == RATINGS
@@ -188,6 +201,9 @@ SPARSE = scipy.sparse.coo_array((MATRIX[ROWS, COLS], (ROWS, COLS)))
         (lambda stream: np.savez(stream, rows=ROWS, cols=COLS, values=SPARSE.data), 0),
         (lambda stream: np.save(stream, MATRIX), 0),
         (lambda stream: np.savetxt(stream, MATRIX), 1),
+        (lambda stream: scipy.io.savemat(stream, {"M": MATRIX, "n": 2, "title": "x"}, do_compression=True), 1),
+        (lambda stream: scipy.io.savemat(stream, {"Problem": {"A": SPARSE.tocsc(), "id": 3}}), 1),
+        (lambda stream: scipy.io.savemat(stream, {"user": ROWS + 1.0, "item": COLS + 1.0, "rating": SPARSE.data}), 1),
     ],
 )
 def test_matrices_have_positions_for_ids(write, base, load):
@@ -218,7 +234,8 @@ def test_the_name_of_the_temporary_folder_means_nothing(folder, load, tmp_path, 
         (written(lambda stream: scipy.io.mmwrite(stream, SPARSE)), {"row": 2}),
         (written(lambda stream: scipy.io.mmwrite(stream, SPARSE)), {"value": 1}),
         (written(lambda stream: np.save(stream, MATRIX)), {"ignore": [1]}),
-        (written(lambda stream: np.save(stream, MATRIX)), {"layout": "long"}),
+        (written(lambda stream: np.save(stream, MATRIX)), {"variable": "M"}),
+        (CSV, {"words": ["low", "high"]}),
     ],
     ids=lambda value: next(iter(value)) if isinstance(value, dict) else "file",
 )
@@ -268,6 +285,7 @@ def test_ids_are_respelled_only_if_whole_numbers_come_in_two_spellings(given, id
 def test_gaps_between_ids_cost_nothing(load):
     text = "%%MatrixMarket matrix coordinate real general\n900000000000 5 2\n1 1 2\n900000000000 5 3\n"
     assert load(text).observations.shape == (2, 2)
+    assert load(text).grid.row_ids.tolist() == ["1", "900000000000"]
 
 
 @pytest.mark.parametrize(
@@ -298,6 +316,12 @@ def test_gaps_between_ids_cost_nothing(load):
         ("user,item,rating\n", "no data"),
         ("user,item,rating\na,b,\n", "no values"),
         ("", "empty"),
+        (SAVED["json lines"] + '{"user": "x", "item": "y", "rating": "good"}', "record 9: the value 'good'"),
+        (SAVED["json lines"] + '{"item": "y", "rating": 1}', "record 9 has no row id"),
+        (SAVED["json lines"][:-9], r"the JSON is faulty in line \d"),
+        ("".join(f'{{"user":"u{n}","a":1,"b":null,"c":2}}\n' for n in range(2001)) + '{"d":1}', "the key 'd'"),
+        (LONG.to_json(), "nested objects.*orient='records'"),
+        (LONG.to_json(orient="values"), "nested lists.*orient='records'"),
         (bytes(range(256)), "not .*text"),
         (gzip.compress(CSV.encode())[:-20], "cut short"),
         (SAVED["xlsx"][:900], "cut short"),
@@ -314,11 +338,42 @@ def test_gaps_between_ids_cost_nothing(load):
     ],
     ids=lambda value: repr(value)[-30:] if isinstance(value, str) else "bytes",
 )
-def test_a_fault_gets_one_line_that_names_it(content, message, load):
-    with pytest.raises((InputError, OSError), match=message) as caught:
-        load(content)
-    assert "\n" not in str(caught.value)
-    assert "ratings, é" in str(caught.value)
+def test_a_fault_gets_one_line_that_names_it(content, message, load, monkeypatch):
+    for many in (delimited.MANY_COLUMNS, 1):
+        monkeypatch.setattr(delimited, "MANY_COLUMNS", many)
+        with pytest.raises((InputError, OSError), match=message) as caught:
+            load(content)
+        assert "\n" not in str(caught.value)
+        assert "ratings, é" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("remark", "line"),
+    [
+        ("x" * 140_000, 0),
+        ('"' + "so, so\n" * 30_000 + '"', 0),
+        ("x" * 9_000_000, 2500),
+        ('"' + ("x" * 999 + "\n") * 9000 + '"', 2500),
+    ],
+    ids=["140 kB", "many lines", "9 MB far down", "9 MB in many lines"],
+)
+def test_a_field_may_be_very_long(remark, line, load):
+    lines = [f"{row},{row % 7},{row % 5},{remark if row == line else ''}" for row in range(2600)]
+    assert len(load("\n".join(["user,item,rating,remark", *lines])).observations) == 2600
+
+
+def test_a_line_past_the_limit_is_named(load, monkeypatch):
+    monkeypatch.setattr(delimited, "LONGEST_RECORD", 100)
+    with pytest.raises(InputError, match="line 10 is longer than the limit of 100"):
+        load(CSV + "x" * 200)
+
+
+@pytest.mark.parametrize("write", ["to_csv", "to_parquet"])
+def test_a_table_of_many_columns_is_its_transpose(write, load):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.choice([1, 2.5, 4, np.nan], (4, 700))).add_prefix("gene ").add_prefix("s, ", axis=0)
+    wide, tall = (cells(load(getattr(table, write)()).observations) for table in (frame, frame.T))
+    assert wide == {cell[::-1]: value for cell, value in tall.items()} == frame.stack().dropna().to_dict()
 
 
 def test_a_bug_in_the_reader_is_not_blamed_on_the_file(load, monkeypatch):
@@ -350,6 +405,10 @@ def test_a_time_format_that_is_none_is_refused(form, load):
         ("user,item,rating\na,b,99.0\na,c,-\na,d,1\n", {"missing": [99, "-"]}, {("a", "d"): 1}),
         ("user,item,rating\nя,b,1\n".encode("cp1251"), {"encoding": "cp1251"}, {("я", "b"): 1}),
         ("1,2\n,4\n", {"layout": "wide", "header": False}, {("1", "1"): 1, ("1", "2"): 2, ("2", "2"): 4}),
+        ("a,b,None\na,c,a LOT\n", {"words": ["none", "some", "A lot"]}, {("a", "b"): 1, ("a", "c"): 3}),
+        ("a,b,yes\na,c,abstain\n", {"words": {"abstain": 0.5}}, {("a", "b"): 1, ("a", "c"): 0.5}),
+        ("a,b,1\na,c,6\na,d,9\n", {"words": [(6, 0)], "missing": 9}, {("a", "b"): 1, ("a", "c"): 0}),
+        (",5%,50%\n1,2.5,3\n", {"layout": "wide"}, {("1", "5%"): 2.5, ("1", "50%"): 3}),
         ("a,b,1\na,b,4\na,b,1\n", {"repeats": "mean"}, {("a", "b"): 2}),
         ("a,b,4\na,b,1\n", {"repeats": "last"}, {("a", "b"): 1}),
         ("user,item,rating,time\na,b,4,9\na,b,1,8\n", {"repeats": "last"}, {("a", "b"): 4}),
@@ -368,6 +427,7 @@ def test_blanks_and_identical_repeats_are_counted(load):
 def test_words_are_labels(load):
     dataset = load("ann,q1,Yes\nann,q2,No\nbob,q1,No\n")
     assert (dataset.binary, dataset.labels, dataset.observations.values.tolist()) == (True, ("No", "Yes"), [1, 0, 0])
+    assert load("ann,q1,Up\nann,q2,Down\n", words={"up": 1, "down": -1}).labels == ("Down", "Up")
 
 
 def test_several_tables_in_a_workbook_need_a_choice(load):
@@ -377,6 +437,16 @@ def test_several_tables_in_a_workbook_need_a_choice(load):
     with pytest.raises(InputError, match=r"dataset\.sheet"):
         load(stream.getvalue())
     assert cells(load(stream.getvalue(), sheet="new").observations) == RATINGS
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_if_it_is_named(state, load):
+    with pd.ExcelWriter(stream := io.BytesIO()) as book:
+        LONG.to_excel(book, sheet_name="shown")
+        LONG[:2].to_excel(book, sheet_name="lookup")
+        book.sheets["lookup"].sheet_state = state
+    assert cells(load(stream.getvalue()).observations) == RATINGS
+    assert len(load(stream.getvalue(), sheet="lookup").observations) == 2
 
 
 def test_what_cannot_fit_is_refused_before_it_is_read(load, monkeypatch):
