@@ -15,6 +15,7 @@ from ...methods.support.checks import Count, ProperShare
 from ...methods.support.errors import InputError
 from ...methods.support.threads import serial_blas
 from ...reports import spreadsheet
+from ...reports.spreadsheet import take
 from ..comparison.answers import LEVEL
 from ..comparison.job import Job
 from ..execution import display
@@ -106,7 +107,7 @@ class _Matrix:
             lines, places = np.nonzero(np.isnan(self.observed(span)))
             rows, cols = self.rows[span][lines], self.cols[places]
             answers = model.answers(rows, cols, fit.block_at(self.rows[span], self.cols)[lines, places])
-            return [row_cells[span].take(lines), col_cells.take(places), *answers, *spread.cells(rows, cols)]
+            return [take(row_cells[span], lines), take(col_cells, places), *answers, *spread.cells(rows, cols)]
 
         header, step = ["row", "col", *model.answer_names, *spread.names], spreadsheet.BLOCK // len(self.cols) + 1
         with serial_blas(), job.output.writing("intervals.csv") as path:

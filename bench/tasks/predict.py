@@ -10,6 +10,7 @@ from ...datasets.triples import counted
 from ...methods.support.checks import ProperShare
 from ...methods.support.errors import InputError
 from ...reports import spreadsheet
+from ...reports.spreadsheet import take
 from ..comparison.answers import LEVEL
 from ..comparison.job import Job
 from ..execution import display
@@ -49,9 +50,9 @@ class PredictTask:
         flags = spreadsheet.texts("01")
 
         def block(span: slice) -> list[spreadsheet.Cells]:
-            ids = row_cells.take(pairs.row_codes[span]), col_cells.take(pairs.col_codes[span])
+            ids = take(row_cells, pairs.row_codes[span]), take(col_cells, pairs.col_codes[span])
             answers = model.answers(rows[span], cols[span], predictions[span])
-            return [*ids, *answers, flags.take(unseen[span].view(np.int8)), *spread.cells(rows[span], cols[span])]
+            return [*ids, *answers, take(flags, unseen[span].view(np.int8)), *spread.cells(rows[span], cols[span])]
 
         header = ["row", "col", *model.answer_names, "unseen", *spread.names]
         with job.output.writing("predictions.csv") as path:

@@ -94,7 +94,9 @@ class TextModel:
 
     def values(self, values: Array) -> spreadsheet.Cells:
         """Data in the user's units, as the user wrote it."""
-        return self._labels.take((values.ravel() > 0).view(np.int8)) if self.fit.binary else spreadsheet.numbers(values)
+        if not self.fit.binary:
+            return spreadsheet.numbers(values)
+        return spreadsheet.take(self._labels, (values.ravel() > 0).view(np.int8))
 
     @property
     def answer_names(self) -> list[str]:

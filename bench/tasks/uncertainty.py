@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ...methods import Fit
 from ...methods.kernels.arrays import Array
@@ -47,9 +46,4 @@ class Uncertainty:
             columns += [fit.in_units(ends, cols) for ends in fit.interval_at(rows, cols, self.level)]
         if "std" in names:
             columns.append(fit.std_at(rows, cols))
-        return list(map(_blank_if_unknown, columns))
-
-
-def _blank_if_unknown(values: Array) -> spreadsheet.Cells:
-    cells = spreadsheet.numbers(values)
-    return pc.if_else(unknown, "", cells) if (unknown := np.isnan(values)).any() else cells
+        return [spreadsheet.blanked(spreadsheet.numbers(column), np.isnan(column)) for column in columns]

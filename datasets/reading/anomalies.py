@@ -65,7 +65,8 @@ def zeros_for_blanks(shape: tuple[int, int], cols: Array, values: Array, options
         # Among measurements, columns of 0 and 1 say no and yes.
         answers = np.bincount(cols[(values == 0) | (values == 1)], minlength=shape[1]) == shape[0]
         if answers.mean() <= 0.2 or not in_different_units(cols, values):
-            yield f"no cell is blank and {zeros:.0%} are 0; if 0 stands for no value, set {options.adding('missing', 0)}"
+            missing = options.adding("missing", 0)
+            yield f"no cell is blank and {zeros:.0%} are 0; if 0 stands for no value, set {missing}"
 
 
 def as_notes(anomalies: Iterable[str], options: Format) -> tuple[str, ...]:
