@@ -53,6 +53,7 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str]) -> int:
     """Do what `python -m bench` does with these arguments, and return its exit status."""
+    display.escape_missing_letters()
     try:
         _run(arguments)
     except Incomplete as error:

@@ -2,40 +2,49 @@
 
 import io
 import os
+import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal
-
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console
-from rich.status import Status
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING, Literal
 
 from ...reports import studies
 from ...reports.layout import blocks
 from ...reports.markup import one_line, shown
 
+if TYPE_CHECKING:  # plain lines need no Rich, which takes longer to print one than a stored fit takes to load
+    from rich.console import Console
+    from rich.status import Status
+
 _GAP = 2
+_CURSOR_CODES = dict.fromkeys(map(ord, "\a\b\v\f\r"))
 _activity: ContextVar[tuple[Status, str] | None] = ContextVar("activity", default=None)
 
 
 def _console() -> Console:
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors != "backslashreplace":
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console in cp1252 lacks most of the world's letters
+    from rich.console import Console
+
     return Console(markup=False, emoji=False, highlight=False)
 
 
 def say(text: str = "", *, wrap: bool = True) -> None:
     """Print text. Where the width is known, long lines break between words, so that a path stays whole."""
-    console = _console()
-    if wrap and (console.is_terminal or "COLUMNS" in os.environ):
-        text = "\n".join(_wrapped(line, console.width) for line in text.split("\n"))
-    console.print(text, soft_wrap=True)
+    if wrap and (_is_terminal() or "COLUMNS" in os.environ):
+        width = shutil.get_terminal_size().columns
+        text = "\n".join(_wrapped(line, width) for line in text.split("\n"))
+    print(text.translate(_CURSOR_CODES), flush=True)
+
+
+def _is_terminal() -> bool:
+    return sys.stdout is not None and sys.stdout.isatty()
+
+
+def escape_missing_letters() -> None:
+    """From now on, print as an escape what the console cannot show. One in cp1252 lacks most of the world's letters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _wrapped(line: str, width: int) -> str:
@@ -51,6 +60,11 @@ def complain(text: str) -> None:
 @contextmanager
 def activity(label: str) -> Iterator[None]:
     """A live line for work in progress, on a terminal only."""
+    if not _is_terminal():
+        yield
+        return
+    from rich.text import Text
+
     with _console().status(Text(label), refresh_per_second=4) as status:
         token = _activity.set((status, label))
         try:
@@ -62,12 +76,19 @@ def activity(label: str) -> Iterator[None]:
 def detail(text: str) -> None:
     """Add to the live line, if there is one."""
     if (current := _activity.get()) is not None:
+        from rich.text import Text
+
         status, label = current
         status.update(Text(f"{label}: {text}"))
 
 
 def table(source: studies.Table) -> None:
     """Print a table within the terminal's width: text wraps, and too many columns continue in a block below."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.table import Table
+    from rich.text import Text
+
     view, console = shown(source), _console()
     say(f"\n{one_line(source.title)}")
     for number, block in enumerate(blocks(view, console.width + _GAP, _GAP, cell_len)):
