@@ -34,7 +34,7 @@ class Plan:
             return
         sources, candidates = selection.sources(settings, self.catalog), selection.candidates(settings.methods)
         for spec in [*sources, *candidates]:
-            spec.build()  # a typing error shows before any data is read
+            selection.before_data(spec).build()  # a typing error shows before any data is read
         self._asked_for |= {spec.name for spec in candidates}
         found, used = list(filter(None, (self._read(source, settings) for source in sources))), []
         for data in found:

@@ -60,7 +60,7 @@ def _unused(settings: Settings, catalog: Catalog) -> dict[str, str]:
 
 def _unused_by_method(spec: Spec, option: str) -> str:
     """Why a method makes no use of an option that it takes, or "" if it does."""
-    method = spec.build()
+    method = selection.before_data(spec).build()
     if option in TUNING_KEYS and (spec.tuned or option not in spec.parameters):
         return "" if spec.tuned else "nothing is left to tune"
     return str(method.unused_options().get(option, "")) if hasattr(method, "unused_options") else ""

@@ -16,7 +16,7 @@ DEFAULT_RATINGS, DEFAULT_LABELS = "movielens", "movielens_binary"
 
 def wants_labels(spec: Spec) -> bool:
     """Whether the method is a 1-bit one. This also checks its options and its interface."""
-    method = spec.build()
+    method = before_data(spec).build()
     if not callable(getattr(method, "fit", None)) or not isinstance(getattr(method, "binary", None), bool):
         raise InputError(f"method {spec.name}: {spec.target} needs fit(train), and an attribute binary = True or False")
     return bool(method.binary)
@@ -24,13 +24,23 @@ def wants_labels(spec: Spec) -> bool:
 
 def unavailable(spec: Spec) -> str | None:
     """Why the method cannot run here, such as a library that is not installed."""
-    method = spec.build()
+    method = before_data(spec).build()
     return method.unavailable() if hasattr(method, "unavailable") else None
 
 
 def for_data(spec: Spec, binary: bool) -> Spec:
     """On labels, a method that has a choice of loss takes the logistic one, unless it was told another."""
-    return spec.with_defaults(loss="logistic") if binary and not wants_labels(spec) else spec
+    chosen = spec.with_defaults(loss="logistic") if binary and not wants_labels(spec) else spec
+    if before_data(spec) is not spec:
+        chosen.build()  # refuses a noise that has turned out to have no meaning
+    return chosen
+
+
+def before_data(spec: Spec) -> Spec:
+    """Without `noise`, which only a 1-bit loss takes, for as long as the data may yet choose such a loss."""
+    if spec.is_foreign or "noise" not in spec.options or spec.options.get("loss"):
+        return spec
+    return replace(spec, options={key: value for key, value in spec.options.items() if key != "noise"})
 
 
 def available(spec: Spec) -> Spec:
@@ -76,7 +86,7 @@ def with_default_method(settings: Settings, catalog: Catalog) -> Settings:
 def _refusal(spec: Spec) -> str:
     """Why the method refuses its options, or "" if it takes them."""
     try:
-        spec.build()
+        before_data(spec).build()
     except InputError as error:
         return str(error)
     return ""

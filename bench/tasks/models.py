@@ -68,7 +68,7 @@ def chosen(job: Job) -> Spec:
     """The method that was asked for, or the default one. One that the task cannot use is refused."""
     spec, task = selection.only_method(job.settings), job.settings.task.name
     assert spec is not None  # the settings name the default one
-    if ranks_only(spec.build()) and task != "top":
+    if ranks_only(selection.before_data(spec).build()) and task != "top":
         raise InputError(f"method {spec.name} only ranks columns, so task={task} cannot use it; task=top can")
     if task == "fit" and not _gives_a_fit(spec):
         raise InputError(

@@ -13,6 +13,7 @@ from ...methods.support.errors import InputError
 from ...reports import spreadsheet
 from ..comparison.job import Job
 from ..comparison.ranking import ranks_only
+from ..config import selection
 from ..execution import display
 from .models import (
     as_trained,
@@ -47,7 +48,7 @@ class TopTask:
 
     def run(self, job: Job) -> None:
         fit = loaded_or_fitted(job, self.model)
-        model = TextModel(fit, ranks_only=self.model is None and ranks_only(chosen(job).build()))
+        model = TextModel(fit, ranks_only=self.model is None and ranks_only(selection.before_data(chosen(job)).build()))
         pool, (texts, ids) = fit.pool(), self._chosen(model)
         # The blocks of lines are what the threads share.
         fit = replace(fit, threads=1, seen=None if self.include_seen else fit.seen)

@@ -112,3 +112,10 @@ def test_our_studies_say_that_they_are_not_about_the_chosen_method(bench, worksp
         patch.setattr(TwoBlocks, "run", lambda *_: [Study(title="Blocks", finding="It holds.")])
         done = bench("experiment=both", "method=probe")
     assert done.report.studies[0].finding.startswith("It holds. This study fits estimators of its own")
+
+
+def test_on_labels_noise_needs_no_loss_beside_it(bench, workspace):
+    done = bench("task=fit", "dataset=verbagg", "method=offsets", "method.noise=2")
+    assert done.status == 0, done.err
+    [fit] = map(Fit.load, workspace.rglob("model.npz"))
+    assert (fit.loss, fit.noise) == ("logistic", 2)
