@@ -51,14 +51,24 @@ def cpu_quota() -> float:
     return least
 
 
+@cache
+def memory_limits() -> list[tuple[int, Path, str]]:
+    """For each control group that has a limit: its bytes, the file with its usage, and the prefix of its statistics."""
+    found = []
+    for folder in _groups("memory"):
+        for limit_file, usage_file, prefix in _MEMORY_FILES:
+            with suppress(OSError, ValueError):  # no limit is "max" in v2, and nearly 2**63 in v1
+                if (limit := int((folder / limit_file).read_bytes())) < 2**62:
+                    found.append((limit, folder / usage_file, prefix))
+    return found
+
+
 def memory_left() -> float:
     """The bytes that this process can take before its control group or Slurm kills it, or infinity."""
     least = _left_by_slurm()
-    for folder in _groups("memory"):
-        for limit_file, usage_file, prefix in _MEMORY_FILES:
-            with suppress(OSError, ValueError):
-                limit, usage = map(int, _words(folder, limit_file, usage_file))
-                least = min(least, limit - usage + _cached_files(folder, prefix))
+    for limit, usage, prefix in memory_limits():
+        with suppress(OSError):
+            least = min(least, limit - int(usage.read_bytes()) + _cached_files(usage.parent, prefix))
     return max(least, 0)
 
 

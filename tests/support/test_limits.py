@@ -24,10 +24,15 @@ def groups(tmp_path, monkeypatch):
         for name, text in {"membership": membership, **files}.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(f"{text}\n")
+        forget()
 
-    limits.cpu_quota.cache_clear()
+    def forget():
+        limits.cpu_quota.cache_clear()
+        limits.memory_limits.cache_clear()
+
+    forget()
     yield join
-    limits.cpu_quota.cache_clear()
+    forget()
 
 
 @pytest.mark.parametrize(
