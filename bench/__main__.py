@@ -1,9 +1,9 @@
 """Launcher for `python -m bench`."""
 
 if __name__ == "__main__":
-    from mcbench.bench.execution.startup import collect_rarely
+    from mcbench.bench.execution import startup
 
-    collect_rarely()
+    startup.begin()
 
     from mcbench.bench.cli import main
 

@@ -11,14 +11,14 @@ from typing import NoReturn
 
 import yaml
 from hydra.errors import HydraException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ...methods.support.errors import InputError
 from ...methods.support.threads import thread_limit
 from ..comparison.job import Incomplete, Job
 from ..config.options import require_effect
-from ..execution import display
+from ..execution import display, startup
 from ..execution.notices import show_warnings_as_lines
 from ..execution.output import Output
 from . import overrides
@@ -89,17 +89,21 @@ def _run(arguments: Sequence[str]) -> None:
         display.say(usage(composer, folders, flags.overrides), wrap=False)
         return
     points, for_hydra = overrides.parse(flags.overrides, composer, flags.multirun)
-    configs = [(composer.compose([*point.overrides, *for_hydra]), point) for point in points]
-    sweep = tuple(composer.settings(config, point.literal, point.values, point.swept) for config, point in configs)
+
+    def composed(point: overrides.Point) -> DictConfig:
+        return composer.compose([*point.overrides, *for_hydra])
+
+    sweep = tuple(composer.settings(composed(point), point.literal, point.values, point.swept) for point in points)
     if flags.cfg:
-        for config, point in configs:
+        for point in points:
+            config = composed(point)
             tree = composer.tree(config, point.literal) if flags.cfg == "job" else OmegaConf.to_container(config.hydra)
             display.say(yaml.safe_dump(tree, sort_keys=False, allow_unicode=True), wrap=False)
         return
     if any(settings.task != sweep[0].task for settings in sweep):
         raise InputError("the task cannot be swept")
 
-    output, hydra, launcher = Output(sweep[0].output), configs[0][0].hydra, None
+    output, hydra, launcher = Output(sweep[0].output), composed(points[0]).hydra, None
     if (name := hydra.runtime.choices["hydra/launcher"]) != "basic":
         from .launcher import HydraLauncher
 
@@ -115,5 +119,6 @@ def _run(arguments: Sequence[str]) -> None:
     )
     task = sweep[0].task.build()
     require_effect(sweep, composer.lookup)
+    startup.finish()
     with thread_limit(sweep[0].threads):
         task.run(job)

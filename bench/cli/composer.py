@@ -41,11 +41,11 @@ class _UserFolders(SearchPathPlugin):
 
 
 @contextmanager
-def _reading(name: str, kind: type[Exception] = ValueError) -> Iterator[None]:
+def _reading(name: str, *others: type[Exception]) -> Iterator[None]:
     """Hydra raises a plain ValueError for some faults in a file, such as its encoding or its list of defaults."""
     try:
         yield
-    except kind as error:
+    except (ValueError, *others) as error:
         raise InputError(f"cannot read {name}: {error}") from error
 
 
@@ -95,7 +95,7 @@ class Composer:
         return config
 
     def _merge(self, name: str, *overrides: str) -> DictConfig:
-        with _reading("the configuration"):
+        with _reading(" ".join(["the configuration", *overrides])):
             return self.loader.load_configuration(name, list(overrides), RunMode.RUN)
 
     @cached_property

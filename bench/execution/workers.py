@@ -13,7 +13,6 @@ import time
 from contextlib import suppress
 
 from .notices import show_warnings_as_lines
-from .startup import collect_rarely
 from .store import Entry
 from .units import Failure, WorkItem
 
@@ -55,7 +54,6 @@ class Worker:
 
 def _serve(parent: int) -> None:
     """No thread may wait on standard input during an item: on Windows, loading SciPy would then hang."""
-    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent answers Ctrl-C
     items, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -68,3 +68,13 @@ def test_a_faulty_config_file_is_refused(bench, workspace, argument, text):
     (workspace / "mine/method/own.yaml").write_bytes(text + b"\n_target_: probe.Probe" * (text != b"- a"))
     done = bench(argument)
     assert (done.status, done.err.count("\n")) == (2, 1), done.err
+
+
+def test_a_config_file_in_another_encoding_is_named(bench, workspace):
+    (workspace / "mine/experiment/latin.yaml").write_bytes(b"title: caf\xe9")
+    assert "experiment=latin" in bench("experiment=latin").err
+
+
+def test_a_key_that_does_not_fit_the_value_before_it_is_named(bench):
+    done = bench("methods=[offsets]", "method.tune=[1]", "method.tune.tol=2")
+    assert (done.status, "method.tune.tol" in done.err) == (2, True)
