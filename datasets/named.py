@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -32,7 +31,6 @@ class Edition(About):
     known_hash: str | None = None
     fingerprint: str | None = None
     splits: tuple[str, ...] = SPLITS
-    is_hdf5: bool = False
     one_unit: bool = True
 
 
@@ -47,7 +45,6 @@ def _monti(name: str, file: str, lowest: float, **rest: Any) -> Edition:
         copies=(f"{name}.mat",),
         members=("*.mat",),
         parser=parsers.monti,
-        is_hdf5=True,
         value_range=(lowest, 5.0),
         terms="The 3,000 x 3,000 subset of Monti, Bronstein and Bresson, who state no terms for the data.",
         citation="Monti, Bronstein and Bresson (2017). "
@@ -167,12 +164,6 @@ class Named(Source):
 
     def read(self) -> Contents:
         edition, timed = self.edition(), self.split == "time"
-        if edition.is_hdf5 and not find_spec("h5py"):
-            # An OSError, like any other set that this machine cannot read, so that `skip_missing` covers it.
-            raise OSError(
-                f"{self.name} is a MATLAB 7.3 file, which needs h5py. That has no build for Python 3.15 yet, so "
-                "mcbench installs it on 3.14 alone; use Python 3.14, or install h5py yourself"
-            )
         copy = self._copy(edition)
         contents = self._downloaded(edition, timed) if copy is None else _read(edition, copy, timed)
         notes = contents.notes

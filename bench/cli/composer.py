@@ -43,9 +43,10 @@ class _UserFolders(SearchPathPlugin):
 @contextmanager
 def _reading(name: str, *others: type[Exception]) -> Iterator[None]:
     """Hydra raises a plain ValueError for some faults in a file, such as its encoding or its list of defaults."""
+    kinds = (ValueError, *others)
     try:
         yield
-    except (ValueError, *others) as error:
+    except kinds as error:
         raise InputError(f"cannot read {name}: {error}") from error
 
 

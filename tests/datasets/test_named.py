@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import sys
 import threading
 import zipfile
 from dataclasses import replace
@@ -215,13 +214,6 @@ def test_ratings_are_in_one_unit_however_their_columns_spread(data):
     dataset = Named(name="coat").load()
     assert ColumnScales.if_unlike(dataset.observations) is not None
     assert dataset.column_scales is None
-
-
-def test_a_matlab_file_is_not_fetched_without_its_reader(server, monkeypatch):
-    monkeypatch.setitem(sys.modules, "h5py", None)
-    with pytest.raises(OSError, match=r"needs h5py.*use Python 3\.14"):
-        Named(name="douban", url=server.url).load()
-    assert server.requests == 0
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xls"])
