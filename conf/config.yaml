@@ -13,7 +13,7 @@ repeats: null         # splits, with seeds from `seed` up; if null, every fold, 
 budget: null          # the most candidates that any method may try in tuning; if null, each has its own
 focal: null           # a method to test against each of the others; if null, every pair is tested
 ranking: true         # score top-10 lists too, beside the baseline most_rated, where the data suit them
-threads: null         # for each fit; if null, all cores, or a fair share under a launcher
+threads: null         # for each fit; if null, the job's cores, OMP_NUM_THREADS, or a share under a launcher
 store: null           # finished results; OUTPUT/store, or outputs/store, if null
 fresh: false          # compute again what the store already has
 skip_missing: false   # skip a data set that cannot be read, instead of stopping

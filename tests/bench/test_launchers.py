@@ -12,7 +12,7 @@ import psutil
 import pytest
 from mcbench.bench.execution.context import Context
 from mcbench.bench.execution.store import Entry, Store
-from mcbench.methods.support.threads import usable_cores
+from mcbench.methods.support.threads import default_threads, usable_cores
 from mcbench.reports.records import Provenance
 
 # Our solver, a plug-in, a study, and a sweep, with an output folder that Hydra's grammar would choke on.
@@ -43,7 +43,7 @@ def test_a_crash_under_a_launcher_is_recorded(bench):
     done = bench("method=probe", "method.fault=raise", "hydra/launcher=joblib", "hydra.launcher.n_jobs=1")
     assert done.status == 1
     assert [row["status"] == "crashed" for row in done.rows] == [False, False, True]
-    assert f"with {usable_cores()} thread" in done.out
+    assert f"with {default_threads()} thread" in done.out
 
 
 @pytest.mark.integration

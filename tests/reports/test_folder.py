@@ -109,10 +109,11 @@ def test_the_page_alone_works_offline_in_a_browser(browser, page, awkward, tmp_p
 
 
 def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
-    manual = Path(__file__).parents[2] / "docs" / "reports.md"
+    pages = [Path(__file__).parents[2] / "docs" / name for name in ("reports.md", "studies.md")]
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     monkeypatch.chdir(tmp_path)
     write_report(Report(title="first"), Path("out"))
-    for example in re.findall(r"```python\n(.*?)```", manual.read_text(encoding="utf-8"), re.DOTALL):
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         exec(example, {})
     assert contents(Path("rebuilt")) == contents(Path("out"))
     assert Path("study/figures/estimation-error-rate.pdf").exists()
