@@ -104,6 +104,8 @@ class Certificate:
         try:
             nearby = corrected(point, problem, gap.weights, tol * objective, rng)
         except MemoryError:  # further descent closes the gap too
+            nearby = None
+        if nearby is None:
             return gap
         other = Gap(Certificate(nearby, problem), objective, gap.weights, tol, rng)
         return other if other.high <= tol or other.high < gap.high else gap

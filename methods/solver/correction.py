@@ -36,9 +36,16 @@ def is_correctable(point: Iterate, problem: Problem) -> bool:
     return point.rank > 0 and point.design.loss.smooth and math.isinf(problem.gamma) and not boxed
 
 
-def corrected(point: Iterate, problem: Problem, weights: Array, slack: float, rng: np.random.Generator) -> Iterate:
-    """A copy of `point`, which holds its slopes, whose dual under `weights` is to lose less than `slack`."""
-    left, strengths, right = _directions(point, weights, rng)
+def corrected(
+    point: Iterate, problem: Problem, weights: Array, slack: float, rng: np.random.Generator
+) -> Iterate | None:
+    """A copy of `point`, which holds its slopes, whose dual under `weights` is to lose less than `slack`.
+
+    None if X lacks more directions than can be added.
+    """
+    if not (found := _directions(point, weights, rng)):
+        return None
+    left, strengths, right = found
     other, penalty = point.copy(len(strengths)), point.penalty
     other.pose(problem)
     (long, short), counts = other.sides, point.design.counts
@@ -76,7 +83,7 @@ def _shares(residuals: Array) -> Array:
     return np.asarray(shares / shares.sum())
 
 
-def _directions(point: Iterate, weights: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+def _directions(point: Iterate, weights: Array, rng: np.random.Generator) -> tuple[Array, Array, Array] | None:
     """U, the diagonal of S, and V: the directions that X has, and those that it lacks but is close to taking on."""
     dtype = point.x.dtype
     roots = [np.sqrt(weights[rows]).astype(dtype)[:, None] for rows in point.sides]
@@ -96,6 +103,8 @@ def _directions(point: Iterate, weights: Array, rng: np.random.Generator) -> tup
         images = gram.images(block)
         images -= left @ (left.T @ images)
         values, turn = np.linalg.eigh((images.T @ images).astype(float))
+        if values[len(values) // 4] > point.penalty**2:  # the last few are found least well
+            return None
         values, turn = values[values > edge**2], turn[:, values > edge**2]
         left = np.hstack([left, images @ (turn / -np.sqrt(values))], dtype=dtype)
         right, strengths = np.hstack([right, block @ turn], dtype=dtype), np.append(strengths, np.zeros(len(values)))

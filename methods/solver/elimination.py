@@ -20,13 +20,17 @@ _LEAST_LONG, _TALL = 2000, 20
 """The long side must have so many rows, and so many times those of the short side."""
 _MOST_SHORT, _MOST_CELLS = 128, 128
 """Rows of the short side, and cells in one row of the long side."""
+_TYPICAL_CELLS = 18
+"""The root mean square of the rows' cells from which the usual descent is quicker."""
 _WEAKEST, _STRONGEST = 1e-5, 1e6
 """The range of a typical row's ridge in which its system is well posed."""
 _PAIRS, _STEPS, _TRIES, _ARMIJO = 12, 2, 8, 1e-4
+_LEAST_FORECAST = 0.2
+"""A share of the last step's fall."""
 
 
 def suits(point: Iterate, problem: Problem) -> bool:
-    """Whether the rows can be solved for, and a pass that does so costs about as little as a usual one."""
+    """Whether the rows can be solved for, and that is the quicker way."""
     design = point.design
     if design.long < max(_LEAST_LONG, _TALL * design.short) or design.short > _MOST_SHORT or not point.rank:
         return False
@@ -40,7 +44,7 @@ def suits(point: Iterate, problem: Problem) -> bool:
         and all(_WEAKEST < ridge < _STRONGEST for ridge in problem.ridges)
         and all(weight_set.shape != workspace.SEGMENT for weight_set in problem.sets)
         and counts.max() <= _MOST_CELLS
-        and counts @ counts <= point.x.shape[1] * (counts.sum() + 16 * design.long)
+        and counts @ counts <= _TYPICAL_CELLS**2 * design.long
     )
 
 
@@ -55,17 +59,25 @@ class Elimination:
     def round(self, enough: float) -> None:
         """Renew the multipliers, take a few steps, and record the progress."""
         progress, reduced = self.point.progress, self.reduced
+        progress["gain"] = math.inf
         if (accuracy := min(max(math.sqrt(enough), 1e-5), 1e-2)) < self.accuracy:
             self.accuracy, self.swept = accuracy, reduced.sweep(self.unknowns, accuracy)
             progress["passes"] += 1
         precondition = reduced.renew(self.unknowns, self.swept)
         self.value, self.drift, self.gradient = reduced.objective(self.unknowns, self.swept)
-        start, steps = self.value, 0
-        while steps < _STEPS and self.point.passes_left > 0:
-            self._step(self._direction(precondition))
-            steps += 1
+        start, direction = self.value, self._direction(precondition)
+        for step in range(min(_STEPS, self.point.passes_left)):
+            before = self.value
+            self._step(direction)
+            direction = self._direction(precondition)
+            # The model's forecast for the next two steps is good enough to save taking them.
+            coming = max(-self.gradient @ direction, _LEAST_FORECAST * (before - self.value))
+            coming = min(coming, abs(start - self.value)) if step == _STEPS - 1 else coming
+            progress["gain"] = (coming + self.drift) / self.value
+            if progress["gain"] < enough or self.point.passes_left <= 0:
+                break
         progress["objective"] = self.value + self.drift
-        progress["gain"] = (abs(start - self.value) + self.drift) / self.value if steps == _STEPS else math.inf
+        progress["data_value"] = reduced.data_value(self.unknowns, self.swept)
 
     def _direction(self, precondition: Callable[[Array], Array]) -> Array:
         direction, shares = -self.gradient, []

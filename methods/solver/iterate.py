@@ -26,6 +26,9 @@ _WORTH_ASKING = 1 << 27
 _STRONGEST = 1e14
 """A penalty or ridge that already gives zero, and whose square float32 can still hold."""
 
+_DEAD = 1e-4
+"""The strength, relative to the strongest, under which a direction has died."""
+
 _TURN_HISTORY_UP_TO = 32
 """For wider factors, turning the L-BFGS history costs more than losing it."""
 
@@ -262,14 +265,14 @@ class Iterate:
         self._memory["remembered"], self._memory["stale"] = 0, True
         return strengths
 
-    def spare(self, share: float = 1e-4) -> int:
+    def spare(self, share: float = _DEAD) -> int:
         """How many columns have died away, to under a `share` of the strongest. They are left last."""
         return _under(self.rotate(), share)
 
-    def has_spare(self, share: float) -> bool:
+    def has_spare(self) -> bool:
         """Whether `spare` would find any. It turns nothing, so L-BFGS keeps its history."""
         long, short = self._grams()
-        return _under(np.linalg.eigvalsh((long + short) / 2), share) > 0
+        return _under(np.linalg.eigvalsh((long + short) / 2), _DEAD) > 0
 
     def typical_length(self, floor: float = 0.05) -> float:
         """The weighted mean of the rows' squared lengths, or `floor` if that is larger."""

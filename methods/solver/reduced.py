@@ -130,6 +130,12 @@ class Reduced:
         by_level = (np.vdot(pulled, factors) - swept.ridge_sum) / 2 + long - short
         return float(value), float(drift), np.append(table, by_level)
 
+    def data_value(self, unknowns: Array, swept: Pass) -> float:
+        """The loss and the offsets' ridges."""
+        offsets, factors, _ = self.parts(unknowns)
+        charged = np.vdot(swept.outer @ factors / self.charges, factors)
+        return float(swept.value + (swept.ridge_sum - charged + self.offset_ridge * (offsets @ offsets)) / 2)
+
     def renew(self, unknowns: Array, swept: Pass) -> Callable[[Array], Array]:
         """Anchor the short side's weights, and give an approximate inverse of the Hessian.
 

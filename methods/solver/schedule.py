@@ -43,6 +43,11 @@ class Schedule:
         """Forget the gaps so far, which were those of a smaller rank."""
         self.last_gap, self.stalls = math.inf, 0
 
+    def expect_less_than(self, gap: float) -> None:
+        """A wide gap that a correction does not narrow has stalled, just as if a further descent had not."""
+        if gap > _WIDE_MISS * self.goal.tol:
+            self.last_gap = min(self.last_gap, gap)
+
     def count_miss(self, gap: float) -> None:
         """Note a gap above `tol` at a stationary point."""
         self.stalls = self.stalls + 1 if gap > _STALL * self.last_gap else 0

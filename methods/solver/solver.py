@@ -155,7 +155,7 @@ class Solver:
         schedule = Schedule(goal, len(self.design.train) * point.x.shape[1], early=correctable)
         while True:
             stationary = rounds.until(schedule.enough, schedule.pause_at)
-            roomy = correctable and point.has_spare(IN_REAL_USE)
+            roomy = correctable and point.has_spare()
             if not roomy and schedule.postpone(float(point.progress["gain"])):
                 continue
             answer = solution(point, rounds.problem)
@@ -165,6 +165,8 @@ class Solver:
                 certificate = Certificate(point, rounds.problem)
                 gap = certificate.gap(answer.objective, goal.tol, self.rng)
                 if correctable and gap.high > goal.tol and (schedule.explains(gap.low) or roomy):
+                    if not roomy:
+                        schedule.expect_less_than(gap.low)
                     gap = certificate.corrected(gap, answer.objective, goal.tol, self.rng)
                 too_narrow = False
                 if stationary and gap.high > goal.tol:

@@ -21,7 +21,7 @@ from mcbench.bench.peers.factors import Factors
 from mcbench.bench.peers.smurff import Smurff
 from mcbench.bench.studies.speed import accuracy, convergence, costs, objective, problems, sampling, scaling, study
 from mcbench.bench.studies.speed.objective import Objective
-from mcbench.bench.studies.speed.race import Conditions, Entrant, Point, follow, least_steps, race
+from mcbench.bench.studies.speed.race import Conditions, Entrant, Outcome, Point, follow, least_steps, race
 from mcbench.bench.studies.speed.results import Measurement, RaceResult
 from mcbench.methods import LocalMax, MaxNorm, Observations, TraceNorm
 from mcbench.methods.solver import solver
@@ -117,17 +117,31 @@ def test_bayes_races_to_the_error_at_which_a_sampler_ends(conditions, data, monk
 
     monkeypatch.setattr(sampling, "load", lambda _: data)
     result = sampling.against(Constant(), {"epochs": 7}, conditions, "", ranks=(2,))
-    (ours, theirs), (ratio, _) = result.outcomes, result.measurements
+    (ours, theirs), (ratio, _, alone) = result.outcomes, result.measurements
     train, held, _ = accuracy.parts(data, 0.1, 0.1)
     assert theirs.typical.error == pytest.approx(np.sqrt(np.mean((held.values - train.values.mean()) ** 2)))
     assert ours.typical.error <= theirs.typical.error
     assert (ours.typical.steps, ratio.at_least, ratio.value) == (16, 50, theirs.seconds / ours.seconds)
+    assert alone.what == "seconds for bayes with no options to stop by itself"
 
 
 def test_a_goal_that_we_never_reach_is_a_missed_target(conditions):
     ours, peer = race([geometric("ours", [], [0.99]), geometric("peer", [], [0.5])], 1e-4, conditions)
     assert convergence.speed_up(ours, peer, 1e-9).verdict == "missed"
     assert convergence.speed_up(peer, ours, 1e-9).verdict == "met"
+
+
+@pytest.mark.parametrize(("rank", "verdict"), [(15, "met"), (1, "missed")])
+def test_only_a_certificate_meets_the_targets_of_a_self_stopped_fit(data, conditions, rank, verdict):
+    ours, peer = (
+        Outcome(name=name, settings={}, reached=True, runs=[Point(steps=1, seconds=seconds, error=0)], curve=[])
+        for name, seconds in (("ours", 1e4), ("peer", 3e4))
+    )
+    method, train = TraceNorm(penalty=20.0, rank=rank), problems.raw(data)
+    seconds, _, over, faster = convergence.certified(method, train, [ours, peer], conditions, certifiable=True)
+    assert (over.at_most, over.verdict, faster.at_least, faster.verdict) == (3, verdict, 1, verdict)
+    if verdict == "met":
+        assert (over.value, faster.value) == (seconds.value / 1e4, 3e4 / seconds.value)
 
 
 def test_a_continued_run_is_not_charged_for_overshooting():
@@ -175,7 +189,7 @@ def test_every_installed_peer_reaches_our_trace_norm_optimum(data, conditions, m
     assert [outcome.typical.error <= 1e-4 for outcome in finding.outcomes] == [True] * (3 - len(missing))
 
 
-@pytest.mark.parametrize(("name", "count"), [("pass-10m", 3), ("memory-10m", 2), ("onebit-1m", 4), ("norms-100k", 2)])
+@pytest.mark.parametrize(("name", "count"), [("pass-10m", 3), ("memory-10m", 2), ("onebit-1m", 4), ("norms-100k", 5)])
 def test_the_races_with_no_peer_measure_all_that_they_should(data, conditions, monkeypatch, name, count):
     for module in (costs, convergence):
         monkeypatch.setattr(module, "load", lambda _, threshold=None: data.binarized(threshold) if threshold else data)

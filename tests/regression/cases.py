@@ -93,6 +93,8 @@ CASES = {
     "entry_bound": _certified("values", m.TraceNorm(penalty=350, gamma=2)),
     "radius": _certified("values", m.LocalMax(zeta=0.2, tau=0.2, radius=2)),
     "auto_rank": _certified("large", m.SmoothedTraceNorm(zeta=0.5, penalty=1800, rank="auto")),
+    "tall": _certified("tall", m.SmoothedTraceNorm(zeta=0.5, penalty=1200)),
+    "tall_localmax": _certified("tall", m.LocalMax(zeta=0.5, tau=0.1, penalty=800), NOT_UNIQUE),
     "movielens": Case("movielens", m.LocalMax(zeta=0.5, tau=0.05, penalty=15_000), NONCONVEX),
     "tuned_smoothed": Case("movielens", m.SmoothedTraceNorm(certify=False), TUNED),
     "tuned_localmax": Case("values", m.LocalMax(certify=False), TUNED),

@@ -1,4 +1,4 @@
-"""Each workload's CPU time, in turns with the same workload on the reference revision."""
+"""Each workload's CPU time, in turns with the same workload on the reference revision; and what users wait for."""
 
 from functools import partial
 
@@ -7,9 +7,9 @@ import pytest
 from .baseline import RENEW, Baseline
 from .revisions import Worker, check_out, has_history, library_at
 from .verdicts import Ratio, Verdict
-from .workloads import WORKLOADS
+from .workloads import WAITS, WORKLOADS
 
-PAIRS = 17
+PAIRS, WAIT_PAIRS = 17, 9
 OURS, REFERENCE = Worker(), Worker()
 
 
@@ -42,7 +42,17 @@ def test_speed(name, benchmark, record_property):
     benchmark.pedantic(partial(OURS.run, name), setup=lambda: theirs.append(REFERENCE.run(name)), rounds=PAIRS)
     ratio = Ratio.of(benchmark.stats.stats.data, theirs)
     benchmark.extra_info.update(ratio=ratio.median, low=ratio.low, high=ratio.high, verdict=ratio.verdict)
-    record_property("finding", f"{name:17}{ratio}")
+    _judge(name, ratio, record_property)
+
+
+@pytest.mark.parametrize("name", WAITS)
+def test_wait(name, record_property):
+    _, *pairs = [[OURS.run(f"{name}.{side}") for side in (0, 1)] for _ in range(1 + WAIT_PAIRS)]
+    _judge(f"wait {name}", Ratio.of(*zip(*pairs, strict=True), limit=WAITS[name][2]), record_property)
+
+
+def _judge(name, ratio, record_property):
+    record_property("finding", f"{name:17} {ratio}")
     if ratio.verdict is Verdict.FAIL:
         pytest.fail(str(ratio), False)
     if ratio.verdict is Verdict.INCONCLUSIVE:

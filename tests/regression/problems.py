@@ -29,6 +29,7 @@ SETS = {
     "labels": lambda: low_rank(120, 80, 4000, binary=True),
     # Large enough for several tiles, and for the certificate to use Lanczos.
     "large": lambda: low_rank(500, 300, 30_000),
+    "tall": lambda: low_rank(3000, 12, 15_000),
     "movielens": movielens,
 }
 

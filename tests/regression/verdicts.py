@@ -28,21 +28,22 @@ class Ratio:
     median: float
     low: float
     high: float
+    limit: float = SLOWDOWN_LIMIT
 
     @classmethod
-    def of(cls, seconds, reference_seconds):
+    def of(cls, seconds, reference_seconds, limit=SLOWDOWN_LIMIT):
         """The sign test's interval, which assumes nothing of the noise's shape and ignores a few stalls of any size."""
         ratios = sorted(ours / theirs for ours, theirs in zip(seconds, reference_seconds, strict=True))
         size = len(ratios)
         rank = sum(sum(math.comb(size, i) for i in range(k + 1)) <= RISK * 2**size for k in range(size))
         low, high = (ratios[rank - 1], ratios[-rank]) if rank else (0.0, math.inf)
-        return cls(median=statistics.median(ratios), low=low, high=high)
+        return cls(median=statistics.median(ratios), low=low, high=high, limit=limit)
 
     @property
     def verdict(self):
-        if self.low > SLOWDOWN_LIMIT:
+        if self.low > self.limit:
             return Verdict.FAIL
-        return Verdict.PASS if self.high <= SLOWDOWN_LIMIT else Verdict.INCONCLUSIVE
+        return Verdict.PASS if self.high <= self.limit else Verdict.INCONCLUSIVE
 
     def __str__(self):
         return f"{self.verdict}: {self.median:.2f} times the reference's time ({self.low:.2f} to {self.high:.2f})"

@@ -1,6 +1,7 @@
 """Races to the error on held-out data that LIBMF attains. Every choice is made on validation data."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from statistics import median
@@ -11,7 +12,7 @@ from ....methods.objective.losses import LOSSES
 from ...peers.base import Entries, PeerFit
 from ...peers.libmf import LibMF, OneBitLibMF
 from .convergence import speed_up
-from .problems import by_passes, load, raw
+from .problems import beside, by_passes, load, raw
 from .race import Conditions, Entrant, Settings, race
 from .results import Measurement, RaceResult
 
@@ -63,6 +64,10 @@ def _against_libmf(
     entrant = partial(Entrant, error=error, test_error=test_error)
     loss = "logistic" if peer.binary else "squared"
     shared: dict[str, Any] = {"loss": loss, "rank": 30, "offsets": "both", "threads": conditions.threads}
+    ways = (
+        (SmoothedTraceNorm(**shared), {"zeta": (0.3, 0.5)}),
+        (AdaptiveNorm(zeta=0.3, tau=0, relief=0.8, **shared), {"power": (0.5, 0.3)}),
+    )
     entrants = [
         entrant(
             name=f"mcbench {method.name}",
@@ -70,10 +75,7 @@ def _against_libmf(
             limit=32,
             candidates=_grid(penalty=[ridge * len(train) for ridge in our_ridges], **shapes),
         )
-        for method, shapes in (
-            (SmoothedTraceNorm(**shared), {"zeta": (0.3, 0.5)}),
-            (AdaptiveNorm(zeta=0.3, tau=0, relief=0.8, **shared), {"power": (0.5, 0.3)}),
-        )
+        for method, shapes in ways
     ]
     rival = entrant(
         name=peer.build(),
@@ -89,6 +91,7 @@ def _against_libmf(
     measurements = (
         speed_up(ours, theirs, 2),
         Measurement(what=f"test {metric} of {ours.name}", value=ours.test_error, at_most=mark_on_test, note=note),
+        beside(ours.name, replace(ways[contenders.index(ours)][0], **ours.settings), triples, conditions, test_error),
     )
     return RaceResult(measurements=measurements, outcomes=(*contenders, theirs), error=f"validation {metric}")
 

@@ -1,7 +1,7 @@
 """Races to a relative objective error of 1e-4 on one and the same problem."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from ....datasets.synthetic import Synthetic
-from ....methods import LocalMax, MaxNorm, Observations, TraceNorm
+from ....methods import LocalMax, MaxNorm, Observations, Status, TraceNorm
 from ...peers import cmfrec, softimpute
 from ...peers.factors import Factors, Triples
 from .objective import Objective
-from .problems import by_passes, certified, compact, load, raw, suboptimality
+from .problems import by_passes, compact, fit_time, load, raw, self_stopped, suboptimality
 from .race import Conditions, Entrant, Outcome, Point, Settings, follow, race
 from .results import Measurement, RaceResult
 
@@ -30,6 +30,38 @@ def speed_up(ours: Outcome, peer: Outcome, target: float) -> Measurement:
     return Measurement(
         what=f"times faster than {peer.name}", value=peer.typical.seconds / ours.seconds, at_least=target, note=note
     )
+
+
+def certified(
+    method: Any, train: Triples, outcomes: Sequence[Outcome], conditions: Conditions, *, certifiable: bool = False
+) -> list[Measurement]:
+    """Our fit with `tol` at the goal, against the `outcomes` of a race, of which the first is ours.
+
+    If the rank leaves room for the optimum, the fit is `certifiable`: it has targets that need a certificate.
+    """
+    (ours, *peers), (result, record) = outcomes, self_stopped(replace(method, tol=GOAL), train, conditions)
+    seconds = math.nan if certifiable and result.status != Status.OPTIMAL else record.seconds
+    return [
+        fit_time(f"for {ours.name} to stop by itself at tol={GOAL:g}", record),
+        Measurement(
+            what="the certificate's share of that",
+            value=result.certificate_seconds / record.seconds,
+            at_most=None if certifiable else 0.25,  # a correction is part of the certificate, and replaces descent
+        ),
+        Measurement(
+            what="that time over the time to first reach the goal",
+            value=seconds / ours.seconds,
+            at_most=3 if certifiable else None,
+        ),
+        *(
+            Measurement(
+                what=f"times faster than {peer.name}, stopping by itself",
+                value=peer.typical.seconds / seconds,
+                at_least=1 if certifiable else None,
+            )
+            for peer in peers
+        ),
+    ]
 
 
 def _in_r(train: Triples, ridge: float, rank: int, threads: int, error: Callable[[Factors], float]) -> Iterator[Point]:
@@ -48,7 +80,15 @@ def _in_r(train: Triples, ridge: float, rank: int, threads: int, error: Callable
 
 
 def trace(
-    conditions: Conditions, *, dataset: str, ridge: float, rank: int, target: float, in_r: bool, cg_steps: int = 3
+    conditions: Conditions,
+    *,
+    dataset: str,
+    ridge: float,
+    rank: int,
+    target: float,
+    in_r: bool,
+    cg_steps: int = 3,
+    certifiable: bool = False,
 ) -> RaceResult:
     """On the training part of an 80/20 split. `ridge` is the peers' lambda, and `cg_steps` cmfrec's fastest setting."""
     data = compact(load(dataset).split(0.2)[0])
@@ -78,7 +118,7 @@ def trace(
         outcomes.append(follow(softimpute.SoftImpute().build(), points, GOAL, limit=300))
         targets.append(50)
     measurements = [speed_up(outcomes[0], *pair) for pair in zip(outcomes[1:], targets, strict=True)]
-    measurements += certified(method, train, GOAL, conditions)
+    measurements += certified(method, train, outcomes, conditions, certifiable=certifiable)
     return RaceResult(measurements=tuple(measurements), outcomes=tuple(outcomes), skipped=tuple(skipped))
 
 
@@ -124,7 +164,10 @@ def max_norm(conditions: Conditions, *, size: int, target: float) -> RaceResult:
         name, key = f"CVXPY {version('cvxpy')} with SCS {version('scs')}", (data.fingerprint(), method.penalty)
         entrants.append(Entrant(name=name, solve=iterations, error=error, limit=5000, key=key))
     ours, *peers = race(entrants, GOAL, conditions)
-    measurements = (*(speed_up(ours, peer, target) for peer in peers), *certified(method, train, GOAL, conditions))
+    measurements = (
+        *(speed_up(ours, peer, target) for peer in peers),
+        *certified(method, train, [ours, *peers], conditions),
+    )
     return RaceResult(measurements=measurements, outcomes=(ours, *peers), skipped=skipped)
 
 
@@ -133,13 +176,13 @@ def norms(conditions: Conditions, *, dataset: str, rank: int) -> RaceResult:
     data = load(dataset)
     train = raw(data)
     shared: dict[str, Any] = {"rank": rank, "offsets": "mean", "threads": conditions.threads}
-    entrants = []
+    entrants, methods = [], []
     for name, untuned, zeta_tau in (
         ("trace", TraceNorm(**shared), (1.0, 0.0)),
         ("localmax", LocalMax(zeta=0.05, tau=0.05, **shared), (0.05, 0.05)),
         ("max", MaxNorm(**shared), (1.0, 1.0)),
     ):
-        method = _tuned(untuned, data, conditions)
+        methods.append(method := _tuned(untuned, data, conditions))
         objective = Objective(train=train, penalty=method.penalty, zeta_tau=zeta_tau)
         error = suboptimality(method, objective, data, conditions, passes=4000)
         penalty = [{"penalty": method.penalty}]
@@ -154,4 +197,7 @@ def norms(conditions: Conditions, *, dataset: str, rank: int) -> RaceResult:
         )
         for other, target in zip(others, (2, 4), strict=True)
     )
+    for method in methods:
+        _, record = self_stopped(replace(method, tol=GOAL), train, conditions)
+        measurements += (fit_time(f"for {method.name} to stop by itself at tol={GOAL:g}", record),)
     return RaceResult(measurements=measurements, outcomes=(base, *others))

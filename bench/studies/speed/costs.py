@@ -1,7 +1,6 @@
 """What our own fits cost in time and memory. Each runs in a new process, so that the peak memory is its own."""
 
 import math
-import resource
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,8 +26,14 @@ from .results import Measurement, RaceResult
 
 def peak(target: float) -> Measurement:
     """The most memory that this process has held, against a target in GB."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    if sys.platform == "win32":
+        import psutil
+
+        gigabytes = psutil.Process().memory_info().peak_wset / 1e9
+    else:
+        import resource
+
+        gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     return Measurement(what="peak GB of the process", value=gigabytes, at_most=target, note="loading the data included")
 
 

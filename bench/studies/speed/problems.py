@@ -1,5 +1,6 @@
 """The data of the races, and our own side of them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -57,17 +58,23 @@ def suboptimality(
     return error
 
 
-def certified(method: Any, train: Triples, tol: float, conditions: Conditions) -> tuple[Measurement, ...]:
-    """What a user waits for, who cannot know the actual error: the time until the solver stops by itself."""
-    [(result, record)] = medians([lambda: fit(replace(method, tol=tol), train)], conditions)
-    share = result.certificate_seconds / record.seconds
-    return (
-        fit_time(f"with tol={tol:g}", record),
-        Measurement(what="the certificate's share of that", value=share, at_most=0.25),
-    )
+def self_stopped(method: Any, train: Triples, conditions: Conditions) -> tuple[Fit, FitRecord]:
+    """What a user waits for, who cannot see the error that a race stops at: a fit that stops by itself."""
+    [found] = medians([lambda: fit(method, train)], conditions)
+    return found
+
+
+def beside(
+    name: str, method: Any, train: Triples, conditions: Conditions, error: Callable[[Fit], float]
+) -> Measurement:
+    """The time of a fit that stops by itself, with its test `error`, to stand beside a race to a peer's error."""
+    result, record = self_stopped(method, train, conditions)
+    timed = fit_time(f"for {name} to stop by itself", record)
+    return replace(timed, note=f"test error {error(result):.4f}; {timed.note}")
 
 
 def fit_time(what: str, record: FitRecord, target: float | None = None) -> Measurement:
     """The time of one of our fits, with how it ended."""
-    note = f"{record.status}, gap {record.gap:.1e}, {record.passes} passes"
+    gap = f", gap {record.gap:.1e}" if math.isfinite(record.gap) else ""
+    note = f"{record.status}{gap}, {record.passes} passes"
     return Measurement(what=f"seconds {what}", value=record.seconds, at_most=target, note=note)

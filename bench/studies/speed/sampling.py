@@ -14,7 +14,7 @@ from ...peers.smurff import Smurff
 from .accuracy import judge, parts
 from .convergence import speed_up
 from .costs import peak
-from .problems import fit, load, raw
+from .problems import beside, fit, load, raw
 from .race import Conditions, Entrant, Outcome, Point, medians, race
 from .results import Measurement, RaceResult
 
@@ -73,6 +73,7 @@ def against(
     measurements = (
         speed_up(ours, theirs, TARGET),
         Measurement(what=f"test RMSE of {ours.name}", value=ours.test_error, note=note),
+        beside("bayes with no options", Bayes(threads=conditions.threads), triples, conditions, test_error),
     )
     return RaceResult(measurements=measurements, outcomes=(*contenders, theirs), error="validation RMSE")
 

@@ -18,9 +18,11 @@ from .race import Conditions
 from .results import RaceResult, report
 
 RACES: dict[str, Callable[[Conditions], RaceResult]] = {
-    "trace-100k": partial(trace, dataset="ml100k", ridge=15, rank=64, target=5, in_r=True, cg_steps=2),
+    "trace-100k": partial(
+        trace, dataset="ml100k", ridge=15, rank=64, target=5, in_r=True, cg_steps=2, certifiable=True
+    ),
     "trace-1m-128": partial(trace, dataset="ml1m", ridge=20, rank=128, target=3, in_r=True),
-    "trace-1m-256": partial(trace, dataset="ml1m", ridge=20, rank=256, target=3, in_r=True),
+    "trace-1m-256": partial(trace, dataset="ml1m", ridge=20, rank=256, target=3, in_r=True, certifiable=True),
     "trace-10m": partial(trace, dataset="ml10m", ridge=15, rank=32, target=8, in_r=False),
     "rmse-10m": partial(accuracy.rmse, dataset="ml10m"),
     "logistic-1m": partial(accuracy.log_loss, dataset="ml1m"),
