@@ -5,6 +5,7 @@ the weighted matrix of g + z. Then theta (g, z) is a dual point for each theta f
 """
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -15,8 +16,10 @@ from ..kernels.workspace import BOX
 from ..objective.problem import Problem
 from .correction import corrected
 from .iterate import Iterate
-from .spectral import Gram
+from .spectral import DENSE_UP_TO, Gram
 
+_JUST_UNDER = 0.95
+"""The share of `tol` that a corrected gap is tested against."""
 _CORRECTABLE = 2.0
 """Slopes whose singular value is this many times the penalty are too far from a solution's to be corrected."""
 
@@ -102,25 +105,47 @@ class Certificate:
         if gap.sigma >= _CORRECTABLE * point.penalty:
             return gap
         try:
-            nearby = corrected(point, problem, gap.weights, tol * objective, rng)
+            found = corrected(point, problem, gap.weights, tol * objective, rng)
         except MemoryError:  # further descent closes the gap too
-            nearby = None
-        if nearby is None:
+            found = None
+        if found is None:
             return gap
-        other = Gap(Certificate(nearby, problem), objective, gap.weights, tol, rng)
+        other = Gap(Certificate(found[0], problem), objective, gap.weights, tol, rng, leading=found[1])
         return other if other.high <= tol or other.high < gap.high else gap
+
+    def largest_allowed(self, bound: float) -> float:
+        """A sigma, up to twice the penalty and nearly as large as can be, whose dual is at least `bound`; or else 0."""
+        sigma, step = 0.0, self.point.penalty
+        for _ in range(50):
+            sigma, step = sigma + step * (self.dual(sigma + step) >= bound), step / 2
+        return sigma
 
 
 class Gap:
     """An interval that holds the relative gap of one dual point. `high` is the certified end."""
 
     def __init__(
-        self, certificate: Certificate, objective: float, weights: Array, tol: float, rng: np.random.Generator
+        self,
+        certificate: Certificate,
+        objective: float,
+        weights: Array,
+        tol: float,
+        rng: np.random.Generator,
+        leading: Array | None = None,
     ) -> None:
-        """Narrow it until it lies under `tol`, or its lower end has come to rest too high for that."""
+        """Narrow it until it lies under `tol`, or its lower end has come to rest too high for that.
+
+        Given the `leading` singular vectors, it is quicker to ask first whether the gap is just under `tol`.
+        """
         self._certificate, self._objective, self.weights = certificate, objective, weights
-        no_norm = certificate.problem.radius == 0
-        self._bounds = iter([(0.0, 0.0)]) if no_norm else Gram(certificate.point, weights).bounds(rng)
+        self._bounds: Iterator[tuple[float, float]] = iter([(0.0, 0.0)])
+        if certificate.problem.radius != 0:
+            gram = Gram(certificate.point, weights)
+            self._bounds = gram.bounds(rng)
+            if leading is not None and gram.size > DENSE_UP_TO:
+                sigma = certificate.largest_allowed(objective * (1 - _JUST_UNDER * tol))
+                if sigma and gram.is_under(sigma, leading, rng):
+                    self._bounds = iter([(0.0, sigma)])
         before = 0.0
         while self._narrow() and self.high > tol:
             # Under `tol`, the lower end may be at rest only because sigma has yet to reach the penalty.

@@ -38,10 +38,10 @@ def is_correctable(point: Iterate, problem: Problem) -> bool:
 
 def corrected(
     point: Iterate, problem: Problem, weights: Array, slack: float, rng: np.random.Generator
-) -> Iterate | None:
+) -> tuple[Iterate, Array] | None:
     """A copy of `point`, which holds its slopes, whose dual under `weights` is to lose less than `slack`.
 
-    None if X lacks more directions than can be added.
+    With it come the directions on the short side, times the weights' roots. None if X lacks more than can be added.
     """
     if not (found := _directions(point, weights, rng)):
         return None
@@ -73,7 +73,7 @@ def corrected(
         place(core := (_shares(residuals[: step + 1]) @ stepped[: step + 1]).reshape(core.shape))
         if penalty * strengths @ (np.linalg.eigvalsh(pulls).max(initial=1) - pulls.diagonal()) < _CLOSE_ENOUGH * slack:
             break
-    return other
+    return other, right * np.sqrt(weights[short])[:, None]
 
 
 def _shares(residuals: Array) -> Array:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
 from ..kernels import products
-from ..kernels.arrays import LANES, Array, aligned_zeros
+from ..kernels.arrays import LANES, Array, aligned_zeros, padded
 from .iterate import Iterate
 
 FAILURE_PROBABILITY = 1e-9
@@ -14,7 +15,7 @@ _CHI_SQUARED_QUANTILE = 0.5823
 """A chi-squared variable with `LANES` degrees of freedom is below this with less than `FAILURE_PROBABILITY`."""
 
 DENSE_UP_TO = 256
-_MOST_STEPS = 2000
+_MOST_STEPS, _MOST_DEFLATED_REPORTS = 2000, 20
 _WORTH_THREADS = 200_000
 """The cells from which a product is shared out."""
 
@@ -71,15 +72,48 @@ class Gram:
 
     def bounds(self, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
         """Ever closer lower and upper bounds on the singular value."""
-        for low, high in self._dense() if self.size <= DENSE_UP_TO else self._lanczos(rng):
+        for low, high in self._dense() if self.size <= DENSE_UP_TO else self._lanczos(self.times, rng):
             yield math.sqrt(abs(low) * self.unit), math.sqrt(abs(high) * self.unit) * self.rounding
 
+    def is_under(self, sigma: float, leading: Array, rng: np.random.Generator) -> bool:
+        """True only if the singular value is under `sigma`. This is quick if `leading` spans all vectors near the top.
+
+        In a basis that starts with them, M = [A R'; R C] is under t just if A is, and C + R (t - A)^-1 R' is too. The
+        cluster at the top, which Lanczos needs a hundred steps to resolve, is then all in the small matrix A.
+        """
+        top, leading = (sigma / self.rounding) ** 2 / self.unit, leading.astype(float)
+        try:
+            basis = leading @ np.linalg.inv(np.linalg.cholesky(leading.T @ leading, upper=True))
+            inner = basis.T @ (images := self._times_any(basis))
+            room = np.linalg.cholesky(top * np.eye(len(inner)) - (inner + inner.T) / 2, upper=True)
+        except np.linalg.LinAlgError:
+            return False
+        if np.abs(basis.T @ basis - np.eye(len(inner))).max(initial=0) > 1e-12:
+            return False
+        coupling = (images - basis @ inner) @ np.linalg.inv(room)
+
+        def complement(vectors: Array) -> Array:
+            product = self.times(vectors - basis @ (basis.T @ vectors))
+            return np.asarray(product - basis @ (basis.T @ product) + coupling @ (coupling.T @ vectors))
+
+        for low, high in islice(self._lanczos(complement, rng), _MOST_DEFLATED_REPORTS):
+            if not low <= top <= high * self.rounding**2:
+                return high * self.rounding**2 < top
+        return False
+
+    def _times_any(self, vectors: Array) -> Array:
+        """As `times`, for any number of vectors."""
+        whole = np.zeros((self.size, padded(vectors.shape[1])))
+        whole[:, : vectors.shape[1]] = vectors
+        for first in range(0, whole.shape[1], LANES):
+            whole[:, first : first + LANES] = self.times(whole[:, first : first + LANES])
+        return whole[:, : vectors.shape[1]]
+
     def _dense(self) -> Iterator[tuple[float, float]]:
-        columns = [self.times(np.eye(self.size, LANES, -first)) for first in range(0, self.size, LANES)]
-        top = float(np.linalg.eigvalsh(np.hstack(columns)[:, : self.size])[-1])
+        top = float(np.linalg.eigvalsh(self._times_any(np.eye(self.size)))[-1])
         yield top, top
 
-    def _lanczos(self, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
+    def _lanczos(self, times: Callable[[Array], Array], rng: np.random.Generator) -> Iterator[tuple[float, float]]:
         """`LANES` independent Lanczos runs from Gaussian starts z.
 
         Ritz values bound the top eigenvalue t from below only. But the Lanczos polynomials p_j are orthonormal, so the
@@ -93,7 +127,7 @@ class Gram:
         diagonal, off_diagonal = np.zeros((2, _MOST_STEPS, LANES))
         report = 4
         for step in range(_MOST_STEPS):
-            following = self.times(vectors)
+            following = times(vectors)
             products.lanczos_step(following, vectors, before, diagonal, off_diagonal, step)
             before, vectors = vectors, following
             if step + 1 == report:

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from mcbench import methods as m
 from mcbench.methods.solver.certificate import Certificate
 from mcbench.methods.solver.correction import corrected
 from mcbench.methods.solver.solution import solution
-from mcbench.methods.solver.spectral import DENSE_UP_TO
+from mcbench.methods.solver.spectral import DENSE_UP_TO, Gram
 from mcbench.methods.support.threads import ThreadPool
 
 from . import oracle
@@ -21,7 +22,7 @@ def gaps(method, train, roughly):
     solver.approach(problem, roughly, 1000)
     point, objective = solver.point, solution(solver.point, problem).objective
     plain = Certificate(point, problem).gap(objective, method.tol, solver.rng)
-    nearby = corrected(point, problem, plain.weights, method.tol * objective, solver.rng)
+    nearby, _ = corrected(point, problem, plain.weights, method.tol * objective, solver.rng)
     better = Certificate(nearby, problem).gap(objective, method.tol, solver.rng)
     return objective * design.units.objective, plain.settled(), better.settled()
 
@@ -52,3 +53,18 @@ def test_a_corrected_gap_holds_far_from_the_optimum_and_at_a_rank_cap(loss, rank
     best, _ = oracle.optimum(method, train, method.design(train).units.mean, 2.0)
     assert gap < 1
     assert objective * (1 - gap) <= best * (1 + 2e-6)
+
+
+@pytest.mark.parametrize("kept", [slice(0, 8), slice(3, 8), slice(0, 1)], ids=["top", "without the top", "one"])
+def test_the_deflated_test_never_passes_a_bound_that_is_too_low(kept):
+    method = m.TraceNorm(penalty=6000.0, rank=8, offset_penalty=5.0)
+    design = method.design(low_rank(400, DENSE_UP_TO + 44, 12_000, rank=4, skew=0.3))
+    solver = method.solver(design, ThreadPool(1))
+    solver.approach(method.problem(design), 1e-4, 100)
+    solver.point.evaluate()
+    gram, rng = Gram(solver.point, solver.point.weights), np.random.default_rng(0)
+    values, vectors = np.linalg.eigh(gram._times_any(np.eye(gram.size)))
+    sigma, leading = np.sqrt(values[-1] * gram.unit), vectors[:, ::-1][:, kept]
+    for blur in (0, 1e-4, 1e-2):
+        assert not gram.is_under(sigma * (1 - 1e-5), leading + blur * rng.standard_normal(leading.shape), rng)
+    assert gram.is_under(sigma * 1.0002, leading, rng)
