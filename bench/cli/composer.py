@@ -43,7 +43,7 @@ class _UserFolders(SearchPathPlugin):
 @contextmanager
 def _reading(name: str, *others: type[Exception]) -> Iterator[None]:
     """Hydra raises a plain ValueError for some faults in a file, such as its encoding or its list of defaults."""
-    kinds = (ValueError, *others)
+    kinds: tuple[type[Exception], ...] = (ValueError, *others)
     try:
         yield
     except kinds as error:
