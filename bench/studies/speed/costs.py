@@ -10,6 +10,7 @@ from typing import Any
 from ....datasets.named import NETFLIX_RATINGS
 from ....datasets.synthetic import Synthetic
 from ....methods import (
+    NormMethod,
     Observations,
     OneBitMaxConstrained,
     OneBitPenalized,
@@ -37,7 +38,7 @@ def peak(target: float) -> Measurement:
     return Measurement(what="peak GB of the process", value=gigabytes, at_most=target, note="loading the data included")
 
 
-def one_pass(method: TraceNorm, data: Observations) -> Callable[[], None]:
+def one_pass(method: NormMethod, data: Observations) -> Callable[[], None]:
     """The loss and both gradients, at the point that a short fit has reached."""
     solver = method.solver(design := method.design(data), ThreadPool(method.threads))
     solver.approach(method.problem(design), tol=0, max_passes=10)
