@@ -22,6 +22,7 @@ _MOST_SHORT, _MOST_CELLS = 128, 128
 """Rows of the short side, and cells in one row of the long side."""
 _TYPICAL_CELLS = 18
 """The root mean square of the rows' cells from which the usual descent is quicker."""
+_SPARE = 1.5
 _WEAKEST, _STRONGEST = 1e-5, 1e6
 """The range of a typical row's ridge in which its system is well posed."""
 _PAIRS, _STEPS, _TRIES, _ARMIJO = 12, 2, 8, 1e-4
@@ -35,8 +36,12 @@ def suits(point: Iterate, problem: Problem) -> bool:
     if design.long < max(_LEAST_LONG, _TALL * design.short) or design.short > _MOST_SHORT or not point.rank:
         return False
     counts = design.counts[: design.long].astype(float)
+    typical = math.sqrt(counts @ counts / design.long)
+    # A row of no weight must fit its cells exactly, which is ill posed unless it has factors to spare.
+    well_posed = problem.sets[0].shape == workspace.POINT or point.rank >= min(design.short, _SPARE * typical)
     return bool(
         design.loss.name == "squared"
+        and not design.units.constant
         and math.isinf(problem.gamma)
         and problem.radius is None
         and problem.frozen is None
@@ -44,7 +49,8 @@ def suits(point: Iterate, problem: Problem) -> bool:
         and all(_WEAKEST < ridge < _STRONGEST for ridge in problem.ridges)
         and all(weight_set.shape != workspace.SEGMENT for weight_set in problem.sets)
         and counts.max() <= _MOST_CELLS
-        and counts @ counts <= _TYPICAL_CELLS**2 * design.long
+        and typical <= _TYPICAL_CELLS
+        and well_posed
     )
 
 
@@ -71,9 +77,9 @@ class Elimination:
             self._step(direction)
             direction = self._direction(precondition)
             # The model's forecast for the next two steps is good enough to save taking them.
-            coming = max(-self.gradient @ direction, _LEAST_FORECAST * (before - self.value))
+            coming = max(-float(self.gradient @ direction), _LEAST_FORECAST * (before - self.value))
             coming = min(coming, abs(start - self.value)) if step == _STEPS - 1 else coming
-            progress["gain"] = (coming + self.drift) / self.value
+            progress["gain"] = (coming + self.drift) / max(self.value, 1e-300)
             if progress["gain"] < enough or self.point.passes_left <= 0:
                 break
         progress["objective"] = self.value + self.drift
@@ -101,7 +107,7 @@ class Elimination:
             value, drift, gradient = reduced.objective(unknowns, swept)
             progress["passes"] += 1
             slope, rise = self.gradient @ step, value - self.value
-            if rise <= _ARMIJO * slope + 0.1 * self.accuracy**2 * self.value:
+            if rise <= _ARMIJO * slope + 0.1 * self.accuracy**2 * abs(self.value):
                 if (change := gradient - self.gradient) @ step > -1e-3 * slope:
                     self.pairs.append((step, change))
                 self.unknowns, self.swept, self.value, self.drift, self.gradient = (
@@ -112,7 +118,7 @@ class Elimination:
                     gradient,
                 )
                 return
-            step = step * (min(max(-slope / (2 * (rise - slope)), 0.1), 0.5) if math.isfinite(rise) else 0.1)
+            step = step * (min(max(-slope / (2 * (rise - slope)), 0.1), 0.5) if slope < rise < math.inf else 0.1)
         self.pairs.clear()
         self.swept = reduced.sweep(self.unknowns, self.accuracy)
 

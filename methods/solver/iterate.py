@@ -26,6 +26,8 @@ _WORTH_ASKING = 1 << 27
 _STRONGEST = 1e14
 """A penalty or ridge that already gives zero, and whose square float32 can still hold."""
 
+_NEW_COLUMNS = 0.1
+"""The strength of columns that are added or revived, relative to those in use."""
 _DEAD = 1e-4
 """The strength, relative to the strongest, under which a direction has died."""
 
@@ -286,6 +288,16 @@ class Iterate:
         block = self.factors[:, first:]
         block += (rng.random(block.shape, np.float32) - 0.5) * math.sqrt(12 * length / max(self.rank, 1))
         self._memory["remembered"], self._memory["stale"] = 0, True
+
+    def sow(self, first: int, rng: np.random.Generator) -> None:
+        """Seed the columns from `first` on, weakly next to those in use."""
+        self.seed(first, _NEW_COLUMNS * self.typical_length(), rng)
+
+    def revive(self, rng: np.random.Generator) -> bool:
+        """Give the directions that have died a fresh start, and say whether there were any."""
+        if spare := 0 if self.design.units.constant else self.spare():
+            self.sow(self.rank - spare, rng)
+        return spare > 0
 
 
 def _under(strengths: Array, share: float) -> int:

@@ -19,7 +19,7 @@ from ..objective.problem import Problem
 from .iterate import Iterate
 
 _LEAST_RIDGE = 1e-7
-"""Of a row with no weight. Under it, rounding would hide the row's length."""
+"""Of a row with no weight, for entries of unit size. Under it, rounding would hide the row's length."""
 _GROUPS_PER_PART = 320
 _STIFFNESS = 1.5
 """How much harder the short side's weights hold a row's length than the loss does."""
@@ -60,7 +60,7 @@ class Reduced:
         self.start = np.append(np.column_stack([offsets, factors * math.sqrt(level)]), math.log(level))
         low, high = np.full((2, len(weights)), np.inf)
         self.solved = rows.Solved(low, high, weights * problem.penalty * level, np.empty(len(self.batches.cols)))
-        self._level = math.nan
+        self._level, self._floor = math.nan, _LEAST_RIDGE * level * self.moving
         cells = np.diff(self.batches.starts) // LANES
         longest = np.maximum.reduceat(cells, np.arange(0, len(cells), _GROUPS_PER_PART))
         self._spaces = [aligned_zeros((4, most**2 * LANES), float) for most in longest]
@@ -81,7 +81,7 @@ class Reduced:
         (offsets, factors, level), solved, size = self.parts(unknowns), self.solved, len(self.anchors)
         if level != self._level:
             self._level, scale, capped = level, self.problem.penalty * level, solved.ridges >= solved.high
-            np.maximum(self.low * scale, _LEAST_RIDGE * self.moving + 1e-100, out=solved.low)
+            np.maximum(self.low * scale, self._floor * level + 1e-100, out=solved.low)
             np.maximum(self.high * scale, solved.low, out=solved.high)
             np.copyto(solved.ridges, solved.high, where=capped)
         products, shifts = np.zeros((size + 1, size + 1)), np.append(offsets, 0.0)

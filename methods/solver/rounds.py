@@ -20,8 +20,8 @@ _ROUNDS_PER_SCAN = 3
 """The most that may pass before X is scanned for cells that have reached the entry bound."""
 _SHRINKING_ROUNDS = 50
 """The entry bound is met once forcing it would cost no more than this many rounds that gain just `enough`."""
-_FINEST_ELIMINATED = 1e-9
-"""For a smaller gain than this, the usual descent takes over from elimination."""
+_FINEST_ELIMINATED, _MOST_ELIMINATED = 1e-9, 200
+"""The usual descent takes over from elimination for a smaller gain than this, or after so many passes."""
 
 
 class Log:
@@ -65,13 +65,13 @@ class Rounds:
         """After the point has been given new columns."""
         self.point.pose(self.problem)
         self._done, self._turn_at = 0, 1
-        self._eliminates = suits(self.point, self.problem)
+        self._eliminate_until = self.point.passes + _MOST_ELIMINATED if suits(self.point, self.problem) else 0
         self._elimination: Elimination | None = None
 
     def until(self, enough: float, pause_at: float = math.inf) -> bool:
         """Go on until a round's gain is under `enough` (True), or the passes run out or reach `pause_at`."""
-        if self._eliminates and not 0 < enough < _FINEST_ELIMINATED:
-            return self._eliminated(enough, pause_at)
+        if not 0 < enough < _FINEST_ELIMINATED and self._eliminated(enough, min(pause_at, self._eliminate_until)):
+            return True
         point, progress, settled = self.point, self.point.progress, False
         while point.passes_left > 0 and point.passes < pause_at:
             if self._done >= self._turn_at:

@@ -23,19 +23,11 @@ from .solution import Solution, solution
 _ROUND_SHARE = 0.1
 """About the share of the remaining error that one round removes."""
 
-_NEW_COLUMNS = 0.1
-"""The strength of columns that are added or revived, relative to those in use."""
-
 IN_REAL_USE = 2e-3
 """The strength, relative to the strongest, from which a direction is more than a remnant."""
 
 _ROUGH_PASSES, _ROUGH_GAIN = 60, 1e-5
 """A descent that shows which directions are in use ends at either."""
-
-_STAGE_STEP, _STAGE_GAIN = 4, 1e-3
-"""A cold start comes down to a weak penalty by this factor at a time, each until a round gains less than this."""
-_WEAK = 0.01
-"""A share of the typical penalty that holds back no noise to speak of."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -131,23 +123,12 @@ class Solver:
         point.begin(max_passes)
         if not warm:
             point.seed(0, 0.0 if self.design.units.constant else 1.0, self.rng)
-            point.penalty, stage = self.typical_penalty / 4, self.typical_penalty / 8
-            # Under a weak penalty the factors would fit the data at once, and then shed rank very slowly.
-            staged = problem.radius is None
-            if staged and rank_is_constraint and self._is_nearly_exact(problem):
-                problem, staged = come_down(point, problem, self.typical_penalty, self.rng, log), False
-            while staged and stage > max(_STAGE_STEP * problem.penalty, 1e-8 * self.typical_penalty):
-                Rounds(point, replace(problem, penalty=stage), log).until(_STAGE_GAIN)
-                self._revive()
-                stage /= _STAGE_STEP
+            point.penalty = self.typical_penalty / 4
+            problem = come_down(point, problem, self.typical_penalty, self.rng, log, rank_binds=rank_is_constraint)
         rounds = Rounds(point, problem, log)
         if warm and problem.turnable:
-            self._revive()
+            point.revive(self.rng)
         return rounds
-
-    def _is_nearly_exact(self, problem: Problem) -> bool:
-        weak = problem.penalty < _WEAK * self.typical_penalty
-        return weak and self.design.loss.name == "squared" and math.isinf(problem.gamma)
 
     def _certified(self, rounds: Rounds, goal: Goal, log: Log) -> tuple[Solution, Status, float]:
         """Descend, certify, and stop if the gap allows. If not, grow the rank where that is to blame, or descend on."""
@@ -181,7 +162,7 @@ class Solver:
                 self._grow_while_used(rounds)
                 schedule.restart()
             elif stationary:
-                if schedule.is_stuck and self._revive():
+                if schedule.is_stuck and point.revive(self.rng):
                     schedule.restart()
                 schedule.tighten(gap.low, float(point.progress["gain"]))
 
@@ -193,12 +174,6 @@ class Solver:
         if self.point.penalty == 0 and schedule.is_hopeless(gap.low, has_radius=problem.radius is not None):
             return Status.STATIONARY
         return None if not must_stop else Status.RANK_LIMITED if at_cap else Status.BUDGET
-
-    def _revive(self) -> bool:
-        """Give the directions that have died a fresh start, and say whether there were any."""
-        if spare := 0 if self.design.units.constant else self.point.spare():
-            self.point.seed(self.point.rank - spare, _NEW_COLUMNS * self.point.typical_length(), self.rng)
-        return spare > 0
 
     def _grow_while_used(self, rounds: Rounds) -> None:
         """Grow the rank for as long as a rough fit makes real use of every column."""
@@ -213,4 +188,4 @@ class Solver:
         point, rank = self.point, self.point.rank
         point.resize(min(padded(3 * point.x.shape[1] // 2) - point.first, self.design.short), point.x.dtype)
         rounds.restart()
-        point.seed(rank, _NEW_COLUMNS * point.typical_length(), self.rng)
+        point.sow(rank, self.rng)

@@ -49,7 +49,7 @@ def test_it_closes_most_of_the_gap_and_stays_under_the_optimum(method):
 def test_a_corrected_gap_holds_far_from_the_optimum_and_at_a_rank_cap(loss, rank):
     method = m.SmoothedTraceNorm(zeta=0.3, penalty=3.0, loss=loss, rank=rank, offset_penalty=2.0, tol=1e-6)
     train = low_rank(8, 6, 60, rank=3, skew=0.2, binary=method.binary)
-    objective, plain, gap = gaps(method, train, 0.03)
+    objective, _, gap = gaps(method, train, 0.03)
     best, _ = oracle.optimum(method, train, method.design(train).units.mean, 2.0)
     assert gap < 1
     assert objective * (1 - gap) <= best * (1 + 2e-6)

@@ -40,10 +40,10 @@ def test_it_reaches_the_optimum_of_a_semidefinite_program(seed, norm):
 
 
 def test_the_gradient_is_that_of_the_value():
-    method, rng = m.LocalMax(zeta=0.2, tau=0.2, penalty=300.0, rank=3, offset_penalty=2.0), np.random.default_rng(0)
+    method, rng = m.LocalMax(zeta=0.2, tau=0.2, penalty=300.0, rank=8, offset_penalty=2.0), np.random.default_rng(0)
     solver = method.solver(design := method.design(TALL), ThreadPool(1))
     solver.approach(problem := method.problem(design), 0.1, 5)
-    reduced = Reduced(solver.point, replace(problem, direction_weights=np.array([0.5, 1.0, 2.0])))
+    reduced = Reduced(solver.point, replace(problem, direction_weights=np.linspace(0.5, 2.0, 8)))
     at = reduced.start + 0.02 * rng.standard_normal(len(reduced.start))
     reduced.renew(at, reduced.sweep(at, 1e-7))
 
@@ -78,3 +78,21 @@ def test_it_agrees_with_the_usual_descent_in_far_fewer_passes(method, monkeypatc
 def test_the_usual_descent_finishes_what_is_too_fine_for_it():
     fit = m.LocalMax(zeta=0.1, tau=0.05, penalty=1500.0, tol=1e-8, threads=1).fit(low_rank(2500, 4, 8000, skew=0.1))
     assert fit.status == "optimal"
+
+
+def test_a_narrow_fit_under_moving_weights_is_not_left_crawling():
+    fit = m.MaxNorm(penalty=300.0, rank=3, threads=1).fit(low_rank(2500, 8, 10_000, rank=3, skew=0))
+    assert fit.status == "rank_limited"
+
+
+def test_constant_values_give_that_constant():
+    fit = m.MaxNorm(penalty=300.0, threads=1).fit(m.Observations(TALL.rows, TALL.cols, np.full(len(TALL), 3.0)))
+    assert fit.predict(TALL.rows[:5], TALL.cols[:5]).tolist() == [3.0] * 5
+
+
+def test_a_noiseless_table_is_recovered_exactly():
+    rng = np.random.default_rng(0)
+    table = rng.standard_normal((2500, 2)) @ rng.standard_normal((2, 12))
+    seen = rng.permuted(np.broadcast_to(np.arange(12) < 5, table.shape), axis=1)
+    fit = m.RankConstrained(rank=2, offsets="none", threads=1).fit(np.where(seen, table, np.nan))
+    assert np.abs(fit.row_factors @ fit.col_factors.T - table).max() < 1e-3
