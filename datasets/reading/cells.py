@@ -17,7 +17,7 @@ from ..advice import setting
 from ..errors import refusing
 from ..ordering import guess_date_formats, read_dates
 from ..triples import Ids
-from .options import Format
+from .options import Format, folded
 from .words import MOST_WORDS, remedy
 
 Locator = Callable[[int], str]
@@ -111,7 +111,7 @@ def peek_value(text: str, words: Mapping[str, float] = WORDS) -> float | None:
     text = text.strip().lower().replace("\N{MINUS SIGN}", "-")
     if _IS_NUMBER(number := text.removesuffix("%").rstrip()):
         return float(number.replace(",", "."))
-    return words.get(text, np.inf if text.lstrip("+-") in ("inf", "infinity") else None)
+    return words.get(folded(text), float(text) if re.fullmatch("[+-]?inf(inity)?", text) else None)
 
 
 def _is_typed(cells: pa.Array) -> bool:
@@ -139,10 +139,15 @@ class ValueReader:
         if values is None:
             encoded = coded(cells)
             values = self._spelled(encoded.dictionary, encoded.indices.to_numpy(), where)
+        if self._blank_numbers:
+            values = np.where(np.isin(values, self._blank_numbers), np.nan, values)
         if (infinite := np.isinf(values)).any():
             position = int(infinite.argmax())
-            raise InputError(f"{where(position)}: the value {str(cells[position])!r} is not finite")
-        return np.where(np.isin(values, self._blank_numbers), np.nan, values) if self._blank_numbers else values
+            raise InputError(
+                f"{where(position)}: the value {str(cells[position])!r} is not finite. If it stands for no value, set "
+                + self._options.adding("missing", float(values[position]))
+            )
+        return values
 
     @property
     def labels(self) -> tuple[str, str] | None:
@@ -159,7 +164,7 @@ class ValueReader:
     @property
     def options_used(self) -> frozenset[str]:
         """The options that have had a say. Numbers that a file stores as such have no decimal mark."""
-        has_words = any(text.lower() in self._given_words for texts in self._spellings.values() for text in texts)
+        has_words = any(folded(text) in self._given_words for texts in self._spellings.values() for text in texts)
         return frozenset(["decimal"] * self._has_text + ["words"] * has_words)
 
     def finish(self) -> None:
@@ -193,7 +198,8 @@ class ValueReader:
             return where, position, distinct[codes[position]].as_py()
 
         blank = np.asarray(pc.is_in(texts, self._blanks))
-        words = pa.array(self._words.values()).take(pc.index_in(texts, pa.array(self._words)))
+        keys = pa.array(map(folded, texts.to_pylist()), pa.string()) if self._given_words else texts
+        words = pa.array(self._words.values()).take(pc.index_in(keys, pa.array(self._words)))
         if pc.any(pc.ends_with(texts, "%")).as_py():
             self._has_percents |= bool(matching(_PERCENT).any())
             texts = pc.replace_substring_regex(texts, _PERCENT, r"\1")
@@ -215,7 +221,7 @@ class ValueReader:
         if (bad := np.isnan(values) & ~blank).any():
             _, position, text = first(bad)
             strays = [text.strip() for text in (text, *distinct.filter(bad)[: 9 * MOST_WORDS].to_pylist())]
-            unique = list({stray.lower(): stray for stray in strays}.values())
+            unique = list({folded(stray): stray for stray in strays}.values())
             advice = remedy(unique, bad[codes].sum() / (~blank[codes]).sum(), self._options)
             raise InputError(f"{where(position)}: the value {text[:80]!r} is not a finite number or yes/no. {advice}")
         return np.asarray(values[codes])

@@ -18,7 +18,7 @@ _FOREIGN = (
     (
         rb"([ \d]{3}[ \d]{4}\d[ \d]{4}[A-Z][^\n,;\t]{23}\d{8,} *\r?(\n|\Z)){2}|[ \d]{12}[A-Z][^\n,;\t]{23}\d{400}",
         "a Voteview .ord file",
-        "take the same congress's votes as CSV from voteview.com, or let dataset=voteview fetch them",
+        "export the members' votes as CSV on voteview.com: a file like S111_votes.csv, which dataset=voteview reads",
     ),
     (rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01\0", "Stata data (.dta)", _PANDAS.format("read_stata")),
     (rb"\$FL[23]@", "SPSS data (.sav)", "in SPSS, save it as CSV"),

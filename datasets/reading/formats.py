@@ -70,7 +70,9 @@ def _text_table(path: Path, options: Format) -> Table:
             order = "le" if wide[1] else "be"
             raise InputError(f"this is not a table of text; if it is UTF-16, set dataset.encoding=utf-16-{order}")
         raise InputError("this is not text, nor a format that mcbench reads; export the table as CSV, Parquet or xlsx")
-    if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', start):
+    if json := re.match(r'\s*((?://|#|```).*\s+)?(\[\s*)?\{\s*"[^"]*"\s*:', start):
+        if json[1]:
+            raise InputError(f"JSON has no comments; remove {json[1].strip()[:40]!r} and any line like it")
         return JsonLines(path, options, encoding)
     if re.match(r"\s*(\[\s*\[|\{\s*'[^']*'\s*:)", start):
         raise InputError(f"these are nested lists or Python's dictionaries, which mcbench does not read; {JSON_ADVICE}")

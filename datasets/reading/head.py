@@ -8,7 +8,7 @@ from functools import cached_property
 from ...methods.support.errors import InputError
 from .cells import peek_value
 from .names import chosen_column, simplified, usual_columns
-from .options import Format
+from .options import Format, folded
 from .tables import Table
 from .words import shared_answers
 
@@ -56,7 +56,7 @@ class Column:
     @property
     def is_measured(self) -> bool:
         """Whether it holds what ids do not: fractions, negative numbers or yes and no."""
-        answers = all(cell.isalpha() or cell.lower() in self.words for cell in self.filled)
+        answers = all(cell.isalpha() or folded(cell) in self.words for cell in self.filled)
         return not self.is_text and (answers or any(value % 1 or value < 0 for value in self.values))
 
     @property
@@ -177,7 +177,7 @@ def find_head(table: Table, options: Format, least_width: int) -> Head:
 def _with_answers(head: Head) -> Head:
     """A matrix of words, like Agree and Disagree, is laid out as if they were values, so that it is asked for those."""
     columns = [head.column(index, 100) for index in range(1, min(head.width, 50))]
-    texts = [{cell.lower() for cell in column.filled} for column in columns if column.is_text]
+    texts = [set(map(folded, column.filled)) for column in columns if column.is_text]
     answers = shared_answers(texts, sum(column.may_be_values for column in columns))
     return replace(head, words={**dict.fromkeys(answers, 1.0), **head.words}) if answers else head
 

@@ -116,11 +116,13 @@ def long_layout(head: Head, options: Format, roles: tuple[str, ...]) -> Long:
                 f"name it, as in {setting('dataset.value', head.choice(numeric[0], has_header))}, "
                 "or set dataset.layout=wide if they all hold values"
             )
-    could_be_wide = "value" in roles and all(given[role] is None for role in ("col", "value", "time"))
     if unset and (len(free) < len(unset) or (len(free) > len(unset) and not by_position)):
+        role, varied = unset[0], [at for at in free[:50] if len(set(head.column(at).cells)) > 1]
+        example = f", as in {setting(f'dataset.{role}', head.choice(varied[0], has_header))}" if varied else ""
+        could_be_wide = "value" in roles and not columns.keys() & {"col", "value"}
         raise InputError(
-            f"cannot tell which of the columns {head.first[:12]} holds the {unset[0]}{' id' * (unset[0] != 'value')}; "
-            f"set dataset.{unset[0]} to a name or a number from 1{', or dataset.layout=wide' * could_be_wide}"
+            f"cannot tell which of the columns {head.first[:12]} holds the {role}{' id' * (role != 'value')}; "
+            f"set dataset.{role} to a name or a number from 1{example}{', or dataset.layout=wide' * could_be_wide}"
         )
     columns |= zip(unset, free, strict=False)
     if not names and head.width == 4 and 3 not in columns.values() and head.column(3).may_be_times:

@@ -1,5 +1,6 @@
 """The options that settle what a file leaves open."""
 
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -93,18 +94,18 @@ class Format(Checked):
     def blanks(self) -> list[str]:
         """The texts, in lower case, that stand for no value. One that `words` gives a number does not."""
         usual = [text for text in ("na", "n/a", "#n/a", "nan", "null", "none") if text not in self.given_words]
-        return ["", *usual, *map(_folded, self.listed("missing"))]
+        return ["", *usual, *(str(text).strip().lower() for text in self.listed("missing"))]
 
     @property
     def given_words(self) -> dict[str, float]:
-        """The number of each of the `words`, in lower case. A plain list counts from 1."""
+        """The number of each of the `words`, `folded`. A plain list counts from 1."""
         given: Any = self.words or {}
         pairs = (
             given.items()
             if isinstance(given, Mapping)
             else [item if isinstance(item, tuple) else (item, place) for place, item in enumerate(given, 1)]
         )
-        return {_folded(word): float(number) for word, number in pairs}
+        return {folded(str(word)): float(number) for word, number in pairs}
 
     @property
     def vocabulary(self) -> dict[str, float]:
@@ -112,5 +113,6 @@ class Format(Checked):
         return WORDS | self.given_words
 
 
-def _folded(word: Any) -> str:
-    return str(word).strip().lower()
+def folded(word: str) -> str:
+    """A word whatever its letter case, its kind of spaces, and how its accents are composed."""
+    return " ".join(unicodedata.normalize("NFKC", word).lower().split())

@@ -25,6 +25,9 @@ def wide_layout(head: Head, options: Format) -> Wide:
     if len(texts) >= len(others) - 1:
         texts = []  # the values themselves are words, and the first of them will be refused
     columns = sorted(set(others) - set(texts))
+    if ids is None and options.row_labels is None:
+        ids = next((at for at in texts if _names_rows(head, at)), None)
+        texts = [at for at in texts if at != ids]
     return Wide(head=head, has_header=has_header, id_column=ids, columns=columns, text_columns=texts)
 
 
@@ -36,6 +39,12 @@ def _id_column(head: Head, has_header: bool, options: Format) -> int | None:
         return named
     has_ids = _has_row_ids(head, has_header, options) if options.row_labels is None else options.row_labels
     return 0 if has_ids else None
+
+
+def _names_rows(head: Head, at: int) -> bool:
+    """Whether a column of text holds the rows' ids, although it does not come first."""
+    name, column = head.first[at], head.column(at)
+    return (simplified(name) in ("", "name") or names_an_id(name)) and column.is_unique and not column.has_gaps
 
 
 def _text_columns(head: Head, columns: list[int]) -> list[int]:

@@ -23,6 +23,8 @@ _LEANINGS = {
     for word in words.split()
 }
 _STRENGTHS = {"slightly": 0.4, "somewhat": 0.5, "very": 2, "strongly": 2, "completely": 2.5, "extremely": 2.5}
+_DIGIT = re.compile(r"(?<!#DIV/)\d")
+"""Text with a digit may be a value that is oddly written, and is not to be dropped on our advice."""
 _NO_ANSWER = re.compile(r"(?i)don.?t know|no (answer|opinion|response)|not (applicable|sure|to)|refused|^\W+$")
 
 
@@ -56,9 +58,11 @@ def remedy(texts: list[str], share: float, options: Format) -> str:
     if len(scale) > 1 and share > 1 / 3 and not options.words:
         missing = f" {options.adding('missing', *blanks)}" if blanks else ""
         return f"To read words as numbers, set {_words_setting(scale)}{missing} (lowest first; check that order)"
-    if re.search(r"(?<!#DIV/)\d", texts[0]):
+    if options.words and (len(scale) > 1 or any(leaning(text) is not None for text in scale)):
+        return f"Add {', '.join(map(repr, scale))} to dataset.words, or to dataset.missing if that stands for no value"
+    if _DIGIT.search(texts[0]):
         return "Correct it, or see dataset.decimal, dataset.words and dataset.missing"
-    missing = options.adding("missing", *(text for text in texts if not re.search(r"(?<!#DIV/)\d", text)))
+    missing = options.adding("missing", *(text for text in texts if not _DIGIT.search(text)))
     return f"If it stands for no value, set {missing}; to give it a number, see dataset.words"
 
 

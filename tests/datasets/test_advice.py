@@ -92,6 +92,7 @@ FILES = {
     "marks for no value": WIDE.astype(object).fillna({"q1": "?", "q2": "n. v.", "q3": "#DIV/0!"}).to_csv(),
     "a code after a mark": WIDE.astype(object).fillna({"q1": "-"}).fillna(-99.5).to_csv(),
     "zeros, and an id 0": renamed_rows(range(40), "store").fillna(0).assign(q8=0, q9=0).to_csv(),
+    "infinities": WIDE.fillna({"q1": np.inf}).fillna(-np.inf).to_parquet(),
     "two totals": WIDE.assign(**{"Total": 7.5, "Sum (all), in $": WIDE.sum(axis=1)}).to_csv(),
     "account numbers": WIDE.assign(**{"Ann's no.": RNG.choice(9000, 40, replace=False)}).to_csv(),
     "a nameless column": WIDE.assign(**{"": 3}).assign(q8=np.nan).to_csv(),

@@ -115,6 +115,7 @@ SAVED = {
     "wide with no corner": WIDE.rename_axis(None).to_csv(sep=";", decimal=",", na_rep="NA"),
     "wide with a title and remarks": "Ratings\n\n" + WIDE.assign(remarks="seen").to_csv(),
     "wide with ids last": WIDE.reset_index().iloc[:, ::-1].to_csv(index=False),
+    "wide with nameless ids last": WIDE.rename_axis("").reset_index().iloc[:, ::-1].to_csv(index=False),
     "wide parquet": WIDE.to_parquet(),
     "wide xlsx": written(WIDE.to_excel),
 }
@@ -320,6 +321,7 @@ def test_gaps_between_ids_cost_nothing(load):
         (SAVED["json lines"] + '{"item": "y", "rating": 1}', "record 9 has no row id"),
         (SAVED["json lines"][:-9], r"the JSON is faulty in line \d"),
         ("".join(f'{{"user":"u{n}","a":1,"b":null,"c":2}}\n' for n in range(2001)) + '{"d":1}', "the key 'd'"),
+        ("// ratings\n" + SAVED["json lines"], "JSON has no comments"),
         (LONG.to_json(), "nested objects.*orient='records'"),
         (LONG.to_json(orient="values"), "nested lists.*orient='records'"),
         (bytes(range(256)), "not .*text"),
@@ -406,6 +408,7 @@ def test_a_time_format_that_is_none_is_refused(form, load):
         ("user,item,rating\nя,b,1\n".encode("cp1251"), {"encoding": "cp1251"}, {("я", "b"): 1}),
         ("1,2\n,4\n", {"layout": "wide", "header": False}, {("1", "1"): 1, ("1", "2"): 2, ("2", "2"): 4}),
         ("a,b,None\na,c,a LOT\n", {"words": ["none", "some", "A lot"]}, {("a", "b"): 1, ("a", "c"): 3}),
+        ("a,b,Tre\u0300s\u00a0bien\n", {"words": ["mal", "très bien"]}, {("a", "b"): 2}),
         ("a,b,yes\na,c,abstain\n", {"words": {"abstain": 0.5}}, {("a", "b"): 1, ("a", "c"): 0.5}),
         ("a,b,1\na,c,6\na,d,9\n", {"words": [(6, 0)], "missing": 9}, {("a", "b"): 1, ("a", "c"): 0}),
         (",5%,50%\n1,2.5,3\n", {"layout": "wide"}, {("1", "5%"): 2.5, ("1", "50%"): 3}),

@@ -98,6 +98,7 @@ def test_a_failed_save_leaves_the_old_file(fit, path, monkeypatch, failure):
     assert (os.listdir(path.parent), path.read_bytes()) == ([path.name], b"old")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has other permissions, and links need a privilege")
 def test_saving_again_keeps_links_and_permissions(fit, path):
     path.touch(0o600)
     (link := path.with_name("link")).symlink_to(path)
