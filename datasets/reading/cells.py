@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...methods.data.arrow import from_numpy, strings, to_numpy
 from ...methods.data.labels import WORDS
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
@@ -35,7 +36,7 @@ def as_text(cells: pa.Array) -> pa.Array:
     """The cells as text, with "" for a null."""
     with refusing("a column cannot be read as text", pa.ArrowNotImplementedError):
         (text := cells.cast(pa.string())).validate(full=True)  # Parquet does not check that its text is UTF-8
-    return text.fill_null("")
+    return text.fill_null(strings([""])[0])
 
 
 def coded(cells: pa.Array) -> pa.DictionaryArray:
@@ -101,8 +102,8 @@ def gather_ids(chunks: list[pa.DictionaryArray]) -> Ids:
     """The ids of a column that was read in batches."""
     merged = pc.dictionary_encode(pa.chunked_array([chunk.dictionary for chunk in chunks])).combine_chunks()
     ids, positions = id_table(merged.dictionary.to_pylist())
-    tables = np.split(positions[merged.indices.to_numpy()], np.cumsum([len(chunk.dictionary) for chunk in chunks]))
-    codes = [table[chunk.indices.to_numpy()] for table, chunk in zip(tables, chunks, strict=False)]
+    tables = np.split(positions[to_numpy(merged.indices)], np.cumsum([len(chunk.dictionary) for chunk in chunks]))
+    codes = [table[to_numpy(chunk.indices)] for table, chunk in zip(tables, chunks, strict=False)]
     return Ids(ids, np.concatenate(codes))
 
 
@@ -125,7 +126,7 @@ class ValueReader:
     """
 
     def __init__(self, options: Format) -> None:
-        self._options, self._decimal, self._blanks = options, options.decimal, pa.array(options.blanks)
+        self._options, self._decimal, self._blanks = options, options.decimal, strings(options.blanks)
         self._words, self._given_words = options.vocabulary, options.given_words
         self._blank_numbers = [number for number in map(peek_value, options.blanks) if number is not None]
         self._has_decimal_commas = self._has_text = self._has_percents = False
@@ -138,7 +139,7 @@ class ValueReader:
         values = self._plain(cells)
         if values is None:
             encoded = coded(cells)
-            values = self._spelled(encoded.dictionary, encoded.indices.to_numpy(), where)
+            values = self._spelled(encoded.dictionary, to_numpy(encoded.indices), where)
         if self._blank_numbers:
             values = np.where(np.isin(values, self._blank_numbers), np.nan, values)
         if (infinite := np.isinf(values)).any():
@@ -184,29 +185,29 @@ class ValueReader:
         if typed or (len(cells) > 10_000 and self._decimal != "comma" and not self._has_decimal_commas):
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 if typed or pa.types.is_string(cells.type):
-                    return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+                    return to_numpy(cells.cast(pa.float64(), safe=False))
         return None
 
     def _spelled(self, distinct: pa.Array, codes: Array, where: Locator) -> Array:
         texts = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(distinct)), "\N{MINUS SIGN}", "-")
 
         def matching(pattern: str) -> Array:
-            return np.asarray(pc.match_substring_regex(texts, pattern))
+            return to_numpy(pc.match_substring_regex(texts, pattern))
 
         def first(chosen: Array) -> tuple[Locator, int, str]:
             position = int(chosen[codes].argmax())
             return where, position, distinct[codes[position]].as_py()
 
-        blank = np.asarray(pc.is_in(texts, self._blanks))
-        keys = pa.array(map(folded, texts.to_pylist()), pa.string()) if self._given_words else texts
-        words = pa.array(self._words.values()).take(pc.index_in(keys, pa.array(self._words)))
+        blank = to_numpy(pc.is_in(texts, self._blanks))
+        keys = strings(map(folded, texts.to_pylist())) if self._given_words else texts
+        words = from_numpy(np.array([*self._words.values()])).take(pc.index_in(keys, strings(self._words)))
         if pc.any(pc.ends_with(texts, "%")).as_py():
             self._has_percents |= bool(matching(_PERCENT).any())
             texts = pc.replace_substring_regex(texts, _PERCENT, r"\1")
         if self._decimal:
             mark, group = ".," if self._decimal == "point" else ",."
             grouped = matching(_GROUPED.format(mark=mark, group=group))
-            texts = pc.if_else(grouped, pc.replace_substring(texts, group, ""), texts)
+            texts = pc.if_else(from_numpy(grouped), pc.replace_substring(texts, group, ""), texts)
             numeric = matching(_NUMBER.replace(group + mark, mark).replace(mark + group, mark))
         else:
             numeric, ambiguous, commas = matching(_NUMBER), matching(_MAYBE_GROUPED), matching(",")
@@ -214,14 +215,16 @@ class ValueReader:
             for mark, chosen in ((",", ambiguous & commas), (".", ambiguous & ~commas)):
                 if mark not in self._ambiguous and chosen.any():
                     self._ambiguous[mark] = first(chosen)
-        numbers = pc.if_else(numeric, pc.replace_substring(texts, ",", "."), None).cast(pa.float64())
+        numbers = pc.if_else(from_numpy(numeric), pc.replace_substring(texts, ",", "."), strings(["nan"])[0])
         for text, value in zip(distinct.filter(words.is_valid()), words.drop_null(), strict=True):
             self._spellings.setdefault(value.as_py(), set()).add(text.as_py().strip())
-        values = np.where(blank, np.nan, pc.coalesce(words, numbers).to_numpy(zero_copy_only=False))
+        values = np.where(blank, np.nan, to_numpy(pc.coalesce(words, numbers.cast(pa.float64()))))
         if (bad := np.isnan(values) & ~blank).any():
             _, position, text = first(bad)
             strays = [text.strip() for text in (text, *distinct.filter(bad)[: 9 * MOST_WORDS].to_pylist())]
             unique = list({folded(stray): stray for stray in strays}.values())
+            if len(unique) > 1 and {"", "none"} <= set(texts.filter(from_numpy(blank)).to_pylist()):
+                unique.append("None")  # beside true blanks it is an answer, as in None, Mild, Severe
             advice = remedy(unique, bad[codes].sum() / (~blank[codes]).sum(), self._options)
             raise InputError(f"{where(position)}: the value {text[:80]!r} is not a finite number or yes/no. {advice}")
         return np.asarray(values[codes])

@@ -16,6 +16,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...methods.data.arrow import strings
 from ...methods.support.errors import InputError
 from ..errors import first_line
 from .options import Format
@@ -73,13 +74,14 @@ class Delimited(Table):
         with open_text(self._path, self._encoding) as text:
             records = islice(_records(_lines(text), self._separator, self._quoted, strict_from=start), start, None)
             for batch in batched(records, batch_rows(8 * width), strict=False):
-                cells: list[str | None] = []
+                cells: list[str] = []
                 for line, fields, _ in batch:
                     if any(map(str.strip, fields[width:])):
                         raise self._too_long(line, width)
-                    cells += chain(fields[:width], [None] * (width - len(fields)))
-                array = pa.array(cells, pa.string())
-                yield grouped(pc.if_else(pc.equal(array, ""), None, array), width, groups)
+                    cells += chain(fields[:width], [""] * (width - len(fields)))
+                array = strings(cells)  # with nulls for blanks, as DuckDB has, it can be cast to numbers at once
+                array = pc.if_else(pc.binary_length(array).cast(pa.bool_()), array, pa.nulls(1, pa.string())[0])
+                yield grouped(array, width, groups)
 
     def _by_columns(self, start: int, width: int, groups: Groups) -> Iterator[list[pa.Array]]:
         import duckdb

@@ -56,7 +56,7 @@ class Column:
     @property
     def is_measured(self) -> bool:
         """Whether it holds what ids do not: fractions, negative numbers or yes and no."""
-        answers = all(cell.isalpha() or folded(cell) in self.words for cell in self.filled)
+        answers = bool(self.filled) and all(cell.isalpha() or folded(cell) in self.words for cell in self.filled)
         return not self.is_text and (answers or any(value % 1 or value < 0 for value in self.values))
 
     @property

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...methods.data.arrow import from_numpy, strings, to_numpy
 from ...methods.support.errors import InputError
 from .options import Format
 from .streams import BLOCK, LONGEST_RECORD, open_text, unpacked_size
@@ -75,16 +76,16 @@ class JsonLines(Table):
 
     def _spread(self, maps: pa.MapArray, groups: Groups) -> list[pa.Array]:
         """The groups' cells, with a null where an object lacks a key."""
-        width, offsets = len(self._names), maps.offsets.to_numpy()
+        width, offsets = len(self._names), to_numpy(maps.offsets)
         keys, cells = (part[offsets[0] : offsets[-1]] for part in (maps.keys, maps.items))
-        columns = pc.index_in(keys, pa.array([*self._names, *self._nested]))
+        columns = pc.index_in(keys, strings([*self._names, *self._nested]))
         if columns.null_count:
             key = keys.filter(columns.is_null())[0].as_py()
             raise InputError(f"the key {key!r} first comes far down the file; add it to the first record, as null")
-        lines, columns = np.repeat(np.arange(len(maps)), np.diff(offsets)), columns.to_numpy()
-        places = np.full(len(maps) * width, -1)
+        lines, columns = np.repeat(np.arange(len(maps)), np.diff(offsets)), to_numpy(columns)
+        places = np.full(len(maps) * width, len(cells))
         places[(lines * width + columns)[columns < width]] = np.flatnonzero(columns < width)
-        return grouped(cells.take(pa.array(places, mask=places < 0)), width, groups)
+        return grouped(pa.concat_arrays([cells, pa.nulls(1, cells.type)]).take(from_numpy(places)), width, groups)
 
 
 def _objects(sample: str) -> tuple[list[dict[str, Any]], int]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import scipy.sparse
 
+from ...methods.data.arrow import from_numpy
 from ...methods.data.ids import encode, used_positions
 from ...methods.data.inputs import starts_with_ids
 from ...methods.kernels.arrays import Array
@@ -138,7 +138,7 @@ def read_values(rows: Array, cols: Array, values: Array, reader: ValueReader) ->
     """The values of these cells as a table's would be read, with NaN for those that stand for no value."""
     if values.dtype.kind not in "biuf":
         raise InputError(f"values must be real numbers, not {values.dtype}")
-    return reader.read(pa.array(values.astype(float, copy=False)), lambda at: f"row {rows[at]}, column {cols[at]}")
+    return reader.read(from_numpy(values.astype(float, copy=False)), lambda at: f"row {rows[at]}, column {cols[at]}")
 
 
 def _from_cells(rows: Array, cols: Array, values: Array, options: Format, blanks: int = 0) -> Triples:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from ...methods.data.arrow import from_numpy, strings
 from ...methods.support.errors import InputError
 from ...methods.support.threads import default_threads
 from ..advice import setting
@@ -75,7 +76,7 @@ def head_rows(columns: int) -> int:
 
 def grouped(cells: pa.Array, width: int, groups: Groups) -> list[pa.Array]:
     """The groups' arrays, from the `cells` of whole lines, one line after another."""
-    return [cells.take(np.add.outer(group, np.arange(0, len(cells), width)).ravel()) for group in groups]
+    return [cells.take(from_numpy(np.add.outer(group, np.arange(0, len(cells), width)))) for group in groups]
 
 
 def joined(columns: Iterable[pa.Array], groups: Groups) -> list[pa.Array]:
@@ -139,7 +140,7 @@ class Workbook(Table):
     def batches(self, start: int, width: int, groups: Groups) -> Iterator[list[pa.Array]]:
         for rows in batched(islice(self._rows, start, None), batch_rows(sum(map(len, groups))), strict=False):
             columns = ((row[column] for column in group for row in rows) for group in groups)
-            yield [pa.array(list(map(_cell_text, cells)), pa.string()) for cells in columns]
+            yield [strings(map(_cell_text, cells)) for cells in columns]
 
 
 def _cell_text(cell: object) -> str:
@@ -186,4 +187,4 @@ class Parquet(Table):
     def _read(self, rows: int, names: list[str]) -> Iterator[list[pa.Array]]:
         with refusing(_BAD_PARQUET, pa.ArrowException, KeyError):
             for batch in self._file.iter_batches(rows, columns=names, use_threads=default_threads() > 1):
-                yield [batch[name] for name in names]
+                yield batch.columns if batch.schema.names == names else batch.select(names).columns

@@ -13,10 +13,10 @@ _LEANINGS = {
     word: leaning
     for leaning, words in {
         -3: "terrible awful hate",
-        -2: "never",
-        -1: "disagree dissatisfied unsatisfied unlikely unimportant dislike poor bad rarely seldom low not",
+        -2: "never none",
+        -1: "disagree dissatisfied unsatisfied unlikely unimportant dislike poor bad rarely seldom low mild not",
         0: "neutral neither undecided fair average ok okay medium moderate sometimes",
-        1: "agree satisfied likely important like good often high",
+        1: "agree satisfied likely important like good often high severe",
         2: "always",
         3: "excellent love",
     }.items()

@@ -1,5 +1,7 @@
 """Users' ids: coding them as positions, and finding them again."""
 
+from functools import cached_property
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -91,23 +93,49 @@ def _sorted(distinct: Array, codes: Array, name: str) -> tuple[Array, Array]:
     return distinct[order], np.argsort(order).astype(np.int32)[codes]
 
 
-def locate(known: Array, raw: Any, name: str) -> Array:
-    """Each id's position in `known`, or -1."""
-    ids = as_ids(raw, name)
-    if ids.dtype.kind == "i" and (span := _compact(known, len(ids) + len(known))):
-        lowest, highest = span[0], span[-1]
-        if len(ids) and lowest <= ids.min() and ids.max() <= highest:
-            table = np.full(highest - lowest + 1, -1, np.int32)
-            table[known.astype(np.int64) - lowest] = np.arange(len(known))
+class IdIndex:
+    """Finds ids among the `known` ones. It keeps its table, so that a few ids are found in no time."""
+
+    def __init__(self, known: Array) -> None:
+        self._known = known
+
+    def locate(self, raw: Any, name: str) -> Array:
+        """Each id's position, or -1."""
+        ids, known = as_ids(raw, name), self._known
+        if len(known) and is_text(known) and ids.dtype == object:
+            return np.fromiter(map(self._by_text.get, ids.tolist(), repeat(-1), strict=False), np.int32, len(ids))
+        span = _compact(known, len(ids) + len(known)) if ids.dtype.kind == "i" and len(ids) else None
+        if span and span[0] <= ids.min() and ids.max() <= span[-1]:
             codes = np.empty(len(ids), np.int32)
-            indexing.look_up(_native(ids), lowest, table, codes)
+            indexing.look_up(_native(ids), span[0], self._by_number, codes)
             return codes
+        return np.asarray(self._by_pandas.get_indexer(_pandas_index(ids)), np.int32)
+
+    @cached_property
+    def _by_text(self) -> dict[Any, int]:
+        return dict(zip(self._known.tolist(), count(), strict=False))
+
+    @cached_property
+    def _by_number(self) -> Array:
+        places = self._known.astype(np.int64) - int(self._known.min())
+        table = np.full(places.max() + 1, -1, np.int32)
+        table[places] = np.arange(len(places))
+        return table
+
+    @cached_property
+    def _by_pandas(self) -> Any:
+        return _pandas_index(self._known)
+
+
+def _pandas_index(ids: Array) -> Any:
     import pandas as pd
 
-    index, wanted = (
-        pd.Index(array, dtype=object if array.dtype == object else None, tupleize_cols=False) for array in (known, ids)
-    )
-    return index.get_indexer(wanted).astype(np.int32)
+    return pd.Index(ids, dtype=object if ids.dtype == object else None, tupleize_cols=False)
+
+
+def locate(known: Array, raw: Any, name: str) -> Array:
+    """Each id's position in `known`, or -1."""
+    return IdIndex(known).locate(raw, name)
 
 
 def extend(known: Array, distinct: Array) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..data.ids import as_ids, extend, is_text, locate
+from ..data.ids import IdIndex, as_ids, extend, is_text, locate
 from ..data.observations import Observations
 from ..data.seen import Seen
 from ..kernels import products
@@ -222,7 +222,7 @@ class Factors:
     def positions(self, rows: Any, cols: Any) -> tuple[Array, Array]:
         """Positions in the id tables, and -1 for other ids. Ids that cannot be meant for this model are refused."""
         rows, cols = as_ids(rows, "rows"), as_ids(cols, "cols")
-        codes = locate(self.row_ids, rows, "rows"), locate(self.col_ids, cols, "cols")
+        codes = self._indexes[0].locate(rows, "rows"), self._indexes[1].locate(cols, "cols")
         strangers = [len(side) > 0 and side.max() < 0 for side in codes]
         for name, given, known, strange in zip(
             ("row", "column"), (rows, cols), (self.row_ids, self.col_ids), strangers, strict=True
@@ -267,6 +267,10 @@ class Factors:
         require_positions(col_codes, self.col_ids)
         if len(row_codes) != len(col_codes):
             raise InputError(f"rows and cols differ in length: {len(row_codes)} and {len(col_codes)}")
+
+    @cached_property
+    def _indexes(self) -> tuple[IdIndex, IdIndex]:
+        return IdIndex(self.row_ids), IdIndex(self.col_ids)
 
     @cached_property
     def _padded(self) -> tuple[Array, Array]:

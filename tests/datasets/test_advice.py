@@ -88,6 +88,7 @@ FILES = {
     "agreement": WIDE.replace(LIKERT).to_csv(),
     "agreement, or none": WIDE.replace(LIKERT).fillna("Don't know").to_csv(index=False),
     "agreement in a long table": LONG.assign(rating=LONG.rating.map(LIKERT)).to_csv(index=False),
+    "symptoms": WIDE.replace(dict(enumerate(["None", "Mild", "Moderate", "Severe", "Very severe"], 1))).to_csv(),
     "numbers with words": WIDE.map("{:g} étoiles".format, "ignore").to_csv(),
     "marks for no value": WIDE.astype(object).fillna({"q1": "?", "q2": "n. v.", "q3": "#DIV/0!"}).to_csv(),
     "a code after a mark": WIDE.astype(object).fillna({"q1": "-"}).fillna(-99.5).to_csv(),

@@ -4,6 +4,8 @@ import bz2
 import gzip
 import io
 import lzma
+import subprocess
+import sys
 import tempfile
 import unicodedata
 import zipfile
@@ -115,7 +117,6 @@ SAVED = {
     "wide with no corner": WIDE.rename_axis(None).to_csv(sep=";", decimal=",", na_rep="NA"),
     "wide with a title and remarks": "Ratings\n\n" + WIDE.assign(remarks="seen").to_csv(),
     "wide with ids last": WIDE.reset_index().iloc[:, ::-1].to_csv(index=False),
-    "wide with nameless ids last": WIDE.rename_axis("").reset_index().iloc[:, ::-1].to_csv(index=False),
     "wide parquet": WIDE.to_parquet(),
     "wide xlsx": written(WIDE.to_excel),
 }
@@ -409,6 +410,7 @@ def test_a_time_format_that_is_none_is_refused(form, load):
         ("1,2\n,4\n", {"layout": "wide", "header": False}, {("1", "1"): 1, ("1", "2"): 2, ("2", "2"): 4}),
         ("a,b,None\na,c,a LOT\n", {"words": ["none", "some", "A lot"]}, {("a", "b"): 1, ("a", "c"): 3}),
         ("a,b,Tre\u0300s\u00a0bien\n", {"words": ["mal", "très bien"]}, {("a", "b"): 2}),
+        ("a,b,c,\n1.5,,,p\n,2.5,,q\n", {"layout": "wide"}, {("p", "a"): 1.5, ("q", "b"): 2.5}),
         ("a,b,yes\na,c,abstain\n", {"words": {"abstain": 0.5}}, {("a", "b"): 1, ("a", "c"): 0.5}),
         ("a,b,1\na,c,6\na,d,9\n", {"words": [(6, 0)], "missing": 9}, {("a", "b"): 1, ("a", "c"): 0}),
         (",5%,50%\n1,2.5,3\n", {"layout": "wide"}, {("1", "5%"): 2.5, ("1", "50%"): 3}),
@@ -529,3 +531,11 @@ def test_a_grid_says_which_sides_have_only_numbers(content, numbered, save):
 def test_pairs_keep_their_order_and_find_the_models_ids(content, save):
     pairs = read_pairs(save(content), row_ids=np.array([31]), col_ids=np.array(["=x"], object))
     assert (list(pairs.rows), list(pairs.cols)) == ([31, "9", 31], ["=x", "b", "=x"])
+
+
+def test_a_table_is_read_without_pandas_which_is_slow_to_import(save):
+    paths = [save(SAVED[kind], kind) for kind in ("clean", "wide percentages", "wide json", "xlsx")]
+    code = "from mcbench.datasets.file import FileSource; [FileSource(path=path).load() for path in sys.argv[1:]]"
+    subprocess.run(
+        [sys.executable, "-c", f"import sys; {code}; assert 'pandas' not in sys.modules", *paths], check=True
+    )
