@@ -22,6 +22,8 @@ from .norms import SmoothedTraceNorm
 
 _LEAST_OVERSAMPLING = 1.05
 """With fewer observations a degree of freedom, noise could be fitted exactly too."""
+_MOSTLY_EXPLAINED = 0.9
+"""If tuning leaves more than this share of its first error, the data is not free of noise."""
 
 
 @documented
@@ -68,7 +70,7 @@ class RankConstrained(SmoothedTraceNorm):
             if may_be_exact and self.rank and (exact := self._exact_fit(train, monitor)):
                 return exact
             fit = super().fit(train, validation=validation, start=start, monitor=monitor)
-            if may_be_exact and not self.rank:
+            if may_be_exact and not self.rank and _held_out_error(fit) < _MOSTLY_EXPLAINED * fit.trials[0].score:
                 # Without noise, spare directions do so little harm that tuning may keep some.
                 for rank in sorted({_telling_rank(fit), fit.params["rank"]}):
                     found = replace(self, rank=rank, standardize=fit.params["standardize"])
@@ -91,9 +93,13 @@ class RankConstrained(SmoothedTraceNorm):
         return method.result(design, outcome) if residual <= min(10 * EXACT, 0.01 * narrowest) else None
 
 
+def _held_out_error(fit: Fit) -> float:
+    return min(trial.score for trial in fit.trials)
+
+
 def _telling_rank(fit: Fit) -> int:
     """How many of a tuned fit's directions add more to an entry than its held-out error is; at least one."""
     model = fit if fit.col_scales is None else standard_form(fit)[0]
     grams = (factors.T @ factors / len(factors) for factors in (model.row_factors, model.col_factors))
     strengths = singular_turns(next(grams), next(grams), model.row_factors.shape[1])[2]
-    return max(int(np.count_nonzero(strengths > min(trial.score for trial in fit.trials))), 1)
+    return max(int(np.count_nonzero(strengths > _held_out_error(fit))), 1)

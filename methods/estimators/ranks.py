@@ -1,6 +1,7 @@
 """The search for the rank: upwards where it is room for the solver, and downwards too where it is a constraint."""
 
 import math
+from statistics import geometric_mean
 
 from ..solver.solver import IN_REAL_USE
 from ..tuning.climbing import Strength
@@ -47,16 +48,22 @@ def narrowed[Norm: NormProblem](score: NormScorer[Norm], wide: Params, strength:
     """
     widest = score.solvers(wide)[0].point.rank
     as_good = _AS_EXACT * score(wide) * score.is_exact(wide)
-    found, thorough = {int(wide["rank"]): wide}, score.method.budget is None
+    found, thorough = {widest: wide}, score.method.budget is None
     halved = {"penalty": wide["penalty"] / 2} if "penalty" in wide else {}
 
-    def tuned(params: Params) -> Params:
-        weakened = strength.weakened(params)
+    def tuned(params: Params, *, walk: bool = True) -> Params:
+        weakened = strength.weakened(params) if walk or as_good else params
         return weakened if as_good else strength.adjusted(weakened, rival=min(map(score, found.values())))
 
-    def at(rank: int) -> float:
+    def at(rank: int, *neighbours: int) -> float:
         if rank not in found:
-            found[rank] = tuned(wide | {"rank": rank}) if thorough else wide | halved | {"rank": rank}
+            start = wide | {"rank": rank}
+            if not thorough:
+                found[rank] = start | halved
+            elif (name := strength.name) and neighbours:
+                found[rank] = tuned(start | {name: geometric_mean(found[n][name] for n in neighbours if n)}, walk=False)
+            else:
+                found[rank] = tuned(start)
         return max(score(found[rank]), as_good)
 
     rank = 1
@@ -68,10 +75,12 @@ def narrowed[Norm: NormProblem](score: NormScorer[Norm], wide: Params, strength:
         best = next(rank for rank in ranks if at(rank) <= least * (1 + score.tie))
         below = max((rank for rank in ranks if rank < best), default=0)
         above = min((rank for rank in ranks if rank > best), default=best)
-        if not (between := {(below + best + 1) // 2, (best + above) // 2} - {best}):
+        between = {(below + best + 1) // 2, (best + above) // 2} - {best}
+        # Where the score is flat up to the widest rank, no rank can lead it by more than luck.
+        if not between or (best == widest and below and at(below) < least * (1 + _LUCK * score.tie)):
             break
         for rank in sorted(between):
-            at(rank)
+            at(rank, best, below if rank < best else above)
     if not thorough:
         found[best] = tuned(found[best])
     by_luck = score(found[best]) * (1 + _LUCK * score.tie) > score(wide) and not as_good

@@ -86,7 +86,7 @@ class Strength:
         if abs(step) < abs(x):
             self._curvature = curvature
         if abs(x) > 2 * _NUDGE and y > 4 * tie:  # through distant points, a parabola says little
-            return math.copysign(min(max(abs(step), _NUDGE), _GROWTH * abs(x)), step)
+            step, gain = math.copysign(max(abs(step), _NUDGE), step), max(gain, y / 4) if far else math.inf
         hope = gain * (2 if inside or step * x > 0 else 8)  # beyond the last trial, the line may well be straighter
         return math.copysign(min(abs(step), _GROWTH * abs(x)), step) if gain > tie and hope > behind else 0.0
 

@@ -25,18 +25,20 @@ class Errors:
     """In the user's units."""
     loss_in_deviations: float = 0.0
     by_column: Array | float = 0.0
-    """Each column's count, and its absolute errors in deviations. Only columns that vary have them."""
+    """For each column that varies: its count, its absolute errors in deviations, and the count if it has many values."""
 
     @classmethod
     def of(cls, loss: Loss, predictions: Array, held: Observations, scales: ColumnScales) -> Errors:
         """`scales` are those of all the training data."""
         inverses = np.append(scales.inverses, 0.0).take(held.col_codes, mode="clip")
+        is_sure = np.append(scales.telling_deviations, 0.0).take(held.col_codes, mode="clip") > 0
         misses = (predictions - held.values) * inverses
+        weights = inverses > 0, np.abs(misses), is_sure
         return cls(
             count=len(held),
             loss=loss.total(predictions, held.values),
             loss_in_deviations=loss.total(misses, np.zeros(len(held))),
-            by_column=np.array([np.bincount(held.col_codes, w, held.shape[1]) for w in (inverses > 0, np.abs(misses))]),
+            by_column=np.array([np.bincount(held.col_codes, w, held.shape[1]) for w in weights]),
         )
 
     def __add__(self, other: Errors) -> Errors:
@@ -49,13 +51,13 @@ class Errors:
     def beats(self, raw: Errors, loss: Loss) -> bool:
         """Whether these errors, of a standardised model, are to be preferred to those of a `raw` one.
 
-        They are if the raw model is far off in some column. Otherwise gains count as ratios, in two scores: the
-        geometric mean of the columns' errors, which no unit can dominate, and the plain one, which is what matters if
-        the columns do share a unit.
+        They are if the raw model is far off in some column, and not one whose few values may lie close by chance.
+        Otherwise gains count as ratios, in two scores: the geometric mean of the columns' errors, which no unit can
+        dominate, and the plain one, which is what matters if the columns do share a unit.
         """
-        (counts, own), (_, theirs) = np.asarray(self.by_column), np.asarray(raw.by_column)
+        (counts, own, sure), (_, theirs, _) = np.asarray(self.by_column), np.asarray(raw.by_column)
         expected, by_chance = np.maximum(own, counts), _FAR_OFF * np.log(len(counts))  # in one of that many columns
-        if ((theirs > _FAR_OFF * expected) & (theirs > expected + by_chance) & (counts > 1)).any():
+        if ((theirs > _FAR_OFF * expected) & (theirs > expected + by_chance) & (sure > 1)).any():
             return True
         floor = _NEGLIGIBLE * np.maximum(counts, 1)
         ratio = np.exp(counts @ np.log((own + floor) / (theirs + floor)) / max(counts.sum(), 1))

@@ -108,11 +108,19 @@ def test_columns_in_one_unit_are_left_alone_although_their_spreads_differ():
 
 def test_one_odd_column_among_thousands_does_not_decide_on_standardising():
     counts = np.full(3000, 2.0)
-    own, raw = (Errors(count=6000, loss=loss, by_column=np.array([counts, counts])) for loss in (1.02, 1.0))
+    own, raw = (Errors(count=6000, loss=loss, by_column=np.array([counts] * 3)) for loss in (1.02, 1.0))
     raw.by_column[1, 0] = 7
     assert not own.beats(raw, LOSSES["squared"])
     raw.by_column[1, 0] = 70
     assert own.beats(raw, LOSSES["squared"])
+
+
+def test_columns_of_a_few_values_that_lie_close_by_chance_do_not_decide_on_it():
+    train, test = low_rank(10, 5000, 33_000, skew=0).split(0.1)
+    fit = m.Offsets(threads=1).fit(train)
+    assert ColumnScales.if_unlike(train) is not None
+    assert fit.col_scales is None
+    assert rmse(fit, test) < 0.95
 
 
 def test_neither_ratings_nor_outliers_pass_for_other_units():
