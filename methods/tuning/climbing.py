@@ -37,6 +37,10 @@ class Strength:
         self.score, self.name, self.weaker = score, name, weaker
         self._curvature = 0.0
 
+    def carried(self, old: Params, new: Params) -> Params:
+        """`new` with the strength that means there what it did in `old`."""
+        return self.score.carried(old, new, self.name) if self.name else new
+
     def weakened(self, best: Params) -> Params:
         """Walk from strong regularisation towards weaker, until the score has clearly turned."""
         score, params, misses = self.score, best, 0
@@ -92,7 +96,7 @@ class Strength:
 
 
 def settle(score: Scorer, best: Params, ladders: dict[str, Ladder], strength: Strength) -> Params:
-    """Climb each ladder in turn, and again if another has moved since. At each rung, `strength` is adjusted anew."""
+    """Climb each ladder in turn, and again if another has moved since."""
     unsettled = list(ladders)
     for _ in range(2 * len(ladders)):
         if not unsettled:
@@ -103,25 +107,29 @@ def settle(score: Scorer, best: Params, ladders: dict[str, Ladder], strength: St
     return best
 
 
-def _climb(score: Scorer, best: Params, name: str, rungs: tuple[float, ...], strength: Strength) -> Params:
-    """Along one ladder, each way, while the score falls or has yet to move. Rungs that change nothing are skipped."""
-    origin, index, is_flat = best, rungs.index(best[name]), True
+def _climb(score: Scorer, origin: Params, name: str, rungs: tuple[float, ...], strength: Strength) -> Params:
+    """Along one ladder, each way, while the score falls or has yet to move. Rungs that change nothing are skipped.
+
+    The strength is carried from rung to rung, and adjusted only where that brings no clear gain, and at the end.
+    """
+    index, is_flat, clearly = rungs.index(origin[name]), True, 1 - score.tie
     for way in (rungs[index + 1 :], rungs[:index][::-1]):
-        last, correction = origin, 1.0
+        best, last, is_rough = origin, origin, False
         for rung in way:
             if score.is_same(last, moved := last | {name: rung}):
                 continue
-            if strength.name:
-                guess = score.carried(last, moved, strength.name)[strength.name]
-                moved[strength.name] = guess * correction
-            if not (is_flat := is_flat and abs(score(moved) - score(origin)) <= score.tie * score(origin)):
-                moved = strength.adjusted(moved, rival=score(best))
+            moved = strength.carried(last, moved)
+            if score(moved) < clearly * score(best):
+                best, is_rough, is_flat = moved, True, False
+            elif not (is_flat := is_flat and clearly * score(moved) <= score(origin)):
+                if is_rough:
+                    best = last = strength.adjusted(best)
+                    moved = strength.carried(last, last | {name: rung})
+                moved, is_rough = strength.adjusted(moved, rival=score(best)), False
                 if score(moved) >= score(last):
                     break
-                if strength.name:  # if this rung's guess was far off, the next one's will be too
-                    off = moved[strength.name] / guess
-                    correction = off if abs(math.log(off)) > 2 * _NUDGE else 1.0
-            last, best = moved, moved if score(moved) < score(best) * (1 - score.tie) else best
+                best = moved if score(moved) < clearly * score(best) else best
+            last = moved
         if best != origin:
-            break
-    return best
+            return strength.adjusted(best) if is_rough else best
+    return origin
