@@ -75,8 +75,14 @@ class RankConstrained(SmoothedTraceNorm):
                 for rank in sorted({_telling_rank(fit), fit.params["rank"]}):
                     found = replace(self, rank=rank, standardize=fit.params["standardize"])
                     if exact := found._exact_fit(train, monitor):
-                        return replace(exact, trials=fit.trials)
+                        return replace(found._least_exact(exact, train, monitor), trials=fit.trials)
             return fit
+
+    def _least_exact(self, exact: Fit, train: Observations, monitor: Monitor | None) -> Fit:
+        """The exact fit of the lowest rank, from one of any."""
+        rank = exact.params["rank"] - 1
+        lower = replace(self, rank=rank)._exact_fit(train, monitor) if rank else None
+        return self._least_exact(lower, train, monitor) if lower else exact
 
     def _exact_fit(self, train: Observations, monitor: Monitor | None) -> Fit | None:
         """The fit with no ridge, if it leaves nothing of any column although it has too few parameters for noise."""

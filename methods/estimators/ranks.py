@@ -81,7 +81,7 @@ def narrowed[Norm: NormProblem](score: NormScorer[Norm], wide: Params, strength:
             break
         for rank in sorted(between):
             at(rank, best, below if rank < best else above)
-    if not thorough:
+    if best < widest:
         found[best] = tuned(found[best])
     by_luck = score(found[best]) * (1 + _LUCK * score.tie) > score(wide) and not as_good
     score.keep_rank(chosen := wide if by_luck else found[best])

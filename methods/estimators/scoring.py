@@ -23,6 +23,8 @@ _TIES = 1e-4, 0.02
 """The range of a tie. Rough fits cannot tell smaller gains, however much is held out."""
 _EXACT = 1e-4
 """Beyond this, scores tell how far the rough fits have converged and not how good the candidates are."""
+_FAR = 1.5
+"""A factor in the offsets' ridges that can change a score."""
 _STILL_ZERO = 0.01
 """The factors' typical squared length, for values of unit spread, below which X counts as zero."""
 
@@ -72,7 +74,8 @@ class NormScorer[Norm: NormProblem](Scorer):
             math.sqrt(min(self.effects.noise, 1)) if self.effects and not method.binary else design.units.contrast
         )
         """How much of the values' spread is left for X to explain."""
-        self._ridges = {} if self.effects is None else method.estimated_ridges(self.effects)
+        self._ridges = self._former_ridges = {} if self.effects is None else method.estimated_ridges(self.effects)
+        self._ridges_follow = method.loss == "squared"
         self._unfitted: dict[float | None, list[Solver]] = {}
         self._leaders: dict[tuple[float | None, bool], _Candidate] = {}
         """The best candidate of each rank, without and with a second stage."""
@@ -126,8 +129,23 @@ class NormScorer[Norm: NormProblem](Scorer):
 
     def adopt(self, params: Params) -> None:
         """From now on, take the noise to be what this candidate left of the held-out values."""
-        if self.effects is not None and self.method.loss == "squared":
-            self._ridges = self.method.estimated_ridges(self.effects, (self(params) / self.design.units.scale) ** 2)
+        if self._ridges_follow and self.effects:
+            ridges = self.method.estimated_ridges(self.effects, (self(params) / self.design.units.scale) ** 2)
+            self._former_ridges, self._ridges = self._ridges, ridges
+
+    def reconsider(self, loser: Params, best: Params) -> None:
+        """If the ridges have just fallen far, and it wins with the former ones, those stay for good.
+
+        With hardly any noise they fall faster than the penalty, and the offsets can take over what X should explain.
+        """
+        ridges, former = self._ridges, self._former_ridges
+        if self._ridges_follow and self.budget.left and any(former[name] > _FAR * ridges[name] for name in ridges):
+            self._ridges = former
+            self.budget.left -= 1
+            if (score := self._measured(loser)) < self(best):
+                self.scored[identity(loser)], self._ridges_follow = (loser, score), False
+            else:
+                self._ridges = ridges
 
     def is_exact(self, params: Params) -> bool:
         """Once the score, or a penalty that is being tuned, is a tiny share of the first."""

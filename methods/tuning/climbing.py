@@ -49,6 +49,8 @@ class Strength:
                 break
             score.adopt(best)
             params = params | {self.name: params[self.name] * self.weaker}
+            if score(params) > score(best):
+                score.reconsider(params, best)
             ratio = score(params) / score(best)
             if ratio < 1 - score.tie:
                 best, misses = params, 0

@@ -87,6 +87,9 @@ class Scorer:
     def adopt(self, params: Params) -> None:
         """Learn that this candidate is the best so far."""
 
+    def reconsider(self, loser: Params, best: Params) -> None:
+        """Learn that a candidate has lost, which may be the fault of what was adopted from the `best`."""
+
     def is_exact(self, params: Params) -> bool:
         """Whether this candidate is so good that there is nothing left to tune for."""
         return False

@@ -255,3 +255,8 @@ def test_an_exact_fit_of_the_widest_columns_does_not_excuse_the_others(family):
     table, whole = FAMILIES[family](np.random.default_rng(0))
     default, standardised = (fitted(m.TraceNorm(standardize=on), table).complete(table) for on in (None, True))
     assert error(default, table, whole, True) < 1.05 * error(standardised, table, whole, True) + 1e-3
+
+
+def test_without_noise_the_offsets_ridges_do_not_fall_so_far_as_to_end_the_search():
+    table, whole = FAMILIES["mixed units, noiseless"](np.random.default_rng(4))
+    assert error(fitted(m.TraceNorm(standardize=True), table).complete(table), table, whole, True) < 0.005
