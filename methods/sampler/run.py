@@ -31,8 +31,8 @@ _TOO_HOT, _BURNING = 1.3, 30.0
 """A chain has diverged if its mean squared velocity is over the first while it is averaged, or ever over the second."""
 _WINDOWS, _SHORTEST_WINDOW = 32, 16
 """Stretches of the chain whose means are multiplied out. Each must be too short for the factors to turn."""
-_SCARCE = 25
-"""With fewer observations than this for each row and column, the priors matter more, and are drawn twice as often."""
+_SCARCE = {False: 25, True: 100}
+"""With fewer values, or labels, than this for each row and column, the priors matter more, and are drawn twice as often."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -82,7 +82,8 @@ class Run:
         self.target, self.size, self.count, self.steps = target, size, count, 0
         self.chain = chain = Chain(target.design, rank, pool, rng)
         self.shifts = [effects * (not target.design.loss.binary) for effects in target.effects]
-        self.between_draws = 4 if len(target.design.train) < _SCARCE * len(chain.x) else 8
+        scarce = len(target.design.train) < _SCARCE[target.design.loss.binary] * len(chain.x)
+        self.between_draws = 4 if scarce else 8
         variance = math.sqrt(_START / rank)
         chain.seed(0, rank * variance, rng)
         self.priors = [
