@@ -53,6 +53,9 @@ def encode(raw: Any, name: str) -> tuple[Array, Array]:
         return _sorted(as_ids(list(distinct), name), codes, name)
     ids = as_ids(raw, name)
     if not (span := _compact(ids, len(ids))):
+        if ids.dtype.kind == "i" and len(ids) < 1_000_000:  # sorting these is quicker than importing pandas
+            distinct, codes = np.unique(ids, return_inverse=True)
+            return distinct, codes.astype(np.int32)
         import pandas as pd
 
         codes, distinct = pd.factorize(ids)
@@ -70,9 +73,9 @@ def used_positions(codes: Array, size: int) -> tuple[Array, Array]:
     A matrix that is indexed by raw user ids is nearly all gaps. Those are left out, so that they cost nothing.
     """
     if size > _MANY_GAPS:
-        used, places = encode(codes.astype(np.int64, copy=False), "positions")
+        used, places = encode(codes, "positions")
         if size - len(used) > max(_MANY_GAPS, len(used)):
-            return used, places
+            return used.astype(np.int64), places
     return np.arange(size), codes
 
 
