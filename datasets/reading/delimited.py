@@ -1,10 +1,9 @@
-"""Separated text. DuckDB reads the body with every choice made for it, and the `csv` module one of many columns.
+"""Separated text. DuckDB reads the body with every choice made for it, and the `csv` module a small or a wide one.
 
 DuckDB's own sniffer is not used: it takes any lines above a longer one for a title, and would drop them unseen.
 """
 
 import csv
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -55,9 +54,9 @@ class Delimited(Table):
         )
         self.head, size = [], 0
         with open_text(path, encoding) as text:
-            for _, fields, length in islice(_records(_lines(text), self._separator, self._quoted), HEAD_ROWS):
+            for _, fields, written in islice(_records(_lines(text), self._separator, self._quoted), HEAD_ROWS):
                 self.head.append(fields)
-                if (size := size + length) > BLOCK and len(self.head) >= LEAST_HEAD_ROWS:
+                if (size := size + len(written)) > BLOCK and len(self.head) >= LEAST_HEAD_ROWS:
                     break
             sample = "".join(lines)
             is_whole = not text.read(BLOCK).strip("\n")
@@ -67,15 +66,25 @@ class Delimited(Table):
         self.notes = () if encoding == "utf_8" else (f"Encoding: {encoding}",)
 
     def batches(self, start: int, width: int, groups: Groups) -> Iterator[list[pa.Array]]:
-        read = self._by_rows if width >= MANY_COLUMNS else self._by_columns
+        read = self._by_rows if self._prefers_rows(width) else self._by_columns
         return read(start, width, groups)
 
+    def _prefers_rows(self, width: int) -> bool:
+        """DuckDB takes longer to start than a small file takes to read."""
+        return self.is_whole or width >= MANY_COLUMNS
+
     def _by_rows(self, start: int, width: int, groups: Groups) -> Iterator[list[pa.Array]]:
+        # The `csv` module would let a stray mark swallow the lines up to the next one.
+        mark = re.escape(self._separator)
+        field = rf'(?> *"(?:[^"]++|"")*+" *(?={mark}|$)|(?! *")(?:(?!{mark}).)*)'
+        well_quoted = re.compile(rf"{field}(?:{mark}{field})*+\n?")
         with open_text(self._path, self._encoding) as text:
-            records = islice(_records(_lines(text), self._separator, self._quoted, strict_from=start), start, None)
+            records = islice(_records(_lines(text), self._separator, self._quoted), start, None)
             for batch in batched(records, batch_rows(8 * width), strict=False):
                 cells: list[str] = []
-                for line, fields, _ in batch:
+                for line, fields, written in batch:
+                    if self._quoted and '"' in written and not well_quoted.fullmatch(written):
+                        raise InputError(_UNCLOSED.format(line))
                     if any(map(str.strip, fields[width:])):
                         raise self._too_long(line, width)
                     cells += chain(fields[:width], [""] * (width - len(fields)))
@@ -178,13 +187,8 @@ def _squeezed(text: str) -> str:
     return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
 
 
-def _records(
-    lines: Iterable[str], separator: str, quoted: bool = True, strict_from: float = math.inf
-) -> Iterator[tuple[int, list[str], int]]:
-    """Each record's first line, its fields and its length. Empty lines are no records, as for DuckDB.
-
-    From the record `strict_from` on, a quoted field must end at its closing mark. A title need not.
-    """
+def _records(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[tuple[int, list[str], str]]:
+    """Each record's first line, its fields and its text. Empty lines are no records, as for DuckDB."""
     record: list[str] = []
 
     def feed() -> Iterator[str]:
@@ -198,16 +202,11 @@ def _records(
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     delimiter = separator if len(separator) == 1 else _UNIT
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    source, line, count = feed(), 1, 0
-    lenient, strict = (
-        csv.reader(source, delimiter=delimiter, skipinitialspace=True, quoting=quoting, strict=strict)
-        for strict in (False, True)
-    )
+    line = 1
     try:
-        while (fields := next(strict if count >= strict_from else lenient, None)) is not None:
+        for fields in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, quoting=quoting):
             if fields:
-                count += 1
-                yield line, fields, sum(map(len, record))
+                yield line, fields, "".join(record)
             line += len(record)
             record.clear()
     except csv.Error:

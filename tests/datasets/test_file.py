@@ -55,6 +55,11 @@ def load(save):
     return lambda content, **options: FileSource(path=save(content), **options).load()
 
 
+def as_if_large(monkeypatch, large=True):
+    """Text goes to DuckDB, or else to the `csv` module."""
+    monkeypatch.setattr(delimited.Delimited, "_prefers_rows", lambda *_: not large)
+
+
 def written(write):
     write(stream := io.BytesIO())
     return stream.getvalue()
@@ -80,6 +85,7 @@ SAVED = {
     "double colons": "".join(f"{row}::{col}::{value}::978300760\n" for (row, col), value in RATINGS.items()),
     "decimal commas": LONG.to_csv(index=False, sep=";", decimal=","),
     "quoted decimal commas": LONG.to_csv(index=False, decimal=","),
+    "spaces around quotes": "".join(f'"{row}" , "{col}" ,{value}\n' for (row, col), value in RATINGS.items()),
     "space after separator": "".join(f'{row}, "{col}", {value}\n' for (row, col), value in RATINGS.items()),
     **{encoding: CSV.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")},
     "decomposed accents": unicodedata.normalize("NFD", CSV),
@@ -124,16 +130,17 @@ SAVED = {
 
 @pytest.mark.parametrize("kind", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_result(kind, load, monkeypatch):
-    dataset = load(SAVED[kind])
-    monkeypatch.setattr(delimited, "MANY_COLUMNS", 1)
+    dataset, clean = load(SAVED[kind]), load(CSV)
+    as_if_large(monkeypatch)
     assert cells(dataset.observations) == cells(load(SAVED[kind]).observations) == RATINGS
-    clean = load(CSV)
     assert dataset.fingerprint == clean.fingerprint
     assert cells(dataset.split(3).test) == cells(clean.split(3).test)
 
 
 @pytest.mark.parametrize("kind", ["clean", "wide", "parquet", "xlsx", "json lines", "wide json"])
-def test_batches_join_up(kind, load, monkeypatch):
+@pytest.mark.parametrize("large", [False, True])
+def test_batches_join_up(kind, large, load, monkeypatch):
+    as_if_large(monkeypatch, large)
     monkeypatch.setattr(tables, "BATCH_CELLS", 9)
     assert cells(load(SAVED[kind]).observations) == RATINGS
 
@@ -160,7 +167,9 @@ def test_a_large_files_size_is_estimated_from_its_start(pack, save):
     assert streams.unpacked_size(save(pack(data))) == pytest.approx(len(data), rel=0.03)
 
 
-def test_a_fault_in_a_later_batch_has_its_own_line(load, monkeypatch):
+@pytest.mark.parametrize("large", [False, True])
+def test_a_fault_in_a_later_batch_has_its_own_line(large, load, monkeypatch):
+    as_if_large(monkeypatch, large)
     monkeypatch.setattr(tables, "BATCH_CELLS", 9)
     with pytest.raises(InputError, match="line 10: the value 'good'"):
         load(CSV + "x,y,good\n")
@@ -215,6 +224,7 @@ def test_matrices_have_positions_for_ids(write, base, load):
 
 @pytest.mark.parametrize("folder", ["c0=x", "a[1]*?"])
 def test_the_name_of_the_temporary_folder_means_nothing(folder, load, tmp_path, monkeypatch):
+    as_if_large(monkeypatch)
     (tmp_path / folder).mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / folder))
     assert cells(load(CSV).observations) == RATINGS
@@ -301,6 +311,7 @@ def test_gaps_between_ids_cost_nothing(load):
         (CSV + "a,b,1\n" * 3000 + "x,y,3,5,6,7\n", r"line 3010 has more than"),
         (CSV + 'x,"y,3\na,b,1\n', r"line 10 has a quotation mark"),
         (CSV + 'x,"y,3\n' + "a,b,1\n" * 30_000, r"line 10 has a quotation mark"),
+        (CSV + 'x,"y,3\na,"b",1\n', r"line 10 has a quotation mark"),
         (CSV + 'x,y,"3\na,b,1\n', r"line 10"),
         (CSV + '"x,y,3\na,b,1\n', r"line 10 has a quotation mark"),
         (CSV + "Total,,16.5\n", r"line 10 has no column id"),
@@ -342,8 +353,8 @@ def test_gaps_between_ids_cost_nothing(load):
     ids=lambda value: repr(value)[-30:] if isinstance(value, str) else "bytes",
 )
 def test_a_fault_gets_one_line_that_names_it(content, message, load, monkeypatch):
-    for many in (delimited.MANY_COLUMNS, 1):
-        monkeypatch.setattr(delimited, "MANY_COLUMNS", many)
+    for large in (False, True):
+        as_if_large(monkeypatch, large)
         with pytest.raises((InputError, OSError), match=message) as caught:
             load(content)
         assert "\n" not in str(caught.value)
