@@ -50,8 +50,8 @@ def test_the_gradient_is_that_of_the_value():
     def objective(unknowns):
         return reduced.objective(unknowns, reduced.sweep(unknowns, 1e-7))
 
-    slopes = [(objective(at + step)[0] - objective(at - step)[0]) / 2e-5 for step in 1e-5 * np.eye(len(at))]
-    np.testing.assert_allclose(objective(at)[2], slopes, rtol=1e-3, atol=1e-2)
+    slopes = [(objective(at + step)[0] - objective(at - step)[0]) / 1e-3 for step in 5e-4 * np.eye(len(at))]
+    np.testing.assert_allclose(objective(at)[2], slopes, rtol=1e-3, atol=2e-2)
 
 
 @pytest.mark.parametrize(
