@@ -109,6 +109,7 @@ def solve_rows(
                     gathered[(a * size + b) * LANES + lane] = table[col * width + cols[b * LANES + lane]]
         low, high = load(solved.low, group * LANES), load(solved.high, group * LANES)
         ridge, form = clip(load(solved.ridges, group * LANES), low, high), zeros(products)
+        too_large = zeros(products) + 1e100
         for step in range(_MOST_NEWTON_STEPS + 1):
             _factorise(gathered, 1.0 / ridge, shared, size, lower)
             form = _forward(lower, size, values, residuals)
@@ -119,7 +120,10 @@ def solve_rows(
                 store(fitted, e, load(values, e) - load(residuals, e) - offset)
                 along += load(fitted, e) * load(residuals, e)
             rate = magnitude(along - _forward(lower, size, fitted, fitted)) + 1e-200
-            better = clip(ridge + ridge * (root(magnitude(along) / ridge) - 1.0) * (magnitude(along) / rate), low, high)
+            better = ridge + ridge * (root(magnitude(along) / ridge) - 1.0) * (magnitude(along) / rate)
+            # At a tiny ridge the rate is mostly rounding, and a step from there could lead back to where it came from.
+            too_large = where(along < ridge, ridge, too_large)
+            better = clip(where(better < too_large, better, root(ridge * too_large)), low, high)
             allowed = where(low < better, where(better < high, ridge * accuracy, 0.0), 0.0)  # a bound is met exactly
             if total(where(allowed < magnitude(better - ridge), 1.0, zeros(products))) == 0:
                 form += (along / ridge - 1.0) * (better - ridge) * 0.5  # what the step would have added

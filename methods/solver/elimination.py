@@ -6,7 +6,6 @@ each row's Hessian is far from diagonal.
 
 import math
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 
@@ -26,6 +25,7 @@ _SPARE = 1.5
 _WEAKEST, _STRONGEST = 1e-5, 1e6
 """The range of a typical row's ridge in which its system is well posed."""
 _PAIRS, _STEPS, _TRIES, _ARMIJO = 12, 2, 8, 1e-4
+_PRECONDITIONER_ROUNDS = 3
 _LEAST_FORECAST = 0.2
 """A share of the last step's fall."""
 
@@ -61,6 +61,7 @@ class Elimination:
         self.point, self.reduced = point, Reduced(point, problem)
         self.pairs: deque[tuple[Array, Array]] = deque(maxlen=_PAIRS)
         self.unknowns, self.accuracy, self.written = self.reduced.start, math.inf, point.x[:0]
+        self.rounds = 0
 
     def round(self, enough: float) -> None:
         """Renew the multipliers, take a few steps, and record the progress."""
@@ -69,13 +70,16 @@ class Elimination:
         if (accuracy := min(max(math.sqrt(enough), 1e-5), 1e-2)) < self.accuracy:
             self.accuracy, self.swept = accuracy, reduced.sweep(self.unknowns, accuracy)
             progress["passes"] += 1
-        precondition = reduced.renew(self.unknowns, self.swept)
+        reduced.anchor(self.unknowns)
+        if self.rounds % _PRECONDITIONER_ROUNDS == 0:
+            self.precondition = reduced.preconditioner(self.unknowns, self.swept)
+        self.rounds += 1
         self.value, self.drift, self.gradient = reduced.objective(self.unknowns, self.swept)
-        start, direction = self.value, self._direction(precondition)
+        start, direction = self.value, self._direction()
         for step in range(min(_STEPS, self.point.passes_left)):
             before = self.value
             self._step(direction)
-            direction = self._direction(precondition)
+            direction = self._direction()
             # The model's forecast for the next two steps is good enough to save taking them.
             coming = max(-float(self.gradient @ direction), _LEAST_FORECAST * (before - self.value))
             coming = min(coming, abs(start - self.value)) if step == _STEPS - 1 else coming
@@ -85,15 +89,15 @@ class Elimination:
         progress["objective"] = self.value + self.drift
         progress["data_value"] = reduced.data_value(self.unknowns, self.swept)
 
-    def _direction(self, precondition: Callable[[Array], Array]) -> Array:
+    def _direction(self) -> Array:
         direction, shares = -self.gradient, []
         for step, change in reversed(self.pairs):
             shares.append(step @ direction / (step @ change))
             direction = direction - shares[-1] * change
-        direction = precondition(direction)
+        direction = self.precondition(direction)
         if self.pairs:
             step, change = self.pairs[-1]
-            direction *= step @ change / (change @ precondition(change))
+            direction *= step @ change / (change @ self.precondition(change))
         for (step, change), share in zip(self.pairs, reversed(shares), strict=True):
             direction += (share - change @ direction / (step @ change)) * step
         return direction

@@ -136,14 +136,18 @@ class Reduced:
         charged = np.vdot(swept.outer @ factors / self.charges, factors)
         return float(swept.value + (swept.ridge_sum - charged + self.offset_ridge * (offsets @ offsets)) / 2)
 
-    def renew(self, unknowns: Array, swept: Pass) -> Callable[[Array], Array]:
-        """Anchor the short side's weights, and give an approximate inverse of the Hessian.
+    def anchor(self, unknowns: Array) -> None:
+        """Renew the multipliers."""
+        self.anchors = self.weights(self.lengths(unknowns))[0]
+
+    def preconditioner(self, unknowns: Array, swept: Pass) -> Callable[[Array], Array]:
+        """An approximate inverse of the Hessian, just after `anchor`. The multipliers' stiffness is set to match.
 
         With E the mean of the rows' inverse matrices, the Hessian is about E x B' outer B + outer x B'EB for factors B,
         and E for the offsets. Those are nearly diagonal in the eigenvectors of E and the principal axes of B.
         """
         (_, factors, level), design, penalty = self.parts(unknowns), self.point.design, self.problem.penalty
-        self.anchors = weights = self.weights(self.lengths(unknowns))[0]
+        weights = self.anchors
         ridge, seen = swept.ridge_sum / design.long, np.sqrt(design.counts[design.long :] / design.long)[:, None]
         plain = factors / np.sqrt(self.charges)
         sizes, basis = np.linalg.eigh(seen * (plain @ plain.T / ridge + self.shared) * seen.T)

@@ -45,7 +45,7 @@ def test_the_gradient_is_that_of_the_value():
     solver.approach(problem := method.problem(design), 0.1, 5)
     reduced = Reduced(solver.point, replace(problem, direction_weights=np.linspace(0.5, 2.0, 8)))
     at = reduced.start + 0.02 * rng.standard_normal(len(reduced.start))
-    reduced.renew(at, reduced.sweep(at, 1e-7))
+    reduced.preconditioner(at, reduced.sweep(at, 1e-7))
 
     def objective(unknowns):
         return reduced.objective(unknowns, reduced.sweep(unknowns, 1e-7))

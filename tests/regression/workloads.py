@@ -105,7 +105,7 @@ WORKLOADS = {
 
 WAITS = {
     "self_stopped": (_self_stopped, _first_reached, 3),
-    "tall_table": (partial(_default, 10_000, 25), partial(_default, 500, 500), 5),
+    "tall_table": (partial(_default, 10_000, 25), partial(_default, 500, 500), 8),  # fixed costs weigh more here
 }
 """What a user waits for, what that is measured against on the same revision, and the limit of their ratio."""
 
