@@ -58,7 +58,7 @@ class LossMethod(Checked):
     Parameters:
         loss: "squared" or "absolute" for values; "logistic", "probit" or "hinge" for two-class labels.
         noise: The scale of a 1-bit loss: margins are divided by it.
-        threads: The most that are used; by default all cores. The result does not depend on it.
+        threads: The most that are used; by default the job's cores. The result does not depend on it.
         seed: Of the random start and of tuning's folds.
     """
 

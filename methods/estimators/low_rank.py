@@ -38,8 +38,8 @@ class RankConstrained(SmoothedTraceNorm):
                   +  penalty * (sum of p~_i |A_i|^2 + sum of q~_j |B_j|^2) / 2
                   +  (offset_penalty * |u|^2 + col_offset_penalty * |v|^2) / 2
 
-        p~ and q~ are the rows' and the columns' smoothed shares of the observations. What is None is tuned on
-        held-out training data. The problem is not convex, so there is no gap.
+        p~ and q~ are the rows' and the columns' smoothed shares of the observations. An unset rank, penalty or zeta
+        is tuned on held-out training data. The problem is not convex, so there is no gap.
 
     Parameters:
         rank: The width of A and B.

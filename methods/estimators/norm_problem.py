@@ -36,8 +36,9 @@ class NormProblem(SolvedMethod):
         ||X|| is the largest nuclear norm of diag(r)^1/2 X diag(c)^1/2 over the admissible weights r of the rows, and
         likewise c of the columns, each summing to 1. Of a side's n rows, p are the shares of the observations.
 
-        What is None is tuned on held-out training data. But beside a given `penalty` or `radius`, an unset `rank` is
-        the usual one, so is an unset `offset_penalty` (5 for the squared loss), and nothing is standardised unasked.
+        Tuning on held-out training data chooses the penalty or radius, and those of the norm's own parameters, `gamma`,
+        `power`, `relief` and `rank` that are None. But beside a given `penalty` or `radius`, an unset `rank` is the
+        usual one, so is an unset `offset_penalty` (5 for the squared loss), and nothing is standardised unasked.
 
     Parameters:
         penalty: The weight of the norm.
