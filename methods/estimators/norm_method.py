@@ -15,10 +15,10 @@ from ..model.standard_form import standard_form
 from ..solver.design import Design
 from ..solver.solver import Solver
 from ..support.errors import InputError
-from ..support.progress import Monitor, Trial
+from ..support.progress import Monitor
 from ..support.threads import ThreadPool
 from .norm_problem import NormProblem
-from .selection import tune
+from .selection import Chosen, tune
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,11 +40,14 @@ class NormMethod(NormProblem):
         """Tune what is unset, on `validation` if that is given, then fit all of `train`, from `start` if given."""
         with self.on_its_threads():
             train, pool = as_observations(train), ThreadPool(self.threads)
-            method, design, trials = self._tuned(train, validation, monitor)
+            chosen = self._tuned(train, validation, monitor)
+            method, design = chosen.method, chosen.design
             solver = method.solver(design, pool)
             if start is not None:
                 _resume(solver, start)
-            return method.result(design, method.solve(solver, monitor), trials, method.gamma or math.inf)
+            elif chosen.start is not None:
+                solver.place(*design.oriented(*chosen.start))
+            return method.result(design, method.solve(solver, monitor), chosen.trials, method.gamma or math.inf)
 
     def path(self, train: Any, penalties: Iterable[float] | None = None) -> Iterator[Fit]:
         """A fit for each penalty, each from the last. By default 12, falling by sqrt(2) from one that gives X = 0."""
@@ -54,7 +57,8 @@ class NormMethod(NormProblem):
             design, pool = self.design(train), ThreadPool(self.threads)
             method = replace(self, penalty=1.0)._posed(design)
             if method.unset():
-                method, design, _ = replace(method, penalty=None)._tuned(design.given)
+                chosen = replace(method, penalty=None)._tuned(design.given)
+                method, design = chosen.method, chosen.design
             solver = method.solver(design, pool)
             if penalties is None:
                 largest = solver.zero_penalty(method.problem(design)) * design.units.penalty
@@ -74,14 +78,12 @@ class NormMethod(NormProblem):
             offset_penalty=self.offset_penalty or design.loss.ridge * design.units.ridge,
         )
 
-    def _tuned(
-        self, train: Observations, validation: Any = None, monitor: Monitor | None = None
-    ) -> tuple[NormMethod, Design, tuple[Trial, ...]]:
-        """The method with nothing left to tune, the design that it is to fit, and the candidates that were tried."""
+    def _tuned(self, train: Observations, validation: Any = None, monitor: Monitor | None = None) -> Chosen[NormMethod]:
+        """With all that is unset chosen, by tuning where that is called for."""
         design = self.design(train)
         method = self if self.form in self.unset() else self._posed(design)
         if not method.unset():
-            return method, design, ()
+            return Chosen(method=method, design=design)
         return tune(method, design, None if validation is None else as_observations(validation), monitor)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data.columns import ColumnScales
 from ..data.observations import Observations
+from ..kernels.arrays import Array
 from ..objective.problem import Problem
 from ..solver.design import Design
 from ..solver.entry_bound import shrink_rows
@@ -15,6 +16,8 @@ from ..solver.solution import entries, feasible, total_loss
 from ..solver.solver import Solver
 from ..support.threads import ThreadPool
 from ..tuning.errors import Errors
+
+type Side = tuple[Array, Array]
 
 _TOL = 3e-4
 """Of the objective, at which a fit ends whatever its error does."""
@@ -81,6 +84,17 @@ class Fold:
     def score(self, errors: Errors) -> float:
         """In the units of the design."""
         return errors.score(self.design.loss, in_deviations=self.design.scales is not None)
+
+
+def sides(solver: Solver) -> tuple[Side, Side]:
+    """The rows' and the columns' factors and offsets, for every code, in the units that `Solver.place` takes."""
+    design, point = solver.design, solver.point
+    x, scale = np.vstack([point.x, np.zeros((2, point.x.shape[1]))]), design.units.scale
+    long, short = (
+        (x[places[:-1], point.columns] * scale**0.5, x[places[:-1], side] * scale)
+        for side, places in enumerate(design.places)
+    )
+    return design.oriented(long, short)
 
 
 def solves_both(solver: Solver, solved: Problem, other: Problem) -> bool:

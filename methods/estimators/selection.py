@@ -5,31 +5,46 @@ better way goes on to the norm's own parameters, and last to a second stage.
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..data.labels import require_labels
 from ..data.observations import Observations
 from ..solver.design import Design
+from ..solver.solver import Solver
 from ..support.progress import Monitor, Trial
 from ..tuning.climbing import Ladder, Strength, settle
 from ..tuning.folds import folds
 from ..tuning.search import Budget
 from .norm_problem import NormProblem
 from .ranks import grown, narrowed
+from .rough_fits import Side, sides
 from .scoring import NormScorer
 
 _GOOD_IN_EVERY_UNIT = 1e-3
 """An error in column deviations that leaves standardising nothing to gain."""
+_WORTH_GOING_ON = 2_000_000
+"""The observations from which the final fit goes on from the winner. Below, `fit.params` repeats it bit for bit."""
 
 _GAMMAS = (math.inf, 4.0, 2.8, 2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12)
 _POWERS = Ladder((0.0, 0.15, 0.3, 0.45, 0.6, 0.8, 1.0, 1.3), 0.45)
 _ONE_STAGE, _TWO_STAGES = {"power": 0.0, "relief": 1.0}, {"power": _POWERS.start, "relief": 0.85}
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Chosen[Norm: NormProblem]:
+    """A method with nothing left to tune, the design that it is to fit, and the candidates that were tried."""
+
+    method: Norm
+    design: Design
+    trials: tuple[Trial, ...] = ()
+    start: tuple[Side, Side] | None = None
+    """The winner's factors and offsets, if the final fit is to go on from them."""
+
+
 def tune[Norm: NormProblem](
     method: Norm, design: Design, validation: Observations | None, monitor: Monitor | None
-) -> tuple[Norm, Design, tuple[Trial, ...]]:
-    """The best method for the whole of `design`, the design that it is to fit, and every candidate that was tried."""
+) -> Chosen[Norm]:
+    """The best method for the whole of `design`."""
     train, budget = design.given, Budget(method.budget)
     if validation is not None and method.binary:
         require_labels(validation.values)
@@ -43,8 +58,15 @@ def tune[Norm: NormProblem](
         scaled = replace(method, standardize=True).design(train)
         ways.append(_Selection(NormScorer(method, scaled, parts, scales, budget, monitor)))
         best = ways[ways[1].score.errors(ways[1].first).beats(raw, design.loss)]
-    method = best.finish()
-    return method, best.score.design, tuple(t for way in ways for t in way.score.trials(best.score.in_deviations))
+    method, winner = best.finish()
+    # A second stage or a binding rank would make the answer depend on the start.
+    goes_on = len(train) >= _WORTH_GOING_ON and not (method.second_stage() or method.constrains_rank)
+    return Chosen(
+        method=method,
+        design=best.score.design,
+        trials=tuple(trial for way in ways for trial in way.score.trials(best.score.in_deviations)),
+        start=sides(winner) if goes_on else None,
+    )
 
 
 class _Selection[Norm: NormProblem]:
@@ -70,8 +92,8 @@ class _Selection[Norm: NormProblem]:
             best[form] = 2.0 ** math.ceil(math.log2(score.residual)) * usual
         self.first = grown(score, self.strength.weakened(best), self.strength, self.second_stage)
 
-    def finish(self) -> Norm:
-        """Tune the rest, and give the best method for the whole of the training data."""
+    def finish(self) -> tuple[Norm, Solver]:
+        """Tune the rest. Gives the best method for the whole of the training data, and its solver of one fold."""
         score, best, budget = self.score, self.first, self.score.budget
         if score.method.constrains_rank and "rank" in best:
             best = narrowed(score, best, self.strength)
@@ -85,8 +107,9 @@ class _Selection[Norm: NormProblem]:
             relief = Strength(score, "relief" if "relief" in self.second_stage else None)
             best = min(best, settle(score, relief.adjusted(best | self.second_stage), powers, relief), key=score)
         score.adopt(best)
+        winner = score.solvers(best)[0]
         if self.strength.name == "penalty":  # the loss is a sum, whose noise grows as the root of its length
             growth = math.sqrt(len(score.design.train) / len(score.folds[0].design.train))
             best = best | {"penalty": best["penalty"] * growth}
         method = score.with_params(best)
-        return replace(method, rank="auto") if score.method.rank == "auto" else method
+        return replace(method, rank="auto") if score.method.rank == "auto" else method, winner

@@ -25,7 +25,7 @@ class Errors:
     """In the user's units."""
     loss_in_deviations: float = 0.0
     by_column: Array | float = 0.0
-    """For each column that varies: its count, its absolute errors in deviations, and the count if it has many values."""
+    """For each column that varies: its count, its absolute errors in deviations, and its count again if telling."""
 
     @classmethod
     def of(cls, loss: Loss, predictions: Array, held: Observations, scales: ColumnScales) -> Errors:

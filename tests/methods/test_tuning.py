@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from mcbench import methods as m
 from mcbench.datasets.bundled import Bundled
-from mcbench.methods.estimators import rough_fits
+from mcbench.methods.estimators import rough_fits, selection
 from mcbench.methods.support import threads
 from mcbench.methods.tuning.folds import folds
 
@@ -197,3 +197,13 @@ def test_rungs_that_pose_the_same_problem_cost_no_trial():
     capped = m.UniformCaps(**options).fit(train, validation=validation)
     assert {trial.params["cap"] for trial in capped.trials if trial.params["cap"] < 1 / 60} == {3.0**-5}
     assert capped.params["cap"] > 1 / 60
+
+
+@pytest.mark.parametrize("shape", [(150, 90), (90, 150)])
+def test_on_large_data_the_final_fit_goes_on_from_the_winner_and_is_repeated_within_tol(monkeypatch, shape):
+    monkeypatch.setattr(selection, "_WORTH_GOING_ON", 0)
+    train = low_rank(*shape, 5000, rank=3, noise=0.5)
+    fit = m.TraceNorm(threads=1).fit(train := train.with_values(50 * train.values))
+    again = m.TraceNorm(**fit.params).fit(train)
+    assert fit.objective == pytest.approx(again.objective, rel=fit.params["tol"])
+    assert fit.history[0].objective < 1.05 * fit.objective < again.history[0].objective
