@@ -10,6 +10,8 @@ from ..kernels import indexing
 from ..kernels.arrays import Array
 from ..support.errors import InputError
 
+_FEW = 200_000
+"""Fewer ids than this are coded without pandas, which is quicker for each but slow to import."""
 _MANY_GAPS = 100_000
 """Empty rows or columns, beyond which a sparse matrix loses them if they outnumber the others."""
 
@@ -53,7 +55,7 @@ def encode(raw: Any, name: str) -> tuple[Array, Array]:
         return _sorted(as_ids(list(distinct), name), codes, name)
     ids = as_ids(raw, name)
     if not (span := _compact(ids, len(ids))):
-        if ids.dtype.kind == "i" and len(ids) < 1_000_000:  # sorting these is quicker than importing pandas
+        if ids.dtype.kind == "i" and len(ids) < _FEW:
             distinct, codes = np.unique(ids, return_inverse=True)
             return distinct, codes.astype(np.int32)
         import pandas as pd
@@ -105,7 +107,7 @@ class IdIndex:
     def locate(self, raw: Any, name: str) -> Array:
         """Each id's position, or -1."""
         ids, known = as_ids(raw, name), self._known
-        if len(known) and is_text(known) and ids.dtype == object:
+        if len(known) and is_text(known) and ids.dtype == object and len(ids) < _FEW:
             return np.fromiter(map(self._by_text.get, ids.tolist(), repeat(-1), strict=False), np.int32, len(ids))
         span = _compact(known, len(ids) + len(known)) if ids.dtype.kind == "i" and len(ids) else None
         if span and span[0] <= ids.min() and ids.max() <= span[-1]:
