@@ -18,7 +18,7 @@ _ENOUGH_HELD_OUT, _USUAL_FOLDS = 5000, 5
 """Small sets are split several times, until this many observations have been held out or the folds run out."""
 _LEAST_HELD_OUT, _MOST_FOLDS = 500, 10
 """Tiny sets get more folds still."""
-_WORTH_A_THREAD = 2000
+_WORTH_A_THREAD = 5000
 """With fewer observations, a fit is mostly Python, which runs in one thread at a time."""
 
 

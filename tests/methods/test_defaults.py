@@ -258,5 +258,7 @@ def test_an_exact_fit_of_the_widest_columns_does_not_excuse_the_others(family):
 
 
 def test_without_noise_the_offsets_ridges_do_not_fall_so_far_as_to_end_the_search():
-    table, whole = FAMILIES["mixed units, noiseless"](np.random.default_rng(4))
-    assert error(fitted(m.TraceNorm(standardize=True), table).complete(table), table, whole, True) < 0.005
+    table, whole = FAMILIES["mixed units, noiseless"](np.random.default_rng(2))
+    assert (
+        error(fitted(m.TraceNorm(standardize=True, certify=False), table).complete(table), table, whole, True) < 0.003
+    )

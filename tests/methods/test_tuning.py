@@ -168,7 +168,7 @@ def test_tuning_keeps_to_a_budget(kind, budget, units):
 
 
 def test_folds_are_fitted_in_several_threads_with_the_bits_of_one(monkeypatch):
-    train, used, fit = low_rank(80, 60, 2500), set(), rough_fits.Fold.fit
+    train, used, fit = low_rank(120, 90, 6000), set(), rough_fits.Fold.fit
     monkeypatch.setattr(threads, "usable_cores", lambda: 3)
     monkeypatch.setattr(rough_fits.Fold, "fit", lambda *given: used.add(threading.get_ident()) or fit(*given))
     one = m.AdaptiveNorm(threads=1, budget=12).fit(train)
