@@ -6,7 +6,7 @@ from mcbench.bench.execution.store import Store
 from mcbench.bench.studies.speed import waits
 from mcbench.bench.studies.speed.race import Conditions
 from mcbench.datasets.synthetic import Synthetic
-from mcbench.methods import Offsets, TraceNorm
+from mcbench.methods import Observations, Offsets, TraceNorm
 
 
 @pytest.fixture
@@ -26,7 +26,9 @@ def test_the_tall_table_is_timed_against_the_square_one(conditions):
 
 
 def test_a_tuned_fit_is_timed_against_one_that_tunes_nothing(conditions, monkeypatch):
-    monkeypatch.setattr(waits, "load", lambda _: Synthetic(rows=30, cols=20, size=400).read().observations)
+    data = Synthetic(rows=30, cols=20, size=400, rank=1, noise=0.1).read().observations
+    monkeypatch.setattr(waits, "load", lambda _: Observations(data.rows + 1, data.cols + 1, data.values))
     seconds, ratio = waits.tuning(conditions, dataset="", methods=[TraceNorm], at_most=6).measurements
     assert seconds.value > 30
+    assert float(seconds.note.split()[2].rstrip(";")) < 0.2  # the test RMSE
     assert (ratio.value, ratio.verdict) == (seconds.value / 30, "met")

@@ -7,8 +7,8 @@ from functools import partial
 
 from ....datasets.synthetic import Synthetic
 from ....methods.estimators.base import ScaledMethod
+from ....methods.objective.losses import LOSSES
 from ...comparison.fitting import FitRecord, recorded_fit
-from .accuracy import judge
 from .problems import load
 from .race import Conditions, medians
 from .results import Measurement, RaceResult
@@ -45,13 +45,13 @@ def tall_table(
 def tuning(conditions: Conditions, *, dataset: str, methods: Estimators, at_most: float | None = None) -> RaceResult:
     """Default fits of nine tenths of the data, against a fit from nothing with the parameters that each chose."""
     train, test = load(dataset).split(0.1)
-    error = judge(train, test)
     measurements = []
     for kind in methods:
         method, name = kind(threads=conditions.threads), kind.name
         final = replace(method, **recorded_fit(method, train)[0].params)
         (fit, tuned), (_, alone) = medians([partial(one.fit, train) for one in (method, final)], conditions)
-        note = f"test RMSE {error(fit):.4f}; {tuned.tuning_fits} candidates in {tuned.tuning_passes} passes"
+        error = LOSSES["squared"].error(fit.predict(test.rows, test.cols), test.values)
+        note = f"test RMSE {error:.4f}; {tuned.tuning_fits} candidates in {tuned.tuning_passes} passes"
         measurements += [
             Measurement(what=f"seconds for {name} with its tuning", value=tuned.seconds, note=note),
             _ratio(f"time of {name} with its tuning over that of its final fit", tuned, alone, at_most),
