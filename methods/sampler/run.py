@@ -32,7 +32,7 @@ _TOO_HOT, _BURNING = 1.3, 30.0
 _WINDOWS, _SHORTEST_WINDOW = 32, 16
 """Stretches of the chain whose means are multiplied out. Each must be too short for the factors to turn."""
 _SCARCE = {False: 25, True: 100}
-"""With fewer values, or labels, than this for each row and column, the priors matter more, and are drawn twice as often."""
+"""With fewer values, or labels, for each row and column, the priors matter more, and are drawn twice as often."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
