@@ -13,6 +13,8 @@ _CLEARLY_WORSE, _PATIENCE = 1.003, 3
 
 _NUDGE = math.log(1.12)
 """The step for a strength that may be near its best already."""
+_FLAT = 5
+"""If a long step changes the score by fewer ties than this, no other is worth a trial."""
 _GROWTH = 2.5
 """A step beyond all the trials so far is at most this many times the last."""
 
@@ -62,19 +64,22 @@ class Strength:
 
     def adjusted(self, params: Params, rival: float = math.inf) -> Params:
         """The candidate with its best strength, or with a rougher one if that could not beat the score `rival`."""
-        score, best = self.score, params
-        if not self.name or not 0 < score(params) < math.inf:
+        score, name = self.score, self.name
+        if not name or not 0 < score(params) < math.inf:
             return params
         for _ in range(FARTHEST):
-            line = score.along(params, self.name)
-            if score(best := min(line, key=score)) == 0 or score.is_exact(best):
+            line = score.along(params, name)
+            if (least := score(best := min(line, key=score))) == 0 or score.is_exact(best):
                 break
-            points = [(math.log(at[self.name] / best[self.name]), math.log(score(at) / score(best))) for at in line]
-            step = self._step(points, line.index(best), 1 - rival / score(best))
-            if not step or math.isinf(tried := score(best | {self.name: best[self.name] * math.exp(step)})):
+            points = [(math.log(at[name] / best[name]), math.log(score(at) / least)) for at in line]
+            if not (step := self._step(points, line.index(best), 1 - rival / least)):
                 break
-            if abs(step) < _NUDGE and tried >= score(best):  # the parabola was fitted to noise
+            change = score(best | {name: best[name] * math.exp(step)}) / least - 1
+            was_noise = abs(step) < _NUDGE and change >= 0
+            is_flat = abs(step) > _NUDGE and abs(change) < _FLAT * score.tie and len(line) > 2
+            if was_noise or is_flat or math.isinf(change):
                 break
+        best = min(score.along(params, name), key=score)
         return best if score(best) < score(params) * (1 - score.tie / 2) else params
 
     def _step(self, points: list[tuple[float, float]], lowest: int, behind: float) -> float:

@@ -43,7 +43,7 @@ def test_a_walk_and_its_adjustment_end_at_the_vertex():
 @pytest.mark.parametrize("lowest", [0.01, 0.8, 1.0, 7.0, 500.0])
 def test_a_strength_is_found_in_few_trials_however_far_it_is(lowest):
     score = scorer(lambda point: math.hypot(3, math.log(point["relief"] / lowest)))
-    assert Strength(score, "relief").adjusted({"relief": 1.0})["relief"] == pytest.approx(lowest, rel=0.06)
+    assert score(Strength(score, "relief").adjusted({"relief": 1.0})) == pytest.approx(3, rel=5 * score.tie)
     assert len(score.scored) <= 12
 
 
