@@ -22,7 +22,9 @@ from .docstrings import documented
 from .posterior import model_fields
 
 _LARGE = 300_000
-"""Observations, beyond which the rank starts at 62 and not 30, and the prior uses 512 of the pattern's directions."""
+"""Observations, beyond which the rank starts at 62 and not 30."""
+_PER_FEATURE = 3000
+"""Observations for each direction of the pattern that the prior uses, from 128 to 512 of them."""
 _OTHER_UNITS = 30
 """Columns whose deviations are this far apart are standardised with no trial. Each keeps a noise level of its own."""
 _TRIAL_STEPS = 100
@@ -76,7 +78,7 @@ class Bayes(ScaledMethod):
     def _fit(self, train: Observations, monitor: Monitor | None) -> Fit:
         cells, repeat_variances = _distinct(train, self.binary)
         standardize = self._standardizes(cells)
-        rank, features = (62, 512) if len(cells) > _LARGE else (30, 128)
+        rank, features = 62 if len(cells) > _LARGE else 30, min(max(len(cells) // _PER_FEATURE, 128), 512)
         steps = self.steps or int(min(max(1000 * math.cbrt(100_000 / len(cells)), 300), 1500))
         features = min(features, 2 * steps)  # or finding them would take longer than a short chain does
         with serial_blas():
