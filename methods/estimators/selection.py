@@ -22,6 +22,8 @@ from .scoring import NormScorer
 
 _GOOD_IN_EVERY_UNIT = 1e-3
 """An error in column deviations that leaves standardising nothing to gain."""
+_OUTLASTING = 1e-3
+"""The share of the error that a ladder must gain for that to hold under a second stage too."""
 _WORTH_GOING_ON = 2_000_000
 """The observations from which the final fit goes on from the winner. Below, `fit.params` repeats it bit for bit."""
 
@@ -98,10 +100,11 @@ class _Selection[Norm: NormProblem]:
         if score.method.constrains_rank and "rank" in best:
             best = narrowed(score, best, self.strength)
         if not score.is_exact(best):
-            with budget.at_most(
-                budget.left // 2 if self.second_stage else budget.left
-            ):  # which gains more than they do
-                best = settle(score, best, self.ladders, self.strength)
+            # A second stage gains more than the ladders do.
+            with budget.at_most(budget.left // 2 if self.second_stage else budget.left):
+                settled = settle(score, best, self.ladders, self.strength)
+            if not self.second_stage or score(settled) < (1 - _OUTLASTING) * score(best):
+                best = settled
         if self.second_stage and not score.is_exact(best):
             powers = {"power": _POWERS} if "power" in self.second_stage else {}
             relief = Strength(score, "relief" if "relief" in self.second_stage else None)
