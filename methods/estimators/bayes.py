@@ -47,7 +47,7 @@ class Bayes(ScaledMethod):
     Parameters:
         loss: "squared" for values with normal noise; "logistic" or "probit" for two-class labels.
         rank: The width of A and B. By default 30, or 62 on large data, and more if all of it is in use.
-        steps: The chain's length. By default 1,500 on small data, falling to 400 on large. The burn-in goes on
+        steps: The chain's length. By default 1,500 on small data, falling to 300 on large. The burn-in goes on
             beyond its fifth of them for as long as the noise falls.
         pattern: Whether the prior uses which cells were observed. If False, it uses ids and values alone.
         seed: Of the chain.
@@ -79,7 +79,7 @@ class Bayes(ScaledMethod):
         cells, repeat_variances = _distinct(train, self.binary)
         standardize = self._standardizes(cells)
         rank, features = 62 if len(cells) > _LARGE else 30, min(max(len(cells) // _PER_FEATURE, 128), 512)
-        steps = self.steps or int(min(max(1000 * math.cbrt(100_000 / len(cells)), 400), 1500))
+        steps = self.steps or int(min(max(1000 * math.cbrt(100_000 / len(cells)), 300), 1500))
         features = min(features, 2 * steps)  # or finding them would take longer than a short chain does
         with serial_blas():
             design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)
