@@ -1,5 +1,5 @@
 # @package _global_
-# Timed races against the installed peers, and the solver's own costs; about 20 minutes
+# Timed races against the installed peers, and the solver's own costs
 title: mcbench beside its peers
 methods: []
 threads: 2   # the targets are set for two
