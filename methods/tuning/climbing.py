@@ -10,6 +10,8 @@ from .search import FARTHEST, Params, Scorer
 
 _CLEARLY_WORSE, _PATIENCE = 1.003, 3
 """A walk has passed its best once a score is worse by this factor, or this many in a row are no better."""
+_DRIFT = 1e-3
+"""The share by which the scores of rough fits wander along a flat stretch."""
 
 _NUDGE = math.log(1.12)
 """The step for a strength that may be near its best already."""
@@ -54,7 +56,7 @@ class Strength:
             if score(params) > score(best):
                 score.reconsider(params, best)
             ratio = score(params) / score(best)
-            if ratio < 1 - score.tie:
+            if ratio < 1 - score.tie and not self._is_drift(best, params):
                 best, misses = params, 0
             elif score.is_trivial(params):
                 best = params if ratio < 1 + score.tie else best
@@ -68,7 +70,7 @@ class Strength:
         if not name or not 0 < score(params) < math.inf:
             return params
         for _ in range(FARTHEST):
-            line = score.along(params, name)
+            line = self._line(params, name)
             if (least := score(best := min(line, key=score))) == 0 or score.is_exact(best):
                 break
             points = [(math.log(at[name] / best[name]), math.log(score(at) / least)) for at in line]
@@ -79,8 +81,21 @@ class Strength:
             is_flat = abs(step) > _NUDGE and abs(change) < _FLAT * score.tie and len(line) > 2
             if was_noise or is_flat or math.isinf(change):
                 break
-        best = min(score.along(params, name), key=score)
+        best = min(self._line(params, name), key=score)
         return best if score(best) < score(params) * (1 - score.tie / 2) else params
+
+    def _line(self, params: Params, name: str) -> list[Params]:
+        return [at for at in self.score.along(params, name) if not self._is_drift(params, at)]
+
+    def _is_drift(self, origin: Params, far: Params) -> bool:
+        """Whether a much weaker strength gains so little that it may be chance.
+
+        Where the fit nearly interpolates, the score is flat, but a final fit there owes nothing to a warm start, and
+        can be far worse than its trial.
+        """
+        assert self.name
+        steps = math.log(far[self.name] / origin[self.name], self.weaker)
+        return steps > 1.5 and (1 - _DRIFT) * self.score(origin) < self.score(far) < self.score(origin)
 
     def _step(self, points: list[tuple[float, float]], lowest: int, behind: float) -> float:
         """Where to try next, from the `lowest` of the points, which is (0, 0). Nowhere if it stays `behind`."""

@@ -40,6 +40,13 @@ def test_a_walk_and_its_adjustment_end_at_the_vertex():
     assert Strength(score, "penalty").adjusted(rough)["penalty"] == pytest.approx(0.03, rel=0.01)
 
 
+@pytest.mark.parametrize(("dip", "wanted"), [(0.9996, 8), (0.99, 2)])
+def test_a_walk_is_not_drawn_along_a_flat_stretch_by_a_slight_dip(dip, wanted):
+    scores = {32: 1.2, 16: 1.1, 8: 1.0, 4: 1.0001, 2: dip}
+    strength = Strength(Scorer(lambda point: scores.get(point["penalty"], 1.0002)), "penalty")
+    assert strength.adjusted(strength.weakened({"penalty": 32})) == {"penalty": wanted}
+
+
 @pytest.mark.parametrize("lowest", [0.01, 0.8, 1.0, 7.0, 500.0])
 def test_a_strength_is_found_in_few_trials_however_far_it_is(lowest):
     score = scorer(lambda point: math.hypot(3, math.log(point["relief"] / lowest)))
