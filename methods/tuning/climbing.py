@@ -47,7 +47,7 @@ class Strength:
 
     def weakened(self, best: Params) -> Params:
         """Walk from strong regularisation towards weaker, until the score has clearly turned."""
-        score, params, misses = self.score, best, 0
+        score, params, misses, has_gained = self.score, best, 0, False
         for _ in range(1, FARTHEST):
             if not self.name or score.is_exact(best) or not score.budget.left:
                 break
@@ -57,10 +57,12 @@ class Strength:
                 score.reconsider(params, best)
             ratio = score(params) / score(best)
             if ratio < 1 - score.tie and not self._is_drift(best, params):
-                best, misses = params, 0
+                best, misses, has_gained = params, 0, True
             elif score.is_trivial(params):
                 best = params if ratio < 1 + score.tie else best
             elif (misses := misses + 1) == _PATIENCE or ratio > _CLEARLY_WORSE:
+                if not has_gained:  # the scores are flat above, so no parabola would find a dip within this step
+                    best = min(best, best | {self.name: best[self.name] * self.weaker**0.5}, key=score)
                 break
         return best
 

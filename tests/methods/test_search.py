@@ -47,6 +47,14 @@ def test_a_walk_is_not_drawn_along_a_flat_stretch_by_a_slight_dip(dip, wanted):
     assert strength.adjusted(strength.weakened({"penalty": 32})) == {"penalty": wanted}
 
 
+def test_a_dip_within_the_first_step_is_found_though_all_stronger_penalties_score_alike():
+    score = Scorer(
+        lambda point: min(math.log(point["penalty"] / 0.75) ** 2 - 0.08, 0 if point["penalty"] > 0.75 else 9) + 1
+    )
+    strength = Strength(score, "penalty")
+    assert strength.adjusted(strength.weakened({"penalty": 1.0}))["penalty"] == pytest.approx(0.75, rel=0.07)
+
+
 @pytest.mark.parametrize("lowest", [0.01, 0.8, 1.0, 7.0, 500.0])
 def test_a_strength_is_found_in_few_trials_however_far_it_is(lowest):
     score = scorer(lambda point: math.hypot(3, math.log(point["relief"] / lowest)))
