@@ -27,7 +27,7 @@ class RowPrior:
     constant: Array
     by_count: Array
     by_column: Array
-    count_power: float = 0.5
+    count_power: float
     longest: float
     level: Array
     effects: Array

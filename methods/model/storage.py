@@ -87,6 +87,7 @@ def load[Model: Factors](kind: type[Model], path: str | os.PathLike[str]) -> Mod
                 entries = _decode(["dict", header["model"][1]], arrays)
                 for migrate in (_from_format_1, _from_format_2, _from_format_3)[version - 1 :]:
                     entries = migrate(entries)
+                entries["row_prior"] = entries["row_prior"] and RowPrior(**entries["row_prior"])
                 return _checked(kind(**{key: entries[key] for key in _SCHEMA["Fit"].split()}))
     raise InputError(f"{path} has model format {version}, and this mcbench reads up to {FORMAT}; upgrade mcbench")
 
@@ -124,8 +125,9 @@ def _from_format_2(entries: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_3(entries: dict[str, Any]) -> dict[str, Any]:
-    """A margin's whole variance blurred its probability. Its `count_power` was that of a `RowPrior` by default."""
-    return entries | {"blur": 1.0}
+    """A margin's whole variance blurred its probability. A row's pattern was divided by the root of its count."""
+    prior = entries["row_prior"]
+    return entries | {"blur": 1.0, "row_prior": prior and prior | {"count_power": 0.5}}
 
 
 def _checked[Model: Factors](fit: Model) -> Model:
@@ -198,4 +200,5 @@ def _decode(node: Any, arrays: Mapping[str, Array]) -> Any:
 
         return pd.Timestamp(content)
     entries = {key: _decode(item, arrays) for key, item in content.items()}
-    return entries if tag == "dict" else _RECORDS[tag](**entries)
+    # A prior's keys have changed between formats, so `load` builds it after the migrations.
+    return entries if tag in ("dict", "RowPrior") else _RECORDS[tag](**entries)
