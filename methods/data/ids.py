@@ -69,6 +69,19 @@ def encode(raw: Any, name: str) -> tuple[Array, Array]:
     return np.flatnonzero(present) + lowest, codes
 
 
+def checked_codes(raw_ids: Any, raw_codes: Any, side: str, drop_unused: bool) -> tuple[Array, Array]:
+    """A user's table of distinct ids and positions in it, if need be without the ids that no code refers to."""
+    ids, codes = as_ids(raw_ids, f"{side}_ids"), np.asarray(raw_codes)
+    if codes.size and (codes.dtype.kind not in "iu" or codes.min() < 0 or codes.max() >= len(ids)):
+        raise InputError(f"{side}_codes must be integers from 0 to {len(ids) - 1}")
+    if drop_unused and codes.size:
+        used, codes = encode(codes.astype(np.int64), f"{side}_codes")
+        ids = ids[used]
+    if not are_distinct(ids):
+        raise InputError(f"{side}_ids must be distinct")
+    return ids, codes
+
+
 def used_positions(codes: Array, size: int) -> tuple[Array, Array]:
     """The ids of one side of a sparse matrix, which are positions, and each code's place among them.
 

@@ -13,7 +13,7 @@ from ..kernels.arrays import Array
 from ..support.errors import InputError
 from ..support.threads import ThreadPool, default_threads
 from . import labels
-from .ids import are_distinct, as_ids, encode, extend, used_positions
+from .ids import checked_codes, encode, extend, used_positions
 
 MAX_OBSERVATIONS = 2**31 - 1024
 """Positions are 32-bit."""
@@ -44,24 +44,28 @@ class Observations:
 
     @classmethod
     def from_codes(
-        cls, row_codes: Any, col_codes: Any, values: Any, row_ids: Any, col_ids: Any, *, copy: bool = True
+        cls,
+        row_codes: Any,
+        col_codes: Any,
+        values: Any,
+        row_ids: Any,
+        col_ids: Any,
+        *,
+        copy: bool = True,
+        drop_unused: bool = False,
     ) -> Observations:
         """From positions in tables of distinct ids. An id that no code refers to is an empty row or column.
 
+        Those count towards the matrix's size, and take room in a model. With `drop_unused` they are left out, so that
+        they cost nothing and are unseen ids; the codes are then positions among the rest.
+
         Without `copy`, int32 codes and float64 values are adopted, and must be left alone from then on.
         """
-        sides = [
-            (np.asarray(row_codes), as_ids(row_ids, "row_ids"), "row"),
-            (np.asarray(col_codes), as_ids(col_ids, "col_ids"), "col"),
-        ]
-        for codes, ids, side in sides:
-            if codes.size and (codes.dtype.kind not in "iu" or codes.min() < 0 or codes.max() >= len(ids)):
-                raise InputError(f"{side}_codes must be integers from 0 to {len(ids) - 1}")
-            if not are_distinct(ids):
-                raise InputError(f"{side}_ids must be distinct")
+        row_ids, rows = checked_codes(row_ids, row_codes, "row", drop_unused)
+        col_ids, cols = checked_codes(col_ids, col_codes, "col", drop_unused)
         self = cls.__new__(cls)
-        rows, cols = (np.array(codes, np.int32, copy=copy or None, order="C") for codes, _, _ in sides)
-        self._arrange(rows, cols, values, sides[0][1], sides[1][1], copy)
+        rows, cols = (np.array(codes, np.int32, copy=copy or None, order="C") for codes in (rows, cols))
+        self._arrange(rows, cols, values, row_ids, col_ids, copy)
         return self
 
     @classmethod
