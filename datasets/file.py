@@ -15,6 +15,7 @@ from ..methods.support.checks import Finite
 from ..methods.support.errors import InputError
 from .advice import setting
 from .dataset import Contents, Grid, Source
+from .reading import percentages
 from .reading.cells import id_aliases
 from .reading.formats import naming_errors, read_head, read_triples
 from .reading.head import Head
@@ -58,6 +59,9 @@ class FileSource(Source, Format):
         contents, used, height = self._read_file(self.path)
         if self.test_path is not None:
             test, test_used, test_height = self._read_file(self.test_path)
+            if self.percent is None and "percent" in used ^ test_used:
+                signed, bare = (self.path, self.test_path) if "percent" in used else (self.test_path, self.path)
+                raise InputError(f"{signed} has percentages and {bare} has none; {percentages.ADVICE}")
             used |= test_used
         with naming_errors(self.path):
             self.require_effect(used)
@@ -169,7 +173,8 @@ def read_pairs(
     known = [_spellings(ids) for ids in (row_ids, col_ids)]
     with naming_errors(path) as file:
         head = read_head(file, settings, 2)
-        about_values = {"value", "time", "time_format", "decimal", *(["layout"] if settings.layout == "long" else [])}
+        about_values = {"value", "time", "time_format", "decimal", "percent"}
+        about_values |= {"layout"} if settings.layout == "long" else set()
         settings.require_effect(head.table.options_used | about_values | {"row", "col", "ignore"})
         if settings.header is None and not head.is_named and any(known):
             settings = replace(settings, header=_has_header(head, *known))

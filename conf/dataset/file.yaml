@@ -10,6 +10,7 @@ test_path: null       # a second file to test on, in place of a split
 repeats: refuse       # a cell with conflicting values: refuse, last or mean
 missing: []           # further texts or numbers that stand for no value
 words: null           # words to read as numbers: [never,often,always] for 1, 2, 3, or {bad:-1,good:1}
+percent: null         # fraction reads 50% as 0.5; points, the default, as 50
 ignore: []            # columns to leave out, by name or by number from 1
 value_range: null     # [lowest,highest], to clip predictions to
 # What is null below is worked out from the file.

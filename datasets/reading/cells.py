@@ -18,6 +18,7 @@ from ..advice import setting
 from ..errors import refusing
 from ..ordering import guess_date_formats, read_dates
 from ..triples import Ids
+from . import percentages
 from .options import Format, folded
 from .words import MOST_WORDS, remedy
 
@@ -27,7 +28,6 @@ Locator = Callable[[int], str]
 _NUMBER = r"^[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?$"
 _GROUPED = r"^[+-]?[1-9][0-9]{{0,2}}([{group}][0-9]{{3}})+([{mark}][0-9]*)?$"
 _MAYBE_GROUPED = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
-_PERCENT = "([0-9.])[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]?%$"
 _IS_NUMBER = re.compile(_NUMBER).match
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+)?|[1-9](?:\.[0-9]+)?e\+[0-9]{2}")
 
@@ -120,26 +120,27 @@ def _is_typed(cells: pa.Array) -> bool:
 
 
 class ValueReader:
-    """Turns batches of cells into numbers, with NaN for a blank.
+    """Turns batches of cells into numbers, with NaN for a blank. A batch has its `columns` end to end.
 
     `1,234` is a decimal only if some other value, like `3,5`, shows that commas are; so the verdict waits for `finish`.
     """
 
-    def __init__(self, options: Format) -> None:
+    def __init__(self, options: Format, columns: int = 1) -> None:
         self._options, self._decimal, self._blanks = options, options.decimal, strings(options.blanks)
         self._words, self._given_words = options.vocabulary, options.given_words
         self._blank_numbers = [number for number in map(peek_value, options.blanks) if number is not None]
-        self._has_decimal_commas = self._has_text = self._has_percents = False
+        self._has_decimal_commas = self._has_text = False
+        self._percentages = percentages.Percentages(options, columns)
         self._spellings: dict[float, set[str]] = {}
         self._ambiguous: dict[str, tuple[Locator, int, str]] = {}
 
     def read(self, cells: pa.Array, where: Locator) -> Array:
         """The values of one batch."""
         self._has_text |= not _is_typed(cells)
-        values = self._plain(cells)
+        values, signed = self._plain(cells), np.zeros(len(cells), bool)
         if values is None:
             encoded = coded(cells)
-            values = self._spelled(encoded.dictionary, to_numpy(encoded.indices), where)
+            values, signed = self._spelled(encoded.dictionary, to_numpy(encoded.indices), where)
         if self._blank_numbers:
             values = np.where(np.isin(values, self._blank_numbers), np.nan, values)
         if (infinite := np.isinf(values)).any():
@@ -148,6 +149,9 @@ class ValueReader:
                 f"{where(position)}: the value {str(cells[position])!r} is not finite. If it stands for no value, set "
                 + self._options.adding("missing", float(values[position]))
             )
+        if (stray := self._percentages.stray(values, signed)) is not None:
+            kinds = "is a percentage among bare numbers" if signed[stray] else "is a bare number among percentages"
+            raise InputError(f"{where(stray)}: the value {str(cells[stray]).strip()!r} {kinds}; {percentages.ADVICE}")
         return values
 
     @property
@@ -160,13 +164,13 @@ class ValueReader:
     @property
     def notes(self) -> tuple[str, ...]:
         """What the user should know of how the values were read."""
-        return ("Percentages are read without their sign, so 50% is 50",) * self._has_percents
+        return self._percentages.notes
 
     @property
     def options_used(self) -> frozenset[str]:
         """The options that have had a say. Numbers that a file stores as such have no decimal mark."""
         has_words = any(folded(text) in self._given_words for texts in self._spellings.values() for text in texts)
-        return frozenset(["decimal"] * self._has_text + ["words"] * has_words)
+        return frozenset(["decimal"] * self._has_text + ["words"] * has_words + ["percent"] * self._percentages.found)
 
     def finish(self) -> None:
         """Refuse a number whose mark is still ambiguous after the last batch."""
@@ -188,7 +192,8 @@ class ValueReader:
                     return to_numpy(cells.cast(pa.float64(), safe=False))
         return None
 
-    def _spelled(self, distinct: pa.Array, codes: Array, where: Locator) -> Array:
+    def _spelled(self, distinct: pa.Array, codes: Array, where: Locator) -> tuple[Array, Array]:
+        """The cells' values, and which of them have a percent sign."""
         texts = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(distinct)), "\N{MINUS SIGN}", "-")
 
         def matching(pattern: str) -> Array:
@@ -201,9 +206,8 @@ class ValueReader:
         blank = to_numpy(pc.is_in(texts, self._blanks))
         keys = strings(map(folded, texts.to_pylist())) if self._given_words else texts
         words = from_numpy(np.array([*self._words.values()])).take(pc.index_in(keys, strings(self._words)))
-        if pc.any(pc.ends_with(texts, "%")).as_py():
-            self._has_percents |= bool(matching(_PERCENT).any())
-            texts = pc.replace_substring_regex(texts, _PERCENT, r"\1")
+        texts, signed = percentages.without_signs(texts)
+        signed = signed & ~to_numpy(words.is_valid())
         if self._decimal:
             mark, group = ".," if self._decimal == "point" else ",."
             grouped = matching(_GROUPED.format(mark=mark, group=group))
@@ -227,7 +231,7 @@ class ValueReader:
                 unique.append("None")  # beside true blanks it is an answer, as in None, Mild, Severe
             advice = remedy(unique, bad[codes].sum() / (~blank[codes]).sum(), self._options)
             raise InputError(f"{where(position)}: the value {text[:80]!r} is not a finite number or yes/no. {advice}")
-        return np.asarray(values[codes])
+        return self._percentages.scaled(values, signed)[codes], signed[codes]
 
 
 def read_times(cells: pa.ChunkedArray, time_format: str | None, where: Locator) -> Array:

@@ -34,6 +34,8 @@ _UNIT = "\x1f"
 _END = "\x04end"
 """Fills a last line of our own. DuckDB silently drops all that follows an unclosed quotation mark, and so this too."""
 
+_SPACES = re.compile(r"\n[ \t]+$", re.MULTILINE)
+
 _UNCLOSED = "line {} has a quotation mark that is not closed"
 
 
@@ -156,9 +158,15 @@ class Delimited(Table):
                 text.readline()
             while block := text.read(BLOCK) + text.readline():
                 has_quotes |= '"' in block
-                longest = max(longest, out.write((_squeezed(block) if self._separator == " " else block).encode()))
+                longest = max(longest, out.write(self._tidied(block).encode()))
             out.write(f"\n{self._separator.join([_END] * fields)}\n".encode())
         return has_quotes and self._quoted, longest
+
+    def _tidied(self, block: str) -> str:
+        """Whole lines as DuckDB needs them: it passes over an empty line, but not over one of spaces."""
+        if self._separator == " ":
+            block = _squeezed(block)
+        return _SPACES.sub(lambda line: line[0] if self._separator in line[0] else "\n", f"\n{block}")[1:]
 
 
 def _lines(text: IO[str]) -> Iterator[str]:
@@ -188,7 +196,7 @@ def _squeezed(text: str) -> str:
 
 
 def _records(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[tuple[int, list[str], str]]:
-    """Each record's first line, its fields and its text. Empty lines are no records, as for DuckDB."""
+    """Each record's first line, its fields and its text. A line that looks empty is no record."""
     record: list[str] = []
 
     def feed() -> Iterator[str]:
@@ -205,7 +213,7 @@ def _records(lines: Iterable[str], separator: str, quoted: bool = True) -> Itera
     line = 1
     try:
         for fields in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, quoting=quoting):
-            if fields:
+            if len(fields) > 1 or record[0].strip(" \t\n"):
                 yield line, fields, "".join(record)
             line += len(record)
             record.clear()

@@ -33,6 +33,7 @@ _USES = {
     "row_labels": "only a wide table may or may not have row ids, and row names them if it is given",
     "separator": "only a table of text has one",
     "decimal": "the file stores its values as numbers, not as text",
+    "percent": "no value in the file has a percent sign",
     "encoding": "only a table of text has one",
     "sheet": "only a workbook has sheets",
     "variable": "only a MATLAB or npz file has named matrices to choose from",
@@ -55,6 +56,7 @@ class Format(Checked):
     row_labels: bool | None = None
     separator: str | None = None
     decimal: Literal["point", "comma"] | None = None
+    percent: Literal["fraction", "points"] | None = None
     encoding: str | None = None
     sheet: str | int | None = None
     variable: str | None = None

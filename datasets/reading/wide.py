@@ -33,7 +33,7 @@ class Wide(Body):
 
     def read(self, options: Format) -> Triples:
         """The cells that have a value."""
-        head, reader, numbered = self.head, ValueReader(options), self.id_column is None
+        head, reader, numbered = self.head, ValueReader(options, len(self.columns)), self.id_column is None
         sample = [cell for row in head.below[: 5000 // head.width + 1] or [head.first] for cell in row]
         self.require_data(head.width * sum(cell.lower() not in head.blanks for cell in sample) / len(sample))
         header = id_table([head.first[at] if self.has_header else str(n) for n, at in enumerate(self.columns, 1)])

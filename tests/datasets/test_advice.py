@@ -82,6 +82,7 @@ def renamed_rows(names, name="Name"):
     return WIDE.set_axis(pd.Index(names, name=name))
 
 
+MIXED = WIDE.q3.map("{:g}%".format, "ignore").where(np.arange(40) % 3 > 0, WIDE.q3 / 100)
 FILES = {
     "two of one name": renamed_rows(["p1", *WIDE.index[1:]]).to_csv(),
     "two of one number": renamed_rows([1, *range(1, 40)], "id").to_csv(),
@@ -100,12 +101,17 @@ FILES = {
     "values first": LONG.assign(rating=LONG.rating + 0.5).iloc[:, [2, 0, 1]].to_csv(header=False, index=False),
     "two that could be values": LONG.assign(x=3).set_axis(["a", "b", "Note (1-5)", "d"], axis=1).to_csv(index=False),
     "thousands": LONG.assign(rating=(1000 * LONG.rating).map("{:,.2f}".format)).to_csv(index=False),
+    "fractions among percentages": WIDE.map("{:g}%".format, "ignore").assign(q3=MIXED).to_csv(),
     "sheets": workbook(),
     "UTF-16 with no mark": WIDE.to_csv().encode("utf-16-be"),
     "variables": matlab(M=np.c_[np.nan_to_num(STARS), np.zeros((40, 3))], W=np.eye(3)),
     "a list in an array": matlab(ratings=LONG.to_numpy()),
 }
-UNITS = {"values first": lambda values: values - 0.5, "thousands": lambda values: values / 1000}
+UNITS = {
+    "values first": lambda values: values - 0.5,
+    "thousands": lambda values: values / 1000,
+    "fractions among percentages": lambda values: values * 100,
+}
 
 
 @pytest.mark.parametrize("kind", FILES)

@@ -550,3 +550,36 @@ def test_a_table_is_read_without_pandas_which_is_slow_to_import(save):
     subprocess.run(
         [sys.executable, "-c", f"import sys; {code}; assert 'pandas' not in sys.modules", *paths], check=True
     )
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_percentages_and_bare_numbers_share_a_column_only_if_the_user_says_how(large, load, monkeypatch):
+    as_if_large(monkeypatch, large)
+    monkeypatch.setattr(tables, "BATCH_CELLS", 3)  # so that the two kinds are in different batches
+    text = "user,item,rating\na,x,69.2%\na,y,0\nb,x,7%\nb,y,0.5\n"
+    with pytest.raises(InputError, match=r"line 5: the value '0.5' is a bare number among .*percent=fraction"):
+        load(text)
+    assert load(text, percent="fraction").observations.values.tolist() == [0.692, 0, 0.07, 0.5]
+    assert load(text, percent="points").observations.values.tolist() == [69.2, 0, 7, 0.5]
+    assert load(text.replace("0.5", "-1"), missing=-1).observations.values.tolist() == [69.2, 0, 7]
+
+
+def test_each_column_and_each_file_is_judged_for_its_percentages(load, save):
+    text = "id,share,size,rate\na,50%,3.5,0.1\nb,20%,,0.3\nc,,1.5,0.2\n"
+    assert cells(load(text).observations)["a", "share"] == 50
+    with pytest.raises(InputError, match="line 3, column 'rate': the value '30%' is a percentage among bare"):
+        load(text.replace("0.3", "30%"))
+    with pytest.raises(InputError, match=r"has percentages and \S*test has none"):
+        load(text, test_path=save("user,item,rating\nc,share,0.4\n", "test"))
+    with pytest.raises(InputError, match="no value in the file has a percent sign"):
+        load(CSV, percent="fraction")
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_line_of_spaces_is_no_row_and_a_line_of_separators_is_one(separator, large, load, monkeypatch):
+    as_if_large(monkeypatch, large)
+    text = "a,b,c\n  \n1.5,2.5,\n \n\n,,\n,3.5,0.5\n  ".replace(",", separator)
+    dataset = load(text, layout="wide")
+    assert cells(dataset.observations) == {("1", "a"): 1.5, ("1", "b"): 2.5, ("3", "b"): 3.5, ("3", "c"): 0.5}
+    assert dataset.grid.row_ids.tolist() == ["1", "2", "3"]
