@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import yaml
 from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ...methods.support.errors import InputError
@@ -90,20 +90,17 @@ def _run(arguments: Sequence[str]) -> None:
         return
     points, for_hydra = overrides.parse(flags.overrides, composer, flags.multirun)
 
-    def composed(point: overrides.Point) -> DictConfig:
-        return composer.compose([*point.overrides, *for_hydra])
-
-    sweep = tuple(composer.settings(composed(point), point.literal, point.values, point.swept) for point in points)
+    composed = [(composer.compose([*point.overrides, *for_hydra]), point) for point in points]
+    sweep = tuple(composer.settings(config, point.literal, point.values, point.swept) for config, point in composed)
     if flags.cfg:
-        for point in points:
-            config = composed(point)
+        for config, point in composed:
             tree = composer.tree(config, point.literal) if flags.cfg == "job" else OmegaConf.to_container(config.hydra)
             display.say(yaml.safe_dump(tree, sort_keys=False, allow_unicode=True), wrap=False)
         return
     if any(settings.task != sweep[0].task for settings in sweep):
         raise InputError("the task cannot be swept")
 
-    output, hydra, launcher = Output(sweep[0].output), composed(points[0]).hydra, None
+    output, hydra, launcher = Output(sweep[0].output), composed[0][0].hydra, None
     if (name := hydra.runtime.choices["hydra/launcher"]) != "basic":
         from .launcher import HydraLauncher
 

@@ -51,7 +51,7 @@ class HydraLauncher:
     def launch(self, items: Sequence[WorkItem]) -> Sequence[Entry | Failure]:
         """Run each item as a job, and wait for all the outcomes."""
         threads = items[0].threads
-        logs = unique_folder(self.output.private / "jobs").absolute()
+        logs = unique_folder(self.output.private_folder() / "jobs").absolute()
         folder = QuotedString(str(logs).replace("${", "\\${"), Quote.single).with_quotes()
         config = self.composer.compose([f"hydra.sweep.dir={folder}", *self.overrides, *self._defaults(threads)])
         display.say(f"Launching {len(items)} units through {self.name}, with {threads} thread(s) each")

@@ -73,7 +73,7 @@ def _read[T](kind: type[T], path: Path) -> T:
 def _plugins(folder: Path, job: Job) -> list[str]:
     """Copies of the plug-ins' folders, in their order. Importing would write to the run's own."""
     kept = sorted(folder.glob(f"{PLUGINS}/*-*/"), key=lambda path: path.name.partition("-")[0].zfill(9))
-    target = unique_folder(job.output.private / PLUGINS).absolute()
+    target = unique_folder(job.output.private_folder() / PLUGINS).absolute()
     ignored = shutil.ignore_patterns("__pycache__")
     return [str(shutil.copytree(path, target / path.name, ignore=ignored)) for path in kept]
 

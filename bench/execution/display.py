@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TextIO
 
 from ...reports import studies
 from ...reports.layout import blocks
@@ -26,7 +26,12 @@ _activity: ContextVar[tuple[Status, str] | None] = ContextVar("activity", defaul
 def _console() -> Console:
     from rich.console import Console
 
-    return Console(markup=False, emoji=False, highlight=False)
+    class Lenient(Console):
+        def on_broken_pipe(self) -> None:  # Rich would exit
+            _discard(sys.stdout)
+            self.quiet = True
+
+    return Lenient(markup=False, emoji=False, highlight=False)
 
 
 def say(text: str = "", *, wrap: bool = True) -> None:
@@ -34,7 +39,20 @@ def say(text: str = "", *, wrap: bool = True) -> None:
     if wrap and (_is_terminal() or "COLUMNS" in os.environ):
         width = shutil.get_terminal_size().columns
         text = "\n".join(_wrapped(line, width) for line in text.split("\n"))
-    print(text.translate(_CURSOR_CODES), flush=True)
+    _print(text.translate(_CURSOR_CODES), sys.stdout)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        _discard(stream)
+
+
+def _discard(stream: TextIO) -> None:
+    """Its reader has left, as `head` does. The run goes on to write its files, and what it prints goes nowhere."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _is_terminal() -> bool:
@@ -54,7 +72,7 @@ def _wrapped(line: str, width: int) -> str:
 
 def complain(text: str) -> None:
     """One line on standard error."""
-    print(" ".join(filter(None, map(str.strip, text.splitlines()))), file=sys.stderr)
+    _print(" ".join(filter(None, map(str.strip, text.splitlines()))), sys.stderr)
 
 
 @contextmanager

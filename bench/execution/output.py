@@ -51,9 +51,12 @@ class Output:
         require_writable(self._typed or DEFAULT_ROOT, "output=FOLDER")
         return self._typed or unique_folder(DEFAULT_ROOT)
 
-    @cached_property
-    def private(self) -> Path:
-        """For the manifest, the lock and launchers' logs."""
+    def create(self) -> Path:
+        """Make the folder now, so that one that cannot be written is refused before a fit and not after it."""
+        return self.folder
+
+    def private_folder(self) -> Path:
+        """Create the folder for the manifest, the lock and launchers' logs."""
         require_writable(self.folder / _PRIVATE, "output=FOLDER")
         return self.folder / _PRIVATE
 
@@ -67,7 +70,7 @@ class Output:
         ours = self._written()
         if foreign := [name for name in _REPORT_FILES if (self.folder / name).exists() and name not in ours]:
             raise InputError(f"{self.folder / foreign[0]} was not written by mcbench; choose another output folder")
-        _ = self.private
+        self.private_folder()
 
     @contextmanager
     def writing(self, name: str, outdates: Iterable[str] = ()) -> Iterator[Path]:
@@ -83,10 +86,11 @@ class Output:
         """Let `write` fill an empty folder, then put its files in place of the last report's."""
         from filelock import FileLock
 
-        with self._staging(self.private) as staged:
+        private = self.private_folder()
+        with self._staging(private) as staged:
             write(staged)
             files = [path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()]
-            with FileLock(self.private / "lock"), replacing(self.private / _MANIFEST) as stream:
+            with FileLock(private / "lock"), replacing(private / _MANIFEST) as stream:
                 stream.write(to_json(Manifest(files=tuple(files))).encode())
                 self._swap_in(staged, files, self._written())
 

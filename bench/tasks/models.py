@@ -87,7 +87,7 @@ def prepared(job: Job, dataset: Dataset) -> tuple[Any, Choice | None]:
     dataset.require_two_classes()
     spec = selection.named_for_data(chosen(job), dataset.name, dataset.binary)
     method = spec.with_defaults(seed=job.settings.seed, threads=job.settings.threads).build()
-    _ = job.output.folder  # a folder that cannot be made is found before the fit, not after
+    job.output.create()
     if left_out := len(dataset.observations) - len(dataset.training):
         display.say(f"  Left out of the fit: the test file's {left_out:,} observations")
     if not isinstance(method, Tuned):

@@ -1,6 +1,7 @@
 """What a process loads, which is most of what a short command takes; and a console that lacks most letters."""
 
 import io
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from mcbench.bench.cli import run
+from mcbench.bench.execution import display
 from mcbench.bench.execution.store import Store
 from mcbench.bench.studies.speed import waits_top
 from mcbench.bench.studies.speed.race import Conditions
@@ -56,3 +58,14 @@ def test_the_speed_study_times_a_process_that_ranks(tmp_path, monkeypatch):
     monkeypatch.setattr(waits_top, "load", lambda _: Synthetic(rows=30, cols=20, size=400).read().observations)
     found = waits_top.top(Conditions(store=Store(tmp_path), threads=1, repeats=1), dataset="")
     assert (statuses, found.measurements[1].target) == ([0, 0], "at most 3")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
+@pytest.mark.parametrize("show", [lambda: run(["--help"]), lambda: display._console().print("a table") or 0])
+def test_a_reader_that_has_left_is_no_error(show, monkeypatch, capsys):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert show() == 0
+    assert not capsys.readouterr().err
