@@ -20,9 +20,10 @@ from ..comparison.answers import LEVEL
 from ..comparison.job import Job
 from ..execution import display
 from .foreign import every_pair
-from .models import as_trained, fitted, load_data, loaded, report_unseen, uncertainty
+from .models import as_trained, loaded, report_unseen
 from .text_model import TextModel, as_text
-from .uncertainty import Uncertainty
+from .training import fitted, load_data
+from .uncertainty import Uncertainty, uncertainty
 
 
 @dataclass(frozen=True, kw_only=True)

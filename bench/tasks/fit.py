@@ -12,8 +12,9 @@ from ...methods.tuning.folds import HOLDOUT
 from ..comparison.job import Job
 from ..execution import display
 from .held_out import held_out_error
-from .models import MODEL_FILE, as_trained, fitted, has_new_numbered_rows, load_data, loaded, prepared
+from .models import MODEL_FILE, as_trained, has_new_numbered_rows, loaded
 from .text_model import TextModel, as_text
+from .training import fitted, load_data, prepared
 
 
 def _save(job: Job, fit: Fit) -> None:

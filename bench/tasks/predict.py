@@ -14,8 +14,10 @@ from ...reports.spreadsheet import take
 from ..comparison.answers import LEVEL
 from ..comparison.job import Job
 from ..execution import display
-from .models import gives_data, loaded_or_fitted, report_unseen, uncertainty
+from .models import gives_data, loaded, report_unseen
 from .text_model import TextIndex, TextModel
+from .training import fitted_to_given_data
+from .uncertainty import uncertainty
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +41,8 @@ class PredictTask:
         open(self.pairs, "rb").close()  # before a fit, which may be long
         if self.model is not None and gives_data(job):
             raise InputError("task.model is fitted already, so dataset= would have no effect; task=fold adds ratings")
-        model = TextModel(fit := loaded_or_fitted(job, self.model))
+        fit = fitted_to_given_data(job) if self.model is None else loaded(job, self.model)
+        model = TextModel(fit)
         spread, pairs = uncertainty(job, fit, self.level), self._read(model)
         if self.row is None and self.col is None:
             self._refuse_swapped(model, pairs)

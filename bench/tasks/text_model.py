@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ...datasets.reading.cells import clean_id, id_aliases
-from ...methods import Fit, Observations
 from ...methods.data.ids import as_ids
+from ...methods.data.observations import Observations
 from ...methods.kernels.arrays import Array
+from ...methods.model.fit import Fit
 from ...methods.support.errors import InputError
 from ...reports import spreadsheet
 

@@ -7,24 +7,14 @@ import numpy as np
 
 from ...datasets.triples import counted
 from ...methods.data.ids import as_ids, locate
+from ...methods.data.observations import Observations
 from ...methods.kernels.arrays import Array
 from ...methods.support.checks import Count
 from ...methods.support.errors import InputError
 from ...reports import spreadsheet
 from ..comparison.job import Job
-from ..comparison.ranking import ranks_only
-from ..config import selection
 from ..execution import display
-from .models import (
-    as_trained,
-    chosen,
-    gives_data,
-    has_new_numbered_rows,
-    load_data,
-    loaded_or_fitted,
-    report_unseen,
-    source,
-)
+from .models import as_trained, gives_data, has_new_numbered_rows, loaded, report_unseen, source
 from .text_model import TextModel
 
 _MOST_ROWS = 2048
@@ -47,24 +37,13 @@ class TopTask:
     min_count: Count = 1
 
     def run(self, job: Job) -> None:
-        fit = loaded_or_fitted(job, self.model)
-        model = TextModel(fit, ranks_only=self.model is None and ranks_only(selection.before_data(chosen(job)).build()))
+        model = _fitted(job) if self.model is None else TextModel(loaded(job, self.model))
+        fit = model.fit
         pool, (texts, ids) = fit.pool(), self._chosen(model)
         # The blocks of lines are what the threads share.
         fit = replace(fit, threads=1, seen=None if self.include_seen else fit.seen)
         if self.model is not None and (gives_data(job) or not (fit.seen or self.include_seen)):
-            purpose = "task.include_seen=true, or the ratings to leave out, which this model does not hold"
-            dataset = load_data(job, purpose)
-            if self.include_seen:
-                raise InputError("task.include_seen=true leaves nothing out, so dataset= would have no effect")
-            if source(job).threshold not in (None, fit.threshold):
-                raise InputError("dataset.threshold has no effect: task=top uses only which cells the data has")
-            if dataset.numbered_rows and has_new_numbered_rows(model, dataset, as_trained(job, fit, dataset)):
-                raise InputError(
-                    f"the rows of {dataset.name} have no ids, and are not those that the model was fitted to; "
-                    "give them a column of ids, or add them with task=fold"
-                )
-            fit = fit.having_seen(model.adopt(dataset.training, dataset.name))
+            fit = fit.having_seen(self._left_out(job, model))
         codes = np.arange(len(ids)) if self.rows is None else locate(fit.row_ids, ids, "rows")
         cells, counts, listed = spreadsheet.texts(texts), spreadsheet.numbers(fit.col_counts), []
 
@@ -87,6 +66,22 @@ class TopTask:
         report_unseen(fit, codes, codes[:0], "those rows")
         _report_thin_favourite(model, lists, len(ids))
 
+    def _left_out(self, job: Job, model: TextModel) -> Observations:
+        """The cells of the data that is given beside a saved model."""
+        from .training import load_data
+
+        dataset = load_data(job, "task.include_seen=true, or the ratings to leave out, which this model does not hold")
+        if self.include_seen:
+            raise InputError("task.include_seen=true leaves nothing out, so dataset= would have no effect")
+        if source(job).threshold not in (None, model.fit.threshold):
+            raise InputError("dataset.threshold has no effect: task=top uses only which cells the data has")
+        if dataset.numbered_rows and has_new_numbered_rows(model, dataset, as_trained(job, model.fit, dataset)):
+            raise InputError(
+                f"the rows of {dataset.name} have no ids, and are not those that the model was fitted to; "
+                "give them a column of ids, or add them with task=fold"
+            )
+        return model.adopt(dataset.training, dataset.name)
+
     def _chosen(self, model: TextModel) -> tuple[list[str], Array]:
         if self.rows is None:
             return model.rows.texts, model.fit.row_ids
@@ -94,6 +89,13 @@ class TopTask:
         if model.rows.find(asked).max(initial=-1) < 0:
             raise InputError(f"no id in task.rows is known to the model, whose rows are like {model.rows.texts[0]!r}")
         return asked.tolist(), model.rows.adopt(asked)
+
+
+def _fitted(job: Job) -> TextModel:
+    """The estimators are loaded only here, since that takes longer than ranking with a saved model does."""
+    from .training import chosen_only_ranks, fitted_to_given_data
+
+    return TextModel(fitted_to_given_data(job), ranks_only=chosen_only_ranks(job))
 
 
 def _report_thin_favourite(model: TextModel, lists: Array, rows: int) -> None:

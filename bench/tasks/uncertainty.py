@@ -6,8 +6,11 @@ import numpy as np
 
 from ...methods import Fit
 from ...methods.kernels.arrays import Array
+from ...methods.support.errors import InputError
 from ...reports import spreadsheet
 from ..comparison.answers import offers
+from ..comparison.job import Job
+from ..execution import display
 from .foreign import original
 
 
@@ -47,3 +50,14 @@ class Uncertainty:
         if "std" in names:
             columns.append(fit.std_at(rows, cols))
         return [spreadsheet.blanked(spreadsheet.numbers(column), np.isnan(column)) for column in columns]
+
+
+def uncertainty(job: Job, fit: Fit, level: float | None) -> Uncertainty:
+    """The columns of uncertainty that the model has. A level that was asked for in vain is refused or remarked on."""
+    found = Uncertainty(fit, level)
+    if level is not None and "task.level" in job.settings.typed and "low" not in found.names:
+        reason = "labels have no intervals" if fit.binary else f"{fit.method} gives no intervals, as method=bayes does"
+        if job.settings.task.options.get("model") is not None:
+            raise InputError(f"task.level has no effect: {reason}")
+        display.say(f"task.level has no effect: {reason}")  # the fit is done, and its predictions are worth having
+    return found

@@ -3,7 +3,7 @@
 from .errors import InputError
 from .limits import memory_left
 
-_NEGLIGIBLE = 1 << 16
+_NEGLIGIBLE = 1 << 22
 """Asking the system takes longer than the work that needs fewer bytes."""
 
 

@@ -36,7 +36,7 @@ def test_ranking_with_a_saved_model_loads_nothing_that_it_does_not_use(bench):
     assert bench("task=top", "task.model=model", "datasets=[]").status == 0  # compiling would load SciPy
     loaded = loaded_by(COMMAND, "task=top", "task.model=model", "output=out")
     assert "numba" in loaded
-    assert not loaded & {*SCIPY, *PLOTTING, *RARE, "pandas", "rich"}
+    assert not loaded & {*SCIPY, *PLOTTING, *RARE, "pandas", "rich", "mcbench.methods.estimators"}
 
 
 @pytest.mark.parametrize("task", ["compare", "top"])
