@@ -1,7 +1,6 @@
 """CSV files that a spreadsheet can open without running anything in them.
 
 `write_csv` takes rows. For millions of lines `write_blocks` takes columns, which Arrow formats in threads.
-Arrays are built from buffers, since `pa.array` and `pa.scalar` import pandas, which takes longer than most tasks.
 """
 
 import math
@@ -14,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..methods.data.arrow import from_numpy, strings
 from ..methods.support.files import replacing
 from ..methods.support.threads import ThreadPool
 
@@ -74,42 +74,30 @@ def _lines(columns: Sequence[Cells]) -> pa.Buffer:
 
 
 def _scalar(text: str) -> pa.Scalar:
-    return _strings([text])[0]
-
-
-def _strings(values: Iterable[str]) -> Cells:
-    encoded = [text.encode() for text in values]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    return pa.LargeStringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
-
-
-def _array(values: NDArray[np.generic]) -> pa.Array:
-    if values.dtype == bool:
-        return _array(values.view(np.int8)).cast(pa.bool_())
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), values.size, [None, pa.py_buffer(values.ravel())])
+    return strings([text], large=True)[0]
 
 
 def texts(values: Iterable[str]) -> Cells:
     """Guarded and quoted text. Do this once for each distinct text, and `take` from the result."""
-    return _strings(map(_field, values))
+    return strings(map(_field, values), large=True)
 
 
 def take(cells: Cells, positions: NDArray[np.integer]) -> Cells:
     """The cells at these positions."""
-    return cells.take(_array(positions))
+    return cells.take(from_numpy(positions))
 
 
 def blanked(cells: Cells, where: NDArray[np.bool]) -> Cells:
     """The cells, with empty ones where `where` is true."""
-    return pc.if_else(_array(where), _scalar(""), cells)
+    return pc.if_else(from_numpy(where), _scalar(""), cells)
 
 
 def numbers(values: NDArray[np.generic]) -> Cells:
     """Each number as the shortest text that reads back the same."""
-    return _array(values).cast(pa.large_string())
+    return from_numpy(values).cast(pa.large_string())
 
 
 def join_rows(cells: Cells, width: int, part: slice) -> Cells:
     """For each row of a matrix that is `width` cells wide, its columns in `part` as one stretch of a line."""
-    rows = pa.LargeListArray.from_arrays(_array(np.arange(0, len(cells) + 1, width)), cells)
+    rows = pa.LargeListArray.from_arrays(from_numpy(np.arange(0, len(cells) + 1, width)), cells)
     return pc.binary_join(rows if part == slice(0, width) else pc.list_slice(rows, part.start, part.stop), _scalar(","))
