@@ -90,6 +90,17 @@ class CompletionRegressor(RegressorMixin, _Adapter):  # type: ignore[misc]
         return fit.in_units(fit.predict_at(rows, cols), cols)
 
 
+def _two_classes(y: Array) -> tuple[Array, Array]:
+    """The sorted classes, and each label's position among them. `np.unique` would sort all the text, which is slow."""
+    import pandas as pd
+
+    labels, classes = pd.factorize(y, sort=True)
+    if len(classes) != 2 or labels.min() < 0:
+        found = f"{len(classes)}: {classes[:5].tolist()}" if len(classes) != 2 else "a missing label"
+        raise InputError(f"y must have two classes and no NaN, but has {found}")
+    return classes.astype(y.dtype), labels
+
+
 class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
     """X has a (row id, column id) pair on each line, and y their labels, of any two classes."""
 
@@ -99,9 +110,7 @@ class CompletionClassifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
         """Fit the method to the pairs and their labels."""
         if not self._method.binary:
             raise InputError("a classifier needs a 1-bit method, or one with loss='logistic', 'probit' or 'hinge'")
-        classes, labels = np.unique(column_or_1d(y, warn=True), return_inverse=True)
-        if len(classes) != 2 or (classes != classes).any():
-            raise InputError(f"y must have two classes and no NaN, but has {len(classes)}: {classes[:5].tolist()}")
+        classes, labels = _two_classes(column_or_1d(y, warn=True))
         with self._threads():
             self.fit_, self.classes_ = self._method.fit(Observations(*self._pairs(X, reset=True), labels)), classes
         return self

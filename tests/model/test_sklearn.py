@@ -73,6 +73,8 @@ def test_the_classifier_answers_in_the_given_classes(table):
     assert not hasattr(estimator.set_params(method__loss="hinge"), "predict_proba")
     with pytest.raises(ValueError, match="two classes"):
         estimator.fit(*table)
+    with pytest.raises(ValueError, match="has a missing label"):
+        estimator.fit(pairs, pd.Series(labels).mask(np.arange(len(labels)) == 3))
 
 
 def test_the_imputer_folds_new_rows_in(method, matrix, truth):
