@@ -7,7 +7,7 @@ import numpy as np
 from ..kernels import indexing
 from ..kernels.arrays import Array
 from ..support.errors import InputError
-from .observations import Observations
+from .observations import Observations, grouped
 
 _UNLIKE = 2.2
 """Columns whose deviations differ by this factor may be in different units. Films' ratings stay within 1.9."""
@@ -101,7 +101,9 @@ def _differ(deviations: Array, counts: Array) -> bool:
 def _without_outliers(cells: Observations) -> Observations:
     """Winsorised: each column's few highest and lowest values become the next ones."""
     cols, counts = cells.col_codes, cells.col_counts
-    by_column = cells.values[np.lexsort((cells.values, cols))]
+    order = np.argsort(cells.values)
+    keys = cols[order]
+    *_, by_column = grouped(keys, keys, cells.values[order], len(counts))
     ends, cut = np.cumsum(counts), (counts + 15) // 20
     return cells.with_values(
         cells.values.clip(by_column[(ends - counts + cut)[cols]], by_column[(ends - 1 - cut)[cols]])

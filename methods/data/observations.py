@@ -119,8 +119,8 @@ class Observations:
             raise InputError(f"{len(values):,} observations are more than the limit of {MAX_OBSERVATIONS:,}")
         values = np.require(values, requirements=["C", "W"])
         if not indexing.is_sorted(rows, cols, values):
-            cols, rows, values = _grouped(cols, rows, values, len(col_ids))
-            rows, cols, values = _grouped(rows, cols, values, len(row_ids))
+            cols, rows, values = grouped(cols, rows, values, len(col_ids))
+            rows, cols, values = grouped(rows, cols, values, len(row_ids))
             copy = False
             if not indexing.is_sorted(rows, cols, values):
                 _sort_repeats(rows, cols, values)
@@ -278,8 +278,8 @@ def _pool(size: int) -> ThreadPool:
     return ThreadPool(min(4, default_threads()) if size > 500_000 else 1)
 
 
-def _grouped(keys: Array, others: Array, values: Array, size: int) -> tuple[Array, Array, Array]:
-    """A stable counting sort, in which each thread places one stretch of the triples."""
+def grouped(keys: Array, others: Array, values: Array, size: int) -> tuple[Array, Array, Array]:
+    """The triples in the order of their `keys`, which are under `size`. Each thread places one stretch, stably."""
     pool = _pool(len(keys))
     stretches = list(zip(*(np.array_split(array, pool.size) for array in (keys, others, values)), strict=True))
     counts = np.array(pool.map(lambda stretch: _counts(stretch[0], size), stretches))
