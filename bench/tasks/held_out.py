@@ -70,12 +70,14 @@ def _error(parts: Sequence[tuple[Fit, Observations]], dataset: Dataset, whose: s
 
 def _total_loss(fit: Fit, held: Observations, dataset: Dataset) -> float:
     """Of predictions as the tasks write them, in column deviations where a comparison would use those."""
-    rows, cols = locate(fit.row_ids, held.rows, "rows"), locate(fit.col_ids, held.cols, "cols")
+    rows = locate(fit.row_ids, held.row_ids, "rows")[held.row_codes]
+    cols = locate(fit.col_ids, held.col_ids, "cols")[held.col_codes]
     entries, loss = fit.predict_at(rows, cols), LOSSES[fit.loss]
     if fit.has_probabilities:
         return float(score_labels(held.values > 0, entries, fit.probabilities_at(rows, cols)).losses["log_loss"].sum())
     if fit.binary:
         return loss.total(entries / fit.noise, held.values)
     entries, scales = replace(fit, value_range=dataset.value_range).in_units(entries, cols), dataset.column_scales
-    weights = 1.0 if scales is None else scales.inverses[locate(dataset.observations.col_ids, held.cols, "cols")]
+    places = locate(dataset.observations.col_ids, held.col_ids, "cols")
+    weights = 1.0 if scales is None else scales.inverses[places][held.col_codes]
     return loss.total(entries * weights, held.values * weights)

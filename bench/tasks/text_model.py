@@ -64,9 +64,18 @@ class TextModel:
     """A fit that is asked by ids in text, and answers in cells of CSV. If it `ranks_only`, they are bare scores."""
 
     def __init__(self, fit: Fit, *, ranks_only: bool = False) -> None:
-        self.ranks_only = ranks_only
-        self.fit, self.rows, self.cols = fit, TextIndex(fit.row_ids, "row"), TextIndex(fit.col_ids, "column")
+        self.fit, self.ranks_only = fit, ranks_only
         self._labels = spreadsheet.texts(map(str, fit.labels))
+
+    @cached_property
+    def rows(self) -> TextIndex:
+        """The row ids. For a tall table they take a while to index, and answers alone do not need them."""
+        return TextIndex(self.fit.row_ids, "row")
+
+    @cached_property
+    def cols(self) -> TextIndex:
+        """The column ids."""
+        return TextIndex(self.fit.col_ids, "column")
 
     def find(self, row_ids: Array, col_ids: Array, where: str) -> tuple[Array, Array]:
         """The positions of the ids in the file `where`, which is refused if the model knows none of them."""
