@@ -163,7 +163,10 @@ class Delimited(Table):
         return has_quotes and self._quoted, longest
 
     def _tidied(self, block: str) -> str:
-        """Whole lines as DuckDB needs them: it passes over an empty line, but not over one of spaces."""
+        """Whole lines as DuckDB needs them: it passes over an empty line, but not over one of spaces.
+
+        Such a line within a quoted field loses its spaces too.
+        """
         if self._separator == " ":
             block = _squeezed(block)
         return _SPACES.sub(lambda line: line[0] if self._separator in line[0] else "\n", f"\n{block}")[1:]

@@ -54,7 +54,7 @@ class Percentages:
         column = int(mixed.argmax())
         cells = kinds[:, column]
         rarer = (cells.sum(axis=1) + before[:, column] * cells.size).argmin()
-        return column * cells.shape[1] + int(cells[rarer].argmax())
+        return int(column * cells.shape[1] + cells[rarer].argmax())
 
 
 def without_signs(texts: pa.Array) -> tuple[pa.Array, Array]:
