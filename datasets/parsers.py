@@ -16,11 +16,12 @@ from ..methods.data.ids import encode, locate
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
 from ..methods.support.errors import InputError
+from ..methods.support.wording import counted
 from .dataset import Contents
 from .errors import refusing
 from .memory import require_room
 from .store import files_of
-from .triples import Ids, Triples, cell_keys, counted, deduplicate, with_test_set
+from .triples import Ids, Triples, cell_keys, deduplicate, with_test_set
 
 
 def _members(copy: Path, *patterns: str) -> Iterator[IO[bytes]]:

@@ -9,6 +9,7 @@ import numpy as np
 from ..methods.data.observations import Observations
 from ..methods.kernels.arrays import Array
 from ..methods.support.errors import InputError
+from ..methods.support.wording import counted
 from .dataset import About, Contents
 
 
@@ -62,11 +63,6 @@ class Triples:
     def order(self) -> Array:
         """The stable order by cell. Positions stand in as values, since observations are sorted in linear time."""
         return self.observations(values=np.arange(len(self.values), dtype=np.float64)).values.astype(np.int32)
-
-
-def counted(count: int, noun: str) -> str:
-    """Like "1 cell" or "2,000 cells"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def blanks_note(count: int) -> tuple[str, ...]:

@@ -4,10 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 
+from ..methods.support.wording import counted
 from .comparison import ENOUGH_SPLITS, Comparison
 from .entry import Entry, mean
-from .markup import listing, number, plural
+from .markup import listing, number
 from .metrics import INTERVAL_LEVEL, INTERVAL_METRICS, RANKING_METRICS, metric_name, sign
 from .records import BASELINES, MOST_RATED
 
@@ -115,15 +117,16 @@ def _margins(comparison: Comparison) -> list[str]:
 def _surprise(comparison: Comparison) -> str:
     """Why a method can be further behind than one that is clearly worse, and not be clearly worse itself."""
     behind = [pair for pair in map(comparison.behind, comparison.rivals) if pair.estimate.value > 0]
-    clear = next((pair for pair in behind if pair.clear), None)
-    for pair in behind[behind.index(clear) :] if clear else ():
-        if clear and pair.verdict == "no clear difference":
-            far, near = (f"{number(p.estimate.value, 2)} ± {number(p.estimate.margin, 2)}" for p in (pair, clear))
-            return (
-                f"{pair.method} is further behind than {clear.method}, yet not clearly, because its difference is "
-                f"less steady: {far}, against {near}."
-            )
-    return ""
+    onwards = list(dropwhile(lambda pair: not pair.clear, behind))
+    unclear = next((pair for pair in onwards if pair.verdict == "no clear difference"), None)
+    if unclear is None:
+        return ""
+    clear = onwards[0]
+    far, near = (f"{number(p.estimate.value, 2)} ± {number(p.estimate.margin, 2)}" for p in (unclear, clear))
+    return (
+        f"{unclear.method} is further behind than {clear.method}, yet not clearly, because its difference is "
+        f"less steady: {far}, against {near}."
+    )
 
 
 def _certainty(comparison: Comparison) -> str:
@@ -152,7 +155,7 @@ def _cost(comparison: Comparison) -> str:
     text = f"Fitting {best.label} took {number(best.seconds, 2)} s" if math.isfinite(best.seconds) else "It was untimed"
     text += " a split" * (len(comparison.seeds) > 1)
     final = f", and {number(best.final_seconds, 2)} s for the final fit" * (best.final_seconds > 0)
-    text += f" (with {plural(trials, 'tuning trial')}{final})" * (trials > 0)
+    text += f" (with {counted(trials, 'tuning trial')}{final})" * (trials > 0)
     tied = [entry for entry in comparison.tied if entry.method not in BASELINES]
     rival = min(tied or comparison.rivals[:1], key=lambda entry: entry.seconds, default=None)
     if rival and math.isfinite(rival.seconds):
@@ -210,6 +213,6 @@ def _why_unranked(comparison: Comparison, entry: Entry) -> str:
         runs = f" in {crashes} of {len(entry.results)} runs" * (len(entry.results) > 1)
         return f"{entry.label} crashed{runs} and is not ranked."
     shared = len(set(entry.scores(comparison.metric)) & set(comparison.seeds))
-    splits = f" on {len(comparison.seeds) - shared} of the {plural(len(comparison.seeds), 'split')} compared"
+    splits = f" on {len(comparison.seeds) - shared} of the {counted(len(comparison.seeds), 'split')} compared"
     missing = metric_name(comparison.metric) + splits * (len(comparison.seeds) > 1)
     return f"{entry.label} has no finite {missing} and is not ranked."

@@ -9,8 +9,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ..methods.support.wording import counted
 from .entry import Entry, mean
-from .markup import listing, plural
+from .markup import listing
 from .metrics import RANKING_METRICS, sign
 from .names import for_readers
 from .records import BASELINES, DataSummary, Report, Result
@@ -132,7 +133,7 @@ class Comparison:
     @property
     def family(self) -> str:
         """The pairs over which the tests are corrected, in words."""
-        pairs = plural(self.tested, "pair")
+        pairs = counted(self.tested, "pair")
         if not self.focal:
             return f"all {pairs} of methods"
         bystanders = self.scores.keys() - {entry.label for entry in self.focal}

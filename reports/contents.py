@@ -15,7 +15,7 @@ def of_chapter(chapter: Chapter) -> list[Table | Plot]:
     board, details = scores.leaderboard(chapter), scores.details_table(chapter)
     used = [uses.ranking_table(chapter), uses.intervals_table(chapter)]
     choices, budget = tuning.choices_table(chapter), tuning.solver_table(chapter)
-    if len(chapter.points) > 1:
+    if chapter.has_many_points:
         return [*sweep, board, details, *used, choices, budget]
     (point,) = chapter.points
     return [

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from .schema import Value
@@ -36,15 +36,15 @@ def fixed(value: float, decimals: int) -> str:
     return f"<{10**-decimals:.{decimals}f}" if value > 0 == round(value, decimals) else f"{value:z,.{decimals}f}"
 
 
-def plural(count: int, noun: str) -> str:
-    """A count with its noun, as in "2 splits"."""
-    return f"{count:,} {noun}" + "s" * (count != 1)
-
-
 def listing(names: Sequence[str], most: int = 4) -> str:
     """Names as in "a, b and c". Of more than `most`, the last are only counted."""
     kept = [*names[: most - 1], f"{len(names) - most + 1} others"] if len(names) > most else list(names)
     return " and ".join(filter(None, [", ".join(kept[:-1]), *kept[-1:]]))
+
+
+def paragraph(sentences: Iterable[str]) -> str:
+    """The sentences in a row. One that does not apply is given as "", and left out."""
+    return " ".join(filter(None, sentences))
 
 
 def setting(value: Value) -> str:

@@ -38,6 +38,16 @@ def sign(metric: str) -> int:
     return -1 if metric in ("accuracy", "auc", *RANKING_METRICS) else 1
 
 
+def better(metric: str) -> str:
+    """Which way the metric improves, in words."""
+    return "lower is better" if sign(metric) > 0 else "higher is better"
+
+
+def score_label(metric: str) -> str:
+    """The label of an axis of test scores."""
+    return f"test {metric_name(metric)} ({better(metric)})"
+
+
 def from_mean_loss(metric: str, mean_loss: ArrayLike) -> NDArray[np.float64]:
     """The metric, given the mean of its per-entry loss."""
     values = np.asarray(mean_loss, dtype=np.float64)

@@ -10,13 +10,14 @@ from pathlib import Path
 
 import jinja2
 
+from ..methods.support.wording import counted
 from . import contents
 from .answer import STATUS_MEANINGS
 from .comparison import compare, method_names
 from .figures.drawing import Drawing, draw
 from .figures.palette import method_looks
 from .latex import to_latex
-from .markup import number, plural, shown, to_markdown
+from .markup import number, shown, to_markdown
 from .records import Report, Result
 from .spreadsheet import write_csv
 from .studies import Plot, Table
@@ -115,7 +116,7 @@ def render(report: Report, folder: Path) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"shown": shown, "data_uri": _data_uri}
-    environment.filters |= {"number": number, "plural": plural, "tally": tally}
+    environment.filters |= {"number": number, "counted": counted, "tally": tally}
     source = files(__package__)
     return environment.from_string(source.joinpath("page.html").read_text(encoding="utf-8")).render(
         report=report,

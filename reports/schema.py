@@ -1,6 +1,7 @@
 """The decorator that makes a record, and the versioned JSON that stores one."""
 
 import json
+import math
 from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, dataclass_transform
@@ -22,6 +23,11 @@ Value = Annotated[
 
 # An uncertified gap is NaN and a dropped bound is infinite, so both must survive storage.
 _CONFIG = ConfigDict(extra="forbid", ser_json_inf_nan="constants", defer_build=True)
+
+
+def is_number(value: object) -> bool:
+    """Whether a value has a place on an axis: it is finite, and neither text nor a boolean."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ..methods.support.wording import counted
 from .answer import Answer, answer, edges
 from .comparison import Comparison
-from .markup import listing, number, plural
+from .markup import listing, number
 from .metrics import metric_name
 from .records import BASELINES
 from .statistics import Estimate
@@ -22,7 +23,7 @@ def overall(comparisons: Sequence[Comparison], noun: str = "data set") -> str:
     contested = [comparison for comparison in comparisons if comparison.rivals]
     swept = sum(comparison.settings_tried > 1 for comparison in contested)
     left_out = (
-        f"{at.title()} {plural(swept, noun)} the test set picked the best of a method's settings: no winner is named."
+        f"{at.title()} {counted(swept, noun)} the test set picked the best of a method's settings: no winner is named."
     )
     contested = [comparison for comparison in contested if comparison.settings_tried == 1]
     if not contested:
@@ -32,14 +33,14 @@ def overall(comparisons: Sequence[Comparison], noun: str = "data set") -> str:
         wins, losses = verdicts.count({"clearly better"}), sum("clearly worse" in found for found in verdicts)
         text = (
             f"{focal[0].reference.label} is clearly better than every rival {at} {wins or 'none'} of "
-            f"{plural(len(focal), noun)}, and clearly worse than some rival {at} {losses or 'none'}."
+            f"{counted(len(focal), noun)}, and clearly worse than some rival {at} {losses or 'none'}."
         )
     else:
         (leader, wins), *others = Counter(comparison.reference.label for comparison in contested).most_common()
         rest = "".join(f", {label} {at} {count}" for label, count in others)
         clear = sum(not comparison.tied for comparison in contested)
         text = (
-            f"{leader} scores best {at} {wins} of {plural(len(contested), noun)}{rest}. "
+            f"{leader} scores best {at} {wins} of {counted(len(contested), noun)}{rest}. "
             f"The best method is clearly ahead of all others {at} {clear or 'none'} of them."
         )
     return text + f" {left_out}" * (swept > 0)

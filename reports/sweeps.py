@@ -1,6 +1,5 @@
 """A sweep as curves: each method's scores along each swept key, and the slopes that fit them."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from .comparison import Comparison
 from .entry import Entry, mean
 from .markup import number, setting
 from .names import for_readers, joined, split
-from .schema import Value
+from .schema import Value, is_number
 from .statistics import Estimate
 
 _STRAIGHT = 0.7
@@ -100,6 +99,16 @@ class Chapter:
     data_keys: tuple[str, ...]
 
     @property
+    def has_many_points(self) -> bool:
+        """Whether an option of the data was swept."""
+        return len(self.points) > 1
+
+    @property
+    def entries(self) -> list[tuple[Comparison, Entry]]:
+        """Each point with each of its methods, which are the rows of most tables."""
+        return [(point, entry) for point in self.points for entry in point.entries]
+
+    @property
     def metrics(self) -> tuple[str, ...]:
         """The metrics that are drawn as curves, the most telling first."""
         entries = [entry for point in self.points for entry in point.ranked]
@@ -171,8 +180,7 @@ def _chapter(name: str, points: Sequence[Comparison]) -> Chapter:
 
 
 def _axis(points: Sequence[Comparison], key: str, values: Sequence[Value]) -> Axis:
-    ordered = all(type(value) in (int, float) and math.isfinite(value) for value in values)  # type: ignore[arg-type]
-    names = () if ordered and not key.endswith(".seed") else tuple(map(_exact, values))
+    names = () if all(map(is_number, values)) and not key.endswith(".seed") else tuple(map(_exact, values))
     is_size = key == "dataset.size" and not names  # which counts the test set too
     others = [other for other in _data_keys(points) if other != key]
     stops: dict[tuple[str, str, str], dict[float, tuple[Comparison, Entry]]] = defaultdict(dict)

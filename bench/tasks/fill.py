@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...datasets.dataset import Dataset, Grid
-from ...datasets.triples import counted
 from ...methods import Fit, Observations
 from ...methods.kernels.arrays import Array
 from ...methods.model.filling import for_matrix
@@ -14,6 +13,7 @@ from ...methods.model.matching import require_same_scale
 from ...methods.support.checks import Count, ProperShare
 from ...methods.support.errors import InputError
 from ...methods.support.threads import serial_blas
+from ...methods.support.wording import counted
 from ...reports import spreadsheet
 from ...reports.spreadsheet import take
 from ..comparison.answers import LEVEL

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...datasets.triples import counted
 from ...methods import Fit, Observations
 from ...methods.support.checks import ProperShare
 from ...methods.support.errors import InputError
+from ...methods.support.wording import counted
 from ...methods.tuning.folds import HOLDOUT
 from ..comparison.job import Job
 from ..execution import display

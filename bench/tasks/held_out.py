@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from ...datasets.dataset import Dataset
-from ...datasets.triples import counted
 from ...methods import Bayes, Fit, Observations
 from ...methods.data.ids import locate
 from ...methods.objective.losses import LOSSES
 from ...methods.support.errors import InputError
+from ...methods.support.wording import counted
 from ...methods.tuning.folds import folds
 from ...methods.tuning.tuned import Choice
 from ..comparison.evaluation import fit_with_progress

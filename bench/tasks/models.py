@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from ...datasets.dataset import Dataset, Source
-from ...datasets.triples import counted
 from ...methods.data.observations import Observations
 from ...methods.kernels.arrays import Array
 from ...methods.model.fit import Fit
 from ...methods.model.matching import is_training_data
 from ...methods.support.errors import InputError
+from ...methods.support.wording import counted
 from ..comparison.job import Job
 from ..config import selection
 from ..config.components import Spec

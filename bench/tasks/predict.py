@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from ...datasets.file import Pairs, read_pairs
-from ...datasets.triples import counted
 from ...methods.support.checks import ProperShare
 from ...methods.support.errors import InputError
+from ...methods.support.wording import counted
 from ...reports import spreadsheet
 from ...reports.spreadsheet import take
 from ..comparison.answers import LEVEL

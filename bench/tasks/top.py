@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...datasets.triples import counted
 from ...methods.data.ids import as_ids, locate
 from ...methods.data.observations import Observations
 from ...methods.kernels.arrays import Array
 from ...methods.support.checks import Count
 from ...methods.support.errors import InputError
+from ...methods.support.wording import counted
 from ...reports import spreadsheet
 from ..comparison.job import Job
 from ..execution import display

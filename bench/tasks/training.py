@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from ...datasets.dataset import Dataset
-from ...datasets.triples import counted
 from ...methods import Fit
 from ...methods.estimators.base import LossMethod
 from ...methods.support.errors import InputError
+from ...methods.support.wording import counted
 from ...methods.tuning.tuned import Choice, Tuned
 from ..comparison.evaluation import choose_with_progress, fit_with_progress
 from ..comparison.job import Job

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
+from ...methods.support.wording import counted
 from ..memory import require_room
-from ..triples import counted
 from .cells import Locator, ValueReader
 from .head import Head
 

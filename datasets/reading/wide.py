@@ -11,9 +11,10 @@ import numpy as np
 
 from ...methods.kernels.arrays import Array
 from ...methods.support.errors import InputError
+from ...methods.support.wording import counted
 from ..advice import setting
 from ..dataset import About, Grid
-from ..triples import Ids, Triples, blanks_note, counted
+from ..triples import Ids, Triples, blanks_note
 from .anomalies import as_notes, matrix_anomalies, zeros_for_blanks
 from .body import Body
 from .cells import ValueReader, as_text, id_table

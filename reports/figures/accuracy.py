@@ -7,15 +7,16 @@ import numpy as np
 
 from ..comparison import Comparison
 from ..entry import Entry, Span
-from ..markup import listing, number
-from ..metrics import INTERVAL_LEVEL, INTERVAL_METRICS, metric_name, sign
+from ..markup import listing, number, paragraph
+from ..metrics import INTERVAL_LEVEL, INTERVAL_METRICS, better, metric_name, score_label, sign
 from ..records import AXES, BASELINES
 from ..statistics import Estimate
 from ..studies import Dot, DotPanel, DotPlot, LinePlot, Panel, Series
 
 # A baseline is off the scale if it would leave the rest under a quarter of it; any method is at thrice their error.
 _MOST_STRETCH, _MOST_ERROR = 4, 3
-
+# A point is drawn open if it stands for fewer test entries than these.
+_FEW_IN_PROBABILITY_BIN, _FEW_IN_FREQUENCY_BIN = 30, 100
 
 MOST_DRAWN = 30
 """No figure can tell more methods apart."""
@@ -29,9 +30,12 @@ def _drawn(comparison: Comparison) -> list[Entry]:
 
 def _cut(comparison: Comparison) -> str:
     """What a caption adds if `_drawn` has left methods out."""
-    return f" Of {len(comparison.ranked):,} methods, the best {MOST_DRAWN} are drawn." * (
-        len(_drawn(comparison)) < len(comparison.ranked)
-    )
+    count = len(comparison.ranked)
+    return f"Of {count:,} methods, the best {MOST_DRAWN} are drawn." * (len(_drawn(comparison)) < count)
+
+
+def _binned_caption(opening: str, few: int, comparison: Comparison) -> str:
+    return paragraph([opening, f"Open points have fewer than {few} entries.", _cut(comparison)])
 
 
 def in_view(comparison: Comparison) -> list[Entry]:
@@ -50,10 +54,6 @@ def in_view(comparison: Comparison) -> list[Entry]:
     return shown
 
 
-def _test_label(comparison: Comparison) -> str:
-    return f"test {metric_name(comparison.metric)} ({'lower' if sign(comparison.metric) > 0 else 'higher'} is better)"
-
-
 def scores_plot(comparison: Comparison) -> DotPlot:
     """Each method's score, and its paired difference from the focal or the best one."""
     baseline, drawn, panels = comparison.baseline, _drawn(comparison), []
@@ -67,7 +67,7 @@ def scores_plot(comparison: Comparison) -> DotPlot:
 
     level = comparison.scores[baseline.label].value if baseline and baseline.label in shown else math.nan
     if scores := tuple(dot(entry, comparison.scores[entry.label]) for entry in drawn):
-        panels.append(DotPanel(title="Scores", x_label=_test_label(comparison), dots=scores, reference=level))
+        panels.append(DotPanel(title="Scores", x_label=score_label(comparison.metric), dots=scores, reference=level))
     if gaps := tuple(dot(e, comparison.behind(e).estimate) for e in drawn if e is not comparison.reference):
         title = f"Behind {comparison.reference.label}"
         x_label = f"paired difference in {metric_name(comparison.metric)}"
@@ -76,9 +76,9 @@ def scores_plot(comparison: Comparison) -> DotPlot:
         "Bars are 95% intervals." * (comparison.basis != "none"),
         f"The dashed line among the scores is the {baseline.label} baseline." if baseline and level > 0 else "",
         "An arrow marks a value that is off the scale." * any(dot.off_scale for dot in scores),
-        _cut(comparison).strip(),
+        _cut(comparison),
     ]
-    return DotPlot(title="Methods against the baselines", panels=tuple(panels), caption=" ".join(filter(None, notes)))
+    return DotPlot(title="Methods against the baselines", panels=tuple(panels), caption=paragraph(notes))
 
 
 def time_plot(comparison: Comparison) -> LinePlot:
@@ -98,15 +98,14 @@ def time_plot(comparison: Comparison) -> LinePlot:
         label="best within this time", x=tuple(x for x, _ in steps), y=tuple(y for _, y in steps), style="faint"
     )
     far = [f"{e.label} ({number(comparison.scores[e.label].value)})" for e in _drawn(comparison)[len(shown) :]]
+    notes = ["Fit time includes tuning and excludes compilation.", f"Off the scale: {listing(far)}." * bool(far)]
     return LinePlot(
         title="Accuracy against time",
         x_label="seconds to fit",
-        y_label=_test_label(comparison),
+        y_label=score_label(comparison.metric),
         panels=(Panel(series=(*points, frontier)),) if len(points) > 1 else (),
         log_x=True,
-        caption="Fit time includes tuning and excludes compilation."
-        + f" Off the scale: {listing(far)}." * bool(far)
-        + _cut(comparison),
+        caption=paragraph([*notes, _cut(comparison)]),
     )
 
 
@@ -120,7 +119,7 @@ def calibration_plot(comparison: Comparison) -> LinePlot:
         counts, predicted, observed = sums[sums[:, 0] > 0].T
         if counts.size:
             x, y = tuple(predicted / counts), tuple(observed / counts)
-            few = tuple(np.flatnonzero(counts < 30).tolist())
+            few = tuple(np.flatnonzero(counts < _FEW_IN_PROBABILITY_BIN).tolist())
             series.append(Series(label=entry.label, method=entry.method, x=x, y=y, hollow=few))
     diagonal = Series(label="perfect calibration", x=(0, 1), y=(0, 1), style="reference")
     return LinePlot(
@@ -128,8 +127,11 @@ def calibration_plot(comparison: Comparison) -> LinePlot:
         x_label="predicted probability",
         y_label="share of positive labels",
         panels=(Panel(series=(*series, diagonal)),) if series else (),
-        caption="Test entries in ten bins of predicted probability, pooled over the seeds. Open points have fewer "
-        f"than 30 entries.{_cut(comparison)}",
+        caption=_binned_caption(
+            "Test entries in ten bins of predicted probability, pooled over the seeds.",
+            _FEW_IN_PROBABILITY_BIN,
+            comparison,
+        ),
     )
 
 
@@ -149,7 +151,7 @@ def _frequency_panels(entries: list[Entry], metric: str, subtracted: Entry | Non
                 method=entry.method,
                 x=tuple(spans.index(span) for span in shown),
                 y=tuple(bins[span][0] - (level[span][0] if level else 0.0) for span in shown),
-                hollow=tuple(index for index, span in enumerate(shown) if bins[span][1] < 100),
+                hollow=tuple(index for index, span in enumerate(shown) if bins[span][1] < _FEW_IN_FREQUENCY_BIN),
             )
             for entry, bins in found
             if (shown := [span for span in spans if span in bins])
@@ -171,8 +173,12 @@ def frequency_plot(comparison: Comparison) -> LinePlot:
         title="Error by row and column frequency",
         y_label=f"test {metric_name(metric)}" + (f" minus that of {subtracted.label}" if subtracted else ""),
         panels=tuple(_frequency_panels(entries, metric, subtracted)),
-        caption=f"{'Lower' if sign(metric) > 0 else 'Higher'} is better. Test entries are pooled over the seeds, and "
-        f"these differences are not tested. Open points have fewer than 100 entries.{_cut(comparison)}",
+        caption=_binned_caption(
+            f"{better(metric).capitalize()}. Test entries are pooled over the seeds, "
+            "and these differences are not tested.",
+            _FEW_IN_FREQUENCY_BIN,
+            comparison,
+        ),
     )
 
 
@@ -187,5 +193,5 @@ def coverage_plot(comparison: Comparison) -> LinePlot:
         title="Interval coverage by row and column frequency",
         y_label=f"share inside their {INTERVAL_LEVEL:.0%} interval",
         panels=tuple(panels),
-        caption=f"Test entries are pooled over the seeds. Open points have fewer than 100 entries.{_cut(comparison)}",
+        caption=_binned_caption("Test entries are pooled over the seeds.", _FEW_IN_FREQUENCY_BIN, comparison),
     )

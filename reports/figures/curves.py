@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..markup import listing
-from ..metrics import metric_name, sign
+from ..markup import listing, paragraph
+from ..metrics import metric_name, score_label
 from ..records import BASELINES
 from ..statistics import Estimate
 from ..studies import LinePlot, Panel, Series
@@ -101,12 +101,12 @@ def _plot(chapter: Chapter, axis: Axis, metric: str) -> LinePlot:
     return LinePlot(
         title=f"{_TITLES.get(metric, f'Test {name}')} by {axis.label}",
         x_label=axis.label,
-        y_label=_Y_LABELS.get(metric, f"test {name} ({'lower' if sign(metric) > 0 else 'higher'} is better)"),
+        y_label=_Y_LABELS.get(metric, score_label(metric)),
         panels=tuple(panels),
         log_x=axis.log,
         log_y=positive and (axis.log or max(values) > 30 * min(values)),
         bands=not axis.names,
-        caption=" ".join(filter(None, notes)),
+        caption=paragraph(notes),
     )
 
 

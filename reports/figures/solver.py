@@ -9,14 +9,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..comparison import Comparison
-from ..markup import setting
+from ..markup import paragraph, setting
 from ..metrics import metric_name
 from ..records import BASELINES, Progress, Result
+from ..schema import is_number
 from ..studies import Grid, HeatMap, LinePlot, Panel, Series
 
 # Keeps a report on many data sets small; report.json has every method's trials.
 _MOST_PANELS = 6
 _LEAST_POINTS = 3
+_PATH_OPTIONS = ("penalty", "radius")
 
 
 def _first_runs(comparison: Comparison) -> dict[str, Result]:
@@ -56,10 +58,6 @@ def _profile(trials: list[_Trial], option: str) -> dict[Any, float]:
     return best
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
-
-
 def _curve(blank: Series, scores: dict[float, float]) -> Series:
     return replace(blank, x=tuple(sorted(scores)), y=tuple(scores[x] for x in sorted(scores)))
 
@@ -72,7 +70,7 @@ def _best_point(blank: Series, scores: dict[float, float]) -> Series:
 def _paths_panel(blank: Series, trials: list[_Trial], option: str) -> Panel | None:
     """A path along `option` for each setting of the other options, if the search walked such paths."""
     overall = _profile(trials, option)
-    if not all(_is_number(value) and value > 0 for value in overall):
+    if not all(is_number(value) and value > 0 for value in overall):
         return None
     settings: dict[str, list[_Trial]] = defaultdict(list)
     for trial in trials:
@@ -94,7 +92,7 @@ def _option_panel(blank: Series, trials: list[_Trial], option: str) -> Panel | N
     scores = _profile(trials, option)
     if len(scores) < 2 or scores.keys() == {0, 1}:  # a switch is no axis
         return None
-    names = () if all(map(_is_number, scores)) else tuple(map(setting, sorted(scores, key=str)))
+    names = () if all(map(is_number, scores)) else tuple(map(setting, sorted(scores, key=str)))
     if names:
         scores = {names.index(setting(value)): score for value, score in scores.items()}
     scattered = 2 * len(scores) > len(trials) and any(
@@ -107,7 +105,7 @@ def _option_panel(blank: Series, trials: list[_Trial], option: str) -> Panel | N
 def _search_panels(label: str, result: Result) -> list[Panel]:
     trials, blank = _scored(result), Series(label=label, method=result.method, x=(), y=())
     options = list(dict.fromkeys(name for options in result.tried for name in options))
-    paths = [panel for name in ("penalty", "radius") if (panel := _paths_panel(blank, trials, name))]
+    paths = [panel for name in _PATH_OPTIONS if (panel := _paths_panel(blank, trials, name))]
     if paths:  # the other options show as paths, and only a rank that was really searched gets a panel
         trials = _first_stage(trials)
         options = ["rank"] * (len(_profile(trials, "rank")) > _LEAST_POINTS)
@@ -121,16 +119,19 @@ def validation_plot(comparison: Comparison) -> LinePlot:
     panels = found[:_MOST_PANELS]
     scores = [score for panel in panels for series in panel.series for score in series.y]
     faint = any(series.style == "faint" for panel in panels for series in panel.series)
+    others = any(panel.x_label not in _PATH_OPTIONS for panel in panels)
+    notes = [
+        "Scores on held-out training data for the first seed. The open point is the best trial.",
+        "Along a penalty or radius, the best wide path is in colour; grey ones differ in the other options." * faint,
+        "Along any other option, each point is the best trial with that value." * others,
+        f"Only the first {_MOST_PANELS} of {len(found)} panels are shown." * (len(found) > _MOST_PANELS),
+    ]
     return LinePlot(
         title="Validation curves",
         panels=tuple(panels),
         log_x=True,
         log_y=bool(scores) and 0 < 10 * min(scores) < max(scores),
-        caption="Scores on held-out training data for the first seed. The open point is the best trial. "
-        + "Along a penalty or radius, the best wide path is in colour; grey ones differ in the other options. " * faint
-        + "Along any other option, each point is the best trial with that value."
-        * any(panel.x_label not in ("penalty", "radius") for panel in panels)
-        + f" Only the first {_MOST_PANELS} of {len(found)} panels are shown." * (len(found) > _MOST_PANELS),
+        caption=paragraph(notes),
     )
 
 
@@ -141,7 +142,7 @@ def zeta_tau_map(comparison: Comparison) -> HeatMap:
         best: dict[tuple[Any, Any], float] = {}
         trials = _scored(result)
         for trial in (single := _first_stage(trials)):
-            if all(map(_is_number, cell := (trial.params.get("zeta"), trial.params.get("tau")))):
+            if all(map(is_number, cell := (trial.params.get("zeta"), trial.params.get("tau")))):
                 best.setdefault(cell, trial.score)
         if len(best) > 1:
             zetas, taus = sorted({zeta for zeta, _ in best}), sorted({tau for _, tau in best})
@@ -149,16 +150,18 @@ def zeta_tau_map(comparison: Comparison) -> HeatMap:
             stage = ", first stage" * (len(single) < len(trials))
             title = f"{label}{stage}: validation {metric_name(result.tuning_metric)}"
             grids.append(Grid(title=title, x=tuple(zetas), y=tuple(taus), values=values))
+    notes = [
+        "The best score that tuning reached in each cell on the first seed.",
+        "Blank cells were not tried, and the lowest is outlined. Colours span each panel's own range, however small.",
+        f"Only the best {_MOST_PANELS} methods are shown." * (len(grids) > _MOST_PANELS),
+    ]
     return HeatMap(
         title="Zeta by tau",
         x_label="zeta",
         y_label="tau",
         value_label="",
         panels=tuple(grids[:_MOST_PANELS]),
-        caption="The best score that tuning reached in each cell on the first seed. Blank cells were not tried, and "
-        "the lowest is outlined. Colours span each panel's own range, however small."
-        + f" Only the best {_MOST_PANELS} methods are shown."
-        * (len(grids) > _MOST_PANELS),
+        caption=paragraph(notes),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..comparison import Comparison
-from ..markup import listing
+from ..markup import listing, paragraph
 from ..metrics import metric_name, sign
 from ..studies import Table
 from .columns import Column, decimals_for, table_of, with_margins
@@ -37,7 +37,7 @@ def main_table(comparisons: Sequence[Comparison]) -> Table:
         * any(point.settings_tried > 1 for point in scored),
     ]
     title = f"Test {metric_name(metrics[0]) if len(metrics) == 1 else 'scores'} by method and data set"
-    table = table_of(title, columns, " ".join(filter(None, notes)), folded=len(scored) == 1)
+    table = table_of(title, columns, paragraph(notes), folded=len(scored) == 1)
     return replace(table, missing=_MISSING)
 
 
@@ -71,9 +71,8 @@ def _value_meaning(point: Comparison) -> str:
 
 def _margin_meaning(point: Comparison) -> str:
     if point.basis == "rows":
-        return "jackknife interval over the test rows" + ", widened by the spread between seeds" * (
-            len(point.seeds) > 1
-        )
+        widened = ", widened by the spread between seeds" * (len(point.seeds) > 1)
+        return f"jackknife interval over the test rows{widened}"
     overlapping = point.basis == "overlapping"
     return "t interval, corrected for the overlap of splits" if overlapping else "t interval over the draws"
 

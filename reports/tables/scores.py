@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..comparison import Comparison, Difference
 from ..entry import Entry
+from ..markup import paragraph
 from ..metrics import INTERVAL_METRICS, RANKING_METRICS, metric_name
 from ..records import AXES, BASELINES
 from ..statistics import Estimate
@@ -20,7 +21,7 @@ PICKED = "picked on the test set"
 
 def naming_columns(chapter: Chapter, rows: Rows) -> list[Column]:
     """The method of each row, after its point if the chapter is a sweep."""
-    places = {point.name: chapter.place(point) for point in chapter.points if len(chapter.points) > 1}
+    places = {point.name: chapter.place(point) for point in chapter.points if chapter.has_many_points}
     return [
         Column("point", [places.get(point.name) for point, _ in rows]),
         Column("method", [e.label for _, e in rows]),
@@ -49,7 +50,7 @@ def _verdict(point: Comparison, entry: Entry) -> str:
 def leaderboard(chapter: Chapter) -> Table:
     """The methods, best first, each with its paired difference from the reference and the verdict on it."""
     first = chapter.points[0]
-    rows = [(point, entry) for point in chapter.points for entry in point.entries]
+    rows = chapter.entries
     estimates = [point.scores.get(entry.label) or _bare(point, entry) for point, entry in rows]
     scores, margins = with_margins(metric_name(first.metric), estimates)
     pairs = [point.behind(e) if e.label in point.scores and e is not point.reference else None for point, e in rows]
@@ -69,7 +70,7 @@ def leaderboard(chapter: Chapter) -> Table:
             Column("verdict", [_verdict(*row) for row in rows]),
         ],
         note=note * (first.basis != "none" and bool(first.differences)),
-        folded=len(chapter.points) > 1,
+        folded=chapter.has_many_points,
     )
 
 
@@ -97,8 +98,8 @@ def pairs_table(point: Comparison) -> Table:
 
 def details_table(chapter: Chapter) -> Table:
     """The other metrics, with the error against the truth where that is known, and what each fit cost."""
-    rows = [(point, entry) for point in chapter.points for entry in point.entries]
-    entries, swept = [entry for _, entry in rows], len(chapter.points) > 1
+    rows = chapter.entries
+    entries, swept = [entry for _, entry in rows], chapter.has_many_points
     truth = ("true_mse", "oracle_mse")
     elsewhere = (chapter.points[0].metric, *truth, *RANKING_METRICS, *INTERVAL_METRICS)
     found = names_in(result.metrics for entry in entries for result in entry.results)
@@ -121,7 +122,7 @@ def details_table(chapter: Chapter) -> Table:
             Column("final fit (s)", finals, decimals=2),
             Column("status", [entry.status for entry in entries]),
         ],
-        note=" ".join(filter(None, notes)),
+        note=paragraph(notes),
         folded=swept,
     )
 
@@ -182,5 +183,5 @@ def slopes_table(chapter: Chapter, axis: Axis) -> Table:
             *(replace(column, decimals=3 if axis.log else None) for column in slopes),
             Column("R²", fits, decimals=2),
         ],
-        note=" ".join(filter(None, notes)),
+        note=paragraph(notes),
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from statistics import median
 
 from ..entry import Entry
-from ..markup import setting
+from ..markup import paragraph, setting
 from ..records import Result
 from ..schema import Value
 from ..studies import Table
@@ -60,14 +60,14 @@ def choices_table(chapter: Chapter) -> Table:
             Column("chosen", [_choices([r.params.get(name) for r in entry.finished]) for _, entry, name in rows]),
             Column("on the edge", edges),
         ],
-        note=" ".join(filter(None, notes)),
-        folded=len(chapter.points) > 1,
+        note=paragraph(notes),
+        folded=chapter.has_many_points,
     )
 
 
 def solver_table(chapter: Chapter) -> Table:
     """How each method stopped, and what its tuning spent."""
-    rows = [(point, entry) for point in chapter.points for entry in point.entries]
+    rows = chapter.entries
     entries = [entry for _, entry in rows]
 
     def largest(read: Callable[[Result], float | None]) -> list[float | None]:
@@ -95,6 +95,6 @@ def solver_table(chapter: Chapter) -> Table:
             Column("tuning passes", largest(lambda result: sum(trial.passes for trial in result.trials) or None)),
             Column("tuning (s)", tuning, decimals=2),
         ],
-        note=" ".join(filter(None, notes)),
-        folded=len(chapter.points) > 1,
+        note=paragraph(notes),
+        folded=chapter.has_many_points,
     )

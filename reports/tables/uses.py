@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from ..entry import Entry
+from ..markup import paragraph
 from ..metrics import INTERVAL_LEVEL, INTERVAL_METRICS, RANKING_METRICS, metric_name
 from ..records import AXES
 from ..studies import Table
@@ -22,6 +23,11 @@ def ranking_table(chapter: Chapter) -> Table:
     rows = [(point, entry) for point in chapter.points for entry in point.rankers]
     ndcg, *others = RANKING_METRICS
     estimates = [point.over_seeds(entry.scores(ndcg).values()) for point, entry in rows]
+    notes = [
+        "Each row's top 10 are chosen from all the columns that it has not seen in training; higher is better.",
+        "Coverage is the share of columns that are in any row's top 10.",
+        "± is half the 95% interval over the seeds." * any(estimate.df for estimate in estimates),
+    ]
     return table_of(
         f"{chapter.name}: ranking at 10",
         [
@@ -29,11 +35,8 @@ def ranking_table(chapter: Chapter) -> Table:
             *(replace(column, decimals=4) for column in with_margins(metric_name(ndcg), estimates)),
             *(Column(metric_name(name), [entry.mean(name) for _, entry in rows], decimals=4) for name in others),
         ],
-        note="Each row's top 10 are chosen from all the columns that it has not seen in training; higher is better. "
-        "Coverage is the share of columns that are in any row's top 10."
-        + " ± is half the 95% interval over the seeds."
-        * any(estimate.df for estimate in estimates),
-        folded=len(chapter.points) > 1,
+        note=paragraph(notes),
+        folded=chapter.has_many_points,
     )
 
 
@@ -52,7 +55,7 @@ def _pooled(entry: Entry, metric: str, axis: str, limit: int) -> float:
 def intervals_table(chapter: Chapter) -> Table:
     """How often the prediction intervals hold the test value, and their width: overall, and where data is scarce."""
     coverage, width = INTERVAL_METRICS
-    rows = [(point, entry) for point in chapter.points for entry in point.entries if entry.scores(coverage)]
+    rows = [(point, entry) for point, entry in chapter.entries if entry.scores(coverage)]
     entries = [entry for _, entry in rows]
     limits = {axis: _rare_limit(entries, axis) for axis in AXES}
     columns = naming_columns(chapter, rows)
@@ -69,5 +72,5 @@ def intervals_table(chapter: Chapter) -> Table:
         note=f"Coverage is the share of test values inside their {INTERVAL_LEVEL:.0%} interval, and should be near "
         f"{INTERVAL_LEVEL}; width is the mean. Rare rows have at most {limits['row']} training observations, and "
         f"rare columns at most {limits['column']}.",
-        folded=len(chapter.points) > 1,
+        folded=chapter.has_many_points,
     )
