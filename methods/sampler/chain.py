@@ -16,6 +16,8 @@ _PERSISTENCE = 0.93
 """The share of the velocity that a step keeps."""
 _RARE = 0.2
 """The share of a side's rows that count as rare."""
+_SETTLED, _SPARE_CELLS = 0.9, 2
+"""The data's share of a coordinate's precision that settles it, and the cells that a row needs for each of those."""
 _ROWS_AT_ONCE = 1 << 17
 """Entries of the factors that NumPy works on at a time, so that they stay in cache."""
 
@@ -33,6 +35,8 @@ class Chain(Iterate):
         """For each side, the columns of `x` that move: its offset and its factors."""
         self.rare = [design.counts[rows] <= np.quantile(design.counts[rows], _RARE) for rows in self.sides]
         """For each side, a mask of the rows with the fewest observations. An id with none is taken to be like them."""
+        self.stiff = np.zeros(len(self.x), bool)
+        """Marks the rows with too few values for steps to explore them. See `stiff_rows.py`."""
         self.prior_means, self.reach, self._curvature, self._sum = (
             self.work.vectors[slot]
             for slot in (workspace.PRIOR_MEAN, workspace.REACH, workspace.CURVATURE, workspace.SUM)
@@ -86,13 +90,16 @@ class Chain(Iterate):
         the data's part is raised by the number of coordinates that each of the row's cells settles.
         """
         self._lead(MEASURE, 0)
-        counts = self.design.counts.astype(np.float32)
+        counts, self.stiff[:] = self.design.counts.astype(np.float32), False
 
         def block(job: tuple[int, slice]) -> None:
             side, rows = job
             moves = self.precisions[side] > 0
             data, prior = self._curvature[rows] * moves, np.where(moves, self.precisions[side], np.inf)
-            crowding = np.einsum("ik->i", data / (data + prior)) / counts[rows]
+            shares = data / (data + prior)
+            crowding = np.einsum("ik->i", shares) / counts[rows]
+            if not self.design.loss.binary and (settled := shares > _SETTLED).any():
+                self.stiff[rows] = counts[rows] < _SPARE_CELLS * settled.sum(axis=1)
             data *= 1 + crowding[:, None]
             data += prior
             np.divide(1, np.sqrt(data, out=data), out=self.reach[rows])

@@ -95,8 +95,8 @@ class Noise:
         """Of a typical cell, which a few columns with no noise do not decide."""
         return float(1 / math.prod(np.median(self.chain.levels[rows]) for rows in self.chain.sides))
 
-    def draw(self) -> None:
-        """Draw tau, and one side's shape and levels. The sides take turns, since each needs the residuals summed."""
+    def draw(self, with_levels: bool) -> None:
+        """Draw tau, and perhaps one side's shape and levels. The sides take turns: each needs the residuals summed."""
         chain, side, rng = self.chain, self._turn, self.rng
         rows, self._turn = chain.sides[side], 1 - side
         halves, groups, shared, own = (
@@ -107,13 +107,14 @@ class Noise:
         )
         squares = chain.squares()[rows] / (2 * self.precision * shared * own) + halves * LEAST_NOISE
         self.precision = rng.gamma(max(halves.sum() - 1, 0.5), 1 / (squares @ (shared * own)))
-        squares *= self.precision
-        shape, rate = (_GROUP_SHAPE + np.bincount(groups, part) for part in (halves, squares * own))
-        shared[:] = rng.gamma(shape, 1 / rate)[groups]
-        squares *= shared
-        least = _LEAST_ROW_LEVEL * (side == chain.design.transposed)
-        own[:] = _gamma_above(least, self.shapes[side] + halves, self.shapes[side] + squares, rng)
-        self.shapes[side] = _shape(own, least, rng)
+        if with_levels:
+            squares *= self.precision
+            shape, rate = (_GROUP_SHAPE + np.bincount(groups, part) for part in (halves, squares * own))
+            shared[:] = rng.gamma(shape, 1 / rate)[groups]
+            squares *= shared
+            least = _LEAST_ROW_LEVEL * (side == chain.design.transposed)
+            own[:] = _gamma_above(least, self.shapes[side] + halves, self.shapes[side] + squares, rng)
+            self.shapes[side] = _shape(own, least, rng)
         chain.weigh(self._shared * self._own * math.sqrt(self.precision))
 
 

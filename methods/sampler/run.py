@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .average import Average
 from .chain import Chain
 from .pattern import Features
 from .priors import Noise, SidePrior
+from .stiff_rows import StiffRows
 from .variances import Variances
 
 _START = 0.3
@@ -25,10 +27,14 @@ _RAMP = 24
 """Steps over which the step size grows to its full length."""
 _STILL_FALLING, _LONGEST_BURN_IN = 0.7, 12
 """The burn-in is repeated while it cuts the noise's variance to this share, at most this many times."""
+_STEADY = 0.95
+"""The noise has stopped falling once a quarter of the burn-in leaves this share of its variance."""
 _REVIVED = 0.5
 """The strength that a dead direction is given again, over the strongest that noise alone could make."""
 _TOO_HOT, _BURNING = 1.3, 30.0
 """A chain has diverged if its mean squared velocity is over the first while it is averaged, or ever over the second."""
+_BETWEEN_EXACT_DRAWS = 16
+"""Steps from one draw of the stiff rows to the next."""
 _WINDOWS, _SHORTEST_WINDOW = 32, 16
 """Stretches of the chain whose means are multiplied out. Each must be too short for the factors to turn."""
 _SCARCE = {False: 25, True: 100}
@@ -81,6 +87,7 @@ class Run:
     ) -> None:
         self.target, self.size, self.count, self.steps = target, size, count, 0
         self.chain = chain = Chain(target.design, rank, pool, rng)
+        self.stiff_rows = StiffRows(chain)
         self.shifts = [effects * (not target.design.loss.binary) for effects in target.effects]
         scarce = len(target.design.train) < _SCARCE[target.design.loss.binary] * len(chain.x)
         self.between_draws = 4 if scarce else 8
@@ -94,9 +101,14 @@ class Run:
             self._seed_scales(side)
         chain.each(SidePrior.draw, self.priors)
         self.noise = None if target.design.loss.binary else Noise(chain)
+        self._has_levels = False
 
     def settle(self, steps: int) -> None:
-        """Burn in, for longer if the noise is still falling. After it, nothing adapts that the model does not hold."""
+        """Burn in, for longer if the noise is still falling. After it, nothing adapts that the model does not hold.
+
+        Rows and columns get noise levels of their own only once the noise has stopped falling. Sooner, the levels
+        would take for noise what the factors have yet to find, and the chain would not recover from that.
+        """
         for repeat in range(_LONGEST_BURN_IN):
             variances = []
             for quarter in range(4):
@@ -106,8 +118,10 @@ class Run:
                 if quarter in (1, 2) or (repeat and not quarter):
                     self._separate(revive=not quarter)
                 self._advance(steps // 4)
-            if self._variance > _STILL_FALLING * variances[0 if repeat else 1]:
-                return
+                self._has_levels |= bool(repeat or quarter) and self._variance > _STEADY * variances[-1]
+            if self._has_levels and self._variance > _STILL_FALLING * variances[0 if repeat else 1]:
+                break
+        self._has_levels = True
 
     def strengths(self) -> Array:
         """Of the directions, apart from what offsets could do, over the strongest that noise alone could make."""
@@ -122,7 +136,7 @@ class Run:
         for length in np.diff(np.linspace(0, steps / self.between_draws, windows + 1).round()):
             heat += self._advance(int(length) * self.between_draws) / windows
             unseen = [prior.unseen for prior in self.priors]
-            average.add(chain.recent_mean(), unseen)
+            average.add(self.stiff_rows.centred(chain.recent_mean()), unseen)
             variances.add(unseen)
             shares = [total + prior.shares / windows for total, prior in zip(shares, self.priors, strict=True)]
         if heat > _TOO_HOT:
@@ -176,12 +190,16 @@ class Run:
             # Priors that rest on few rows jump about, and the preconditioner has to follow them.
             if self.steps < 32 or self.steps % (16 if self.steps < 100 else 32) == 0 or chain.design.short < 50:
                 chain.precondition()
+            if self.steps > _RAMP and self.steps % _BETWEEN_EXACT_DRAWS == 0:
+                self.stiff_rows.draw()
             self.steps += self.between_draws
             latest = chain.run(self.between_draws, self.size * min(self.steps / _RAMP, 1))
             if not (latest < _BURNING and np.abs(chain.x[:: len(chain.x) // 64 + 1]).max() < 1e8):
                 raise Diverged
             heat += latest / rounds
             draws = [prior.draw for prior in self.priors]
-            chain.each(lambda draw: draw(), [*draws, self.noise.draw] if self.noise and self.steps % 8 == 0 else draws)
+            if self.noise and self.steps % 8 == 0:
+                draws.append(partial(self.noise.draw, self._has_levels))
+            chain.each(lambda draw: draw(), draws)
         self.count(rounds * self.between_draws)
         return heat

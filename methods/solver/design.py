@@ -172,12 +172,17 @@ class Design:
         """From (rows, columns) to (long side, short side), and back."""
         return (cols, rows) if self.transposed else (rows, cols)
 
+    def placed(self) -> tuple[Array, Array, Array]:
+        """Each cell's two rows of the factors, the long side's first, and its real value in the solver's units."""
+        codes, units = self.oriented(self.train.row_codes, self.train.col_codes), self.units
+        long, short = (places[side] for places, side in zip(self.places, codes, strict=True))
+        return long, short, (self.train.values - units.mean) / units.scale
+
     @cached_property
     def batches(self) -> Batches:
         """Real values, laid out for solving the long side's rows."""
-        codes, units = self.oriented(self.train.row_codes, self.train.col_codes), self.units
-        rows, cols = (places[side] for places, side in zip(self.places, codes, strict=True))
-        return row_batches(rows, cols - self.long, (self.train.values - units.mean) / units.scale, self.short)
+        rows, cols, values = self.placed()
+        return row_batches(rows, cols - self.long, values, self.short)
 
     def cells(self, dtype: DTypeLike) -> Cells:
         """The tiles, in this precision."""

@@ -1,0 +1,54 @@
+"""Exact draws for the rows that Langevin steps cannot move.
+
+Steps are as short as a row's best determined coordinates need. If the noise is small and the row has few cells, some
+mixtures of those coordinates are all but undetermined, and would stay where they began. That is so for a row with two
+blanks in a table that has a column of totals.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..kernels.arrays import Array
+from ..kernels.conditional import RowCells, draw_rows
+from .chain import Chain
+
+_ROWS_IN_A_PART = 2048
+
+
+class StiffRows:
+    """Works on the rows that `Chain.stiff` marks, which depends on all else but the row itself."""
+
+    def __init__(self, chain: Chain) -> None:
+        self.chain = chain
+
+    def draw(self) -> None:
+        """A Gibbs step of the chain."""
+        self._set(self.chain.x, self.chain.rng)
+
+    def centred(self, x: Array) -> Array:
+        """A mean of the chain's points, whose stiff rows are set to their means given the other side."""
+        self._set(x, None)
+        return x
+
+    def _set(self, x: Array, rng: np.random.Generator | None) -> None:
+        for side, span in enumerate(self.chain.sides):
+            if len(rows := span.start + np.flatnonzero(self.chain.stiff[span])):
+                shape = len(rows), self.chain.rank + 1
+                self._set_side(x, side, rows, rng.standard_normal(shape) if rng else np.zeros(shape))
+
+    def _set_side(self, x: Array, side: int, rows: Array, deviates: Array) -> None:
+        chain, cells, size = self.chain, self._cells, deviates.shape[1]
+        model = chain.free[side], chain.levels, chain.precisions[side], chain.prior_means
+
+        def part(span: slice) -> None:
+            draw_rows(cells, rows[span], *model, deviates[span], np.empty((size + 2, size)), x)
+
+        chain.pool.ranges(part, len(rows), _ROWS_IN_A_PART)
+
+    @cached_property
+    def _cells(self) -> RowCells:
+        design = self.chain.design
+        long, short, values = design.placed()
+        order = np.argsort(np.r_[long, short], kind="stable")
+        return RowCells(np.append(0, np.cumsum(design.counts)), np.r_[short, long][order], np.tile(values, 2)[order])
