@@ -5,6 +5,7 @@ import math
 import numpy as np
 import scipy
 
+from ..data.observations import Observations
 from ..kernels.arrays import Array
 from .chain import Chain
 from .pattern import Features
@@ -18,8 +19,12 @@ _MARGIN_RATE = 1.0
 _DOUBT = 2.0
 """The prior density of 1 / (1 + phi) is in proportion to this power of it, less 1. Most features do not matter."""
 
-LEAST_NOISE = 1e-9
-"""A variance, as a share of what the offsets leave. Single precision can hardly resolve less."""
+LEAST_NOISE, MOST_NOISE = 1e-9, 4.0
+"""Variances, over what the offsets leave. Single precision can hardly resolve less, and a few cells set no limit."""
+_NARROW = 4
+"""A table is narrow if its short side is at most this many times the rank."""
+_WILD, _ENOUGH_CELLS = 10, 10
+"""A value is wild if it is this many deviations off, by its column's other cells if they are this many."""
 _USUAL_SHAPE, _SHAPE_SPREAD = 30.0, 1.5
 """The shape of the noise levels' gamma prior is log-normal, with this median and this deviation in the logarithm."""
 _SHAPES = np.geomspace(3, 1e3, 200)
@@ -88,6 +93,12 @@ class Noise:
         self.precision, self.shapes, self._turn = 1.0, [_FIRST_SHAPE] * 2, 0
         self._shared, self._own = np.ones((2, len(chain.x)))
         self._groups = np.log2(chain.design.counts).astype(int)
+        self.levels_wait = chain.design.short <= _NARROW * chain.rank
+        """Whether the levels are held as they start. In a narrow table, they would take for noise what the factors
+        have yet to find, such as that one column is the total of the others, and the chain would not recover."""
+        if self.levels_wait:
+            side = 1 - chain.design.transposed
+            self._own[chain.sides[side]] = _first_levels(chain.design.train)[chain.design.codes[side]]
         chain.weigh(self._own.copy())
 
     @property
@@ -95,8 +106,8 @@ class Noise:
         """Of a typical cell, which a few columns with no noise do not decide."""
         return float(1 / math.prod(np.median(self.chain.levels[rows]) for rows in self.chain.sides))
 
-    def draw(self, with_levels: bool) -> None:
-        """Draw tau, and perhaps one side's shape and levels. The sides take turns: each needs the residuals summed."""
+    def draw(self) -> None:
+        """Draw tau, and one side's shape and levels. The sides take turns, since each needs the residuals summed."""
         chain, side, rng = self.chain, self._turn, self.rng
         rows, self._turn = chain.sides[side], 1 - side
         halves, groups, shared, own = (
@@ -106,8 +117,9 @@ class Noise:
             self._own[rows],
         )
         squares = chain.squares()[rows] / (2 * self.precision * shared * own) + halves * LEAST_NOISE
-        self.precision = rng.gamma(max(halves.sum() - 1, 0.5), 1 / (squares @ (shared * own)))
-        if with_levels:
+        posterior = np.array([[max(halves.sum() - 1, 0.5)], [squares @ (shared * own)]])
+        self.precision = _gamma_above(1 / MOST_NOISE, *posterior, rng).item()
+        if not self.levels_wait:
             squares *= self.precision
             shape, rate = (_GROUP_SHAPE + np.bincount(groups, part) for part in (halves, squares * own))
             shared[:] = rng.gamma(shape, 1 / rate)[groups]
@@ -116,6 +128,18 @@ class Noise:
             own[:] = _gamma_above(least, self.shapes[side] + halves, self.shapes[side] + squares, rng)
             self.shapes[side] = _shape(own, least, rng)
         chain.weigh(self._shared * self._own * math.sqrt(self.precision))
+
+
+def _first_levels(residuals: Observations) -> Array:
+    """For each column 1, or if it has a wild value, a level so low that the factors will not take that up."""
+    squares, counts = residuals.values**2, residuals.col_counts
+    sums, largest = np.bincount(residuals.col_codes, squares, len(counts)), np.zeros(len(counts))
+    np.maximum.at(largest, residuals.col_codes, squares)
+    others = (sums - largest) / np.maximum(counts - 1, 1) + LEAST_NOISE
+    if not (telling := counts >= _ENOUGH_CELLS).any():
+        return np.ones(len(counts))
+    usual = np.minimum(np.where(telling, others, np.inf), np.median(others[telling]))
+    return np.divide(usual * counts, sums, out=np.ones(len(counts)), where=largest > _WILD**2 * usual).clip(max=1)
 
 
 def _shape(levels: Array, least: float, rng: np.random.Generator) -> float:

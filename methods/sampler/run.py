@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -27,8 +26,6 @@ _RAMP = 24
 """Steps over which the step size grows to its full length."""
 _STILL_FALLING, _LONGEST_BURN_IN = 0.7, 12
 """The burn-in is repeated while it cuts the noise's variance to this share, at most this many times."""
-_STEADY = 0.95
-"""The noise has stopped falling once a quarter of the burn-in leaves this share of its variance."""
 _REVIVED = 0.5
 """The strength that a dead direction is given again, over the strongest that noise alone could make."""
 _TOO_HOT, _BURNING = 1.3, 30.0
@@ -101,27 +98,26 @@ class Run:
             self._seed_scales(side)
         chain.each(SidePrior.draw, self.priors)
         self.noise = None if target.design.loss.binary else Noise(chain)
-        self._has_levels = False
 
     def settle(self, steps: int) -> None:
-        """Burn in, for longer if the noise is still falling. After it, nothing adapts that the model does not hold.
+        """Burn in, for longer if the noise is still falling. After it, nothing adapts that the model does not hold."""
+        self._burn_in(steps)
+        if self.noise and self.noise.levels_wait:
+            self.noise.levels_wait = False
+            self._burn_in(steps // 2)
 
-        Rows and columns get noise levels of their own only once the noise has stopped falling. Sooner, the levels
-        would take for noise what the factors have yet to find, and the chain would not recover from that.
-        """
-        for repeat in range(_LONGEST_BURN_IN):
-            variances = []
+    def _burn_in(self, steps: int) -> None:
+        for _ in range(_LONGEST_BURN_IN):
+            variances, is_first = [], not self.steps
             for quarter in range(4):
                 variances.append(self._variance)
                 for prior in self.priors:
                     prior.scale_to(self._variance)
-                if quarter in (1, 2) or (repeat and not quarter):
+                if quarter in (1, 2) or not (quarter or is_first):
                     self._separate(revive=not quarter)
                 self._advance(steps // 4)
-                self._has_levels |= bool(repeat or quarter) and self._variance > _STEADY * variances[-1]
-            if self._has_levels and self._variance > _STILL_FALLING * variances[0 if repeat else 1]:
-                break
-        self._has_levels = True
+            if self._variance > _STILL_FALLING * variances[1 if is_first else 0]:
+                return
 
     def strengths(self) -> Array:
         """Of the directions, apart from what offsets could do, over the strongest that noise alone could make."""
@@ -137,7 +133,7 @@ class Run:
             heat += self._advance(int(length) * self.between_draws) / windows
             unseen = [prior.unseen for prior in self.priors]
             average.add(self.stiff_rows.centred(chain.recent_mean()), unseen)
-            variances.add(unseen)
+            variances.add(unseen, self.stiff_rows.variances)
             shares = [total + prior.shares / windows for total, prior in zip(shares, self.priors, strict=True)]
         if heat > _TOO_HOT:
             raise Diverged
@@ -198,8 +194,6 @@ class Run:
                 raise Diverged
             heat += latest / rounds
             draws = [prior.draw for prior in self.priors]
-            if self.noise and self.steps % 8 == 0:
-                draws.append(partial(self.noise.draw, self._has_levels))
-            chain.each(lambda draw: draw(), draws)
+            chain.each(lambda draw: draw(), [*draws, self.noise.draw] if self.noise and self.steps % 8 == 0 else draws)
         self.count(rounds * self.between_draws)
         return heat

@@ -5,6 +5,7 @@ mixtures of those coordinates are all but undetermined, and would stay where the
 blanks in a table that has a column of totals.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -20,24 +21,30 @@ class StiffRows:
     """Works on the rows that `Chain.stiff` marks, which depends on all else but the row itself."""
 
     def __init__(self, chain: Chain) -> None:
-        self.chain = chain
+        self.chain, self.variances = chain, np.zeros(len(chain.x))
+        """For each row, the mean variance of its entries that the last draw showed. 0 if it was not drawn."""
 
     def draw(self) -> None:
         """A Gibbs step of the chain."""
-        self._set(self.chain.x, self.chain.rng)
+        chain, self.variances[:] = self.chain, 0
+        for side, rows in self._rows():
+            before, others = chain.x[rows], chain.x[chain.sides[1 - side]].astype(float)
+            self._set(chain.x, side, rows, chain.rng.standard_normal((len(rows), chain.rank + 1)))
+            jumps = chain.x[rows] - before
+            self.variances[rows] = np.abs(np.einsum("ik,ik->i", jumps @ (others.T @ others), jumps)) / (2 * len(others))
 
     def centred(self, x: Array) -> Array:
         """A mean of the chain's points, whose stiff rows are set to their means given the other side."""
-        self._set(x, None)
+        for side, rows in self._rows():
+            self._set(x, side, rows, np.zeros((len(rows), self.chain.rank + 1)))
         return x
 
-    def _set(self, x: Array, rng: np.random.Generator | None) -> None:
+    def _rows(self) -> Iterator[tuple[int, Array]]:
         for side, span in enumerate(self.chain.sides):
-            if len(rows := span.start + np.flatnonzero(self.chain.stiff[span])):
-                shape = len(rows), self.chain.rank + 1
-                self._set_side(x, side, rows, rng.standard_normal(shape) if rng else np.zeros(shape))
+            if len(rows := np.flatnonzero(self.chain.stiff[span])):
+                yield side, span.start + rows
 
-    def _set_side(self, x: Array, side: int, rows: Array, deviates: Array) -> None:
+    def _set(self, x: Array, side: int, rows: Array, deviates: Array) -> None:
         chain, cells, size = self.chain, self._cells, deviates.shape[1]
         model = chain.free[side], chain.levels, chain.precisions[side], chain.prior_means
 

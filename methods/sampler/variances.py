@@ -39,8 +39,8 @@ class Variances:
         self._mean, self._squares, self._chances = np.zeros((3, size))
         self._own, self._leverage, self._log_noise = np.zeros((3, long + short + 2))
 
-    def add(self, unseen: list[Array]) -> None:
-        """Take in the chain's point, and the two sides' prior means for unseen ids."""
+    def add(self, unseen: list[Array], stiff: Array) -> None:
+        """Take in the chain's point, the two sides' prior means for unseen ids, and `StiffRows.variances`."""
         chain, entries, self.count = self.chain, np.empty(len(self._mean)), self.count + 1
         products.entries(chain.x, chain.x, *self._cells, entries)
         change = entries - self._mean
@@ -52,7 +52,7 @@ class Variances:
         for side, (rows, others) in enumerate((chain.sides, chain.sides[::-1])):
             prior = 1 / np.where(chain.precisions[side] > 0, chain.precisions[side], np.inf)
             their_squares, their_spreads = (_column_means(part[others]) for part in (squares, spreads))
-            self._own[rows] += spreads[rows] @ their_squares
+            self._own[rows] += np.maximum(spreads[rows] @ their_squares, stiff[rows])
             self._own[side - 2] += prior @ their_squares
             self._leverage[rows] += squares[rows] @ their_spreads
             self._leverage[side - 2] += (unseen[side] ** 2 + prior) @ their_spreads
