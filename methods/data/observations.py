@@ -176,9 +176,13 @@ class Observations:
         """
         if (unordered := self._unordered_pairs()) is not None:
             return np.unique(unordered, return_inverse=True)[1]
+        first = self.first_of_each_cell()
+        return None if first.all() else np.cumsum(first) - 1
+
+    def first_of_each_cell(self) -> Array:
+        """A mask that leaves out the repeats of a cell, which follow its first observation."""
         rows, cols = self.row_codes, self.col_codes
-        fresh = (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1])
-        return None if fresh.all() else np.r_[0, np.cumsum(fresh)]
+        return np.r_[True, (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1])]
 
     @property
     def group_count(self) -> int:

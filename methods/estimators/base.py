@@ -130,10 +130,8 @@ class ScaledMethod(LossMethod):
         """Fit observations, a matrix or a frame."""
         raise NotImplementedError
 
-    def standardizing_wins(self, train: Observations) -> bool:
-        """Whether the choice is open, and standardised columns predict held-out cells better."""
-        if not (scales := self.unlike_columns(train)):
-            return False
+    def standardizing_wins(self, train: Observations, scales: ColumnScales) -> bool:
+        """Whether standardised columns, which have these `scales`, predict held-out cells better."""
         parts, loss = folds(train, HOLDOUT, self.seed), LOSSES[self.loss]
         across, [within, *_] = pools(parts, self.threads)
 

@@ -77,7 +77,8 @@ class Offsets(SolvedMethod):
     def fit(self, train: Any, *, monitor: Monitor | None = None) -> Fit:
         """Fit observations, a matrix or a frame. `monitor` gets each `Progress`."""
         with self.on_its_threads():
-            if self.standardizing_wins(train := as_observations(train)):
+            train = as_observations(train)
+            if (scales := self.unlike_columns(train)) and self.standardizing_wins(train, scales):
                 return replace(self, standardize=True).fit(train, monitor=monitor)
             design = Design.of(
                 train, LOSSES[self.loss], centred=True, noise=self.noise, standardize=bool(self.standardize)

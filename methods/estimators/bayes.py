@@ -99,7 +99,7 @@ class Bayes(ScaledMethod):
             return bool(self.standardize)
         spreads = scales.telling_deviations
         far_apart = spreads.max(initial=0) > _OTHER_UNITS * spreads.min(where=spreads > 0, initial=math.inf)
-        return bool(far_apart) or replace(self, steps=_TRIAL_STEPS).standardizing_wins(cells)
+        return bool(far_apart) or replace(self, steps=_TRIAL_STEPS).standardizing_wins(cells, scales)
 
 
 def _distinct(train: Observations, binary: bool) -> tuple[Observations, Array | None]:
@@ -107,8 +107,7 @@ def _distinct(train: Observations, binary: bool) -> tuple[Observations, Array | 
 
     Values become their cell's mean. Labels that disagree are independent answers, and all stay.
     """
-    rows, cols, values = train.row_codes, train.col_codes, train.values
-    fresh = np.r_[True, (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1])]
+    fresh, cols, values = train.first_of_each_cell(), train.col_codes, train.values
     if fresh.all():
         return train, None
     if binary:

@@ -159,7 +159,7 @@ class Factors:
         margins = self.predict_at(row_codes, col_codes)
         if self.has_intervals:
             variances = self.blur * (self.std_at(row_codes, col_codes) / self.noise) ** 2
-            margins /= np.sqrt(1 + variances / LOSSES[self.loss].link_variance)
+            margins /= LOSSES[self.loss].blurring(variances)
         return self.probabilities(margins)
 
     def probabilities(self, margins: Array) -> Array:

@@ -75,7 +75,7 @@ def posterior_rows(
             covariance = np.linalg.inv(transposed @ (design * (weights / blurs)[..., None]) + np.eye(width))
             step = covariance @ (transposed @ slopes[..., None] - shift)
             if link:
-                blurs = np.sqrt(1 + np.einsum("rck,rck->rc", design @ covariance, design) / loss.link_variance)
+                blurs = loss.blurring(np.einsum("rck,rck->rc", design @ covariance, design))
             lengths = np.abs(design @ step).max(axis=1, keepdims=True) if link else np.zeros(1)
             shift += step * (_LONGEST_STEP / np.maximum(lengths, _LONGEST_STEP))
             if lengths.max() < _SETTLED:

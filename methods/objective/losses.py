@@ -46,6 +46,10 @@ class Loss:
     def binary(self) -> bool:
         return self.degree == 0
 
+    def blurring(self, variances: Array) -> Array:
+        """What to divide a normal margin by, for its link to be about the mean of the link over these `variances`."""
+        return np.sqrt(1 + variances / self.link_variance)
+
     def total(self, predictions: Array, values: Array) -> float:
         """The summed loss, in float64. 1-bit labels are positive where their value is."""
         size = len(values)

@@ -68,10 +68,10 @@ class Variances:
         if not loss.link:
             return 1.0
         rows, cols = sides[0][self._cells[0]], sides[1][self._cells[1] - long]
-        variances = (rows[:, 0] * cols[:, 1] + rows[:, 1] * cols[:, 0]) / loss.link_variance
+        variances = rows[:, 0] * cols[:, 1] + rows[:, 1] * cols[:, 0]
         margins, chances = self._mean + self.chain.design.base, self._chances / self.count
         misses = [
-            self._weights @ (loss.link(margins / np.sqrt(1 + share * variances)) - chances) ** 2 for share in _BLURS
+            self._weights @ (loss.link(margins / loss.blurring(share * variances)) - chances) ** 2 for share in _BLURS
         ]
         return float(_BLURS[np.argmin(misses)])
 

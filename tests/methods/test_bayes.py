@@ -150,14 +150,50 @@ def test_nearly_separable_labels_get_probabilities_as_firm_as_they_deserve(tmp_p
 
 
 @pytest.mark.parametrize(
-    "table", [[[3.0]], [[2.0, 2], [2, np.nan]], [[1.0, 2, np.nan, 4]], [[1.0], [2], [4]], [[0.0, 0], [0, np.nan]]]
+    "table",
+    [
+        [[3.0]],
+        [[2.0, 2], [2, np.nan]],
+        [[1.0, 2], [3, np.nan]],
+        [[1.0, 2, np.nan, 4]],
+        [[1.0], [2], [4]],
+        [[0.0, 0], [0, np.nan]],
+    ],
 )
 def test_the_least_of_data_gives_finite_answers_near_it(table):
-    fit, table = QUICK.fit(np.array(table)), np.array(table)
+    table = np.array(table)
     rows, cols = np.indices(table.shape).reshape(2, -1)
     reach = np.nanmax(table) - np.nanmin(table) + 1e-2
-    assert np.abs(fit.predict(rows, cols) - np.nanmean(table)).max() < reach
-    assert np.isfinite(fit.predict_interval(rows, cols)).all()
+    for seed in range(3):
+        fit = replace(QUICK, seed=seed).fit(table)
+        assert np.abs(fit.predict(rows, cols) - np.nanmean(table)).max() < reach
+        assert np.isfinite(fit.predict_interval(rows, cols)).all()
+
+
+@pytest.mark.parametrize("skewed", [False, True])
+def test_a_table_with_totals_is_filled_as_well_as_by_its_true_covariance(skewed):
+    """The total settles a row's only blank. Of two blanks it settles the sum, and the intervals must show that."""
+    rng = np.random.default_rng(0)
+    parts = rng.normal(size=(400, 6))
+    parts = np.exp((parts + rng.normal(size=(400, 1))) / 2) if skewed else parts
+    whole = np.c_[parts, parts.sum(axis=1)]
+    table = np.where(blank := rng.random(whole.shape) < 0.15, np.nan, whole)
+    means, covariance, best = whole.mean(axis=0), np.cov(whole.T), whole.copy()
+    for row, seen in zip(best, ~blank, strict=True):
+        row[:] = means + covariance[:, seen] @ np.linalg.pinv(covariance[np.ix_(seen, seen)]) @ (row - means)[seen]
+    fit = Bayes(standardize=False).fit(table)
+    misses, blanks = (fit.complete(table) - whole)[blank], blank.sum(axis=1)[blank.nonzero()[0]]
+    assert misses[blanks == 1].std() < 0.1
+    assert misses.std() < 1.05 * (best - whole)[blank].std()
+    low, high = fit.predict_interval(*blank.nonzero())
+    assert 0.8 < np.mean(((low < whole[blank]) & (whole[blank] < high))[blanks > 1]) < 0.97
+    assert np.mean((high - low)[blanks == 1]) < 0.5 * np.mean((high - low)[blanks > 1])
+
+
+def test_a_few_wild_values_do_not_spread_to_the_blanks():
+    table, whole = FAMILIES["outliers"](np.random.default_rng(3))
+    assert np.count_nonzero(table > 50) == 5
+    assert np.std((Bayes().fit(table).complete(table) - whole)[np.isnan(table)]) < 0.6
 
 
 def test_it_works_through_scikit_learn():

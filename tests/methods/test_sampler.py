@@ -6,6 +6,7 @@ from mcbench.methods import Bayes, Observations
 from mcbench.methods.objective.losses import LOSSES
 from mcbench.methods.sampler import pattern, priors, sampler
 from mcbench.methods.sampler.chain import Chain
+from mcbench.methods.sampler.stiff_rows import StiffRows
 from mcbench.methods.solver.design import Design, Units
 from mcbench.methods.support.threads import ThreadPool
 
@@ -59,6 +60,29 @@ def test_with_the_columns_held_each_row_has_the_posterior_of_a_regression():
         precision = 4 * design.T @ design + np.diag(prior)
         mean = np.linalg.solve(precision, 4 * design.T @ train.values[rows == row])
         assert_normal(found[:, row, chain.free[0]], mean, precision)
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_stiff_rows_are_drawn_from_the_posterior_of_a_regression(side):
+    chain, *places = chain_of(train := low_rank(12, 8, 40), 3)
+    rng, own, free = np.random.default_rng(1), chain.sides[side], chain.free[side]
+    chain.x[chain.sides[1 - side], chain.free[1 - side]] = rng.normal(size=4) + rng.normal(
+        size=(len(chain.rare[1 - side]), 4)
+    )
+    chain.precisions[side, free] = prior = np.array([1.0, 0.5, 2.0, 3.0])
+    chain.prior_means[own, free] = rng.normal(size=(own.stop - own.start, 4))
+    chain.weigh(levels := rng.uniform(1, 30, len(chain.x)))
+    chain.stiff[own], stiff = True, StiffRows(chain)
+    found = np.array([(stiff.draw(), chain.x.astype(float))[1] for _ in range(2000)])
+    centred = stiff.centred(chain.x.copy())
+    for row in range(own.start, own.stop):
+        others = places[1 - side][mine := places[side] == row]
+        design, weights = chain.x[others][:, free].astype(float), levels[row] * levels[others]
+        precision = design.T * weights @ design + np.diag(prior)
+        pulls = design.T @ (weights * (train.values[mine] - chain.x[others, 1 - side]))
+        mean = np.linalg.solve(precision, pulls + prior * chain.prior_means[row, free])
+        np.testing.assert_allclose(centred[row, free], mean, atol=1e-4)
+        assert_normal(found[:, row, free], mean, precision)
 
 
 @pytest.mark.parametrize("loss", ["logistic", "probit"])
