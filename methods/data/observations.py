@@ -182,7 +182,7 @@ class Observations:
     def first_of_each_cell(self) -> Array:
         """A mask that leaves out the repeats of a cell, which follow its first observation."""
         rows, cols = self.row_codes, self.col_codes
-        return np.r_[True, (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1])]
+        return np.append(True, (cols[1:] != cols[:-1]) | (rows[1:] != rows[:-1]))
 
     @property
     def group_count(self) -> int:

@@ -24,7 +24,7 @@ _TOL = 3e-4
 _STEADY, _CALM = 2e-4, 3e-4
 """An error has settled if it has changed by less than this share since the last look, and a round gains this little."""
 _HOPE = 4
-"""An error may yet fall by this many times what it has since the last look."""
+"""An error may yet fall by this many times its last change. That may have been a rise, as factors overshoot."""
 _WORK_BETWEEN_LOOKS = 1e7
 """Cells times width times passes, below which a look would cost more than it can save."""
 
@@ -62,7 +62,7 @@ class Fold:
                 looks[point.passes] = self.errors(solver, problem)
                 now = self.score(looks[point.passes])
                 is_steady = abs(last - now) <= _STEADY * now and point.progress["gain"] < _CALM
-                if is_steady or now - _HOPE * max(last - now, 0) > rival:
+                if is_steady or now - _HOPE * abs(last - now) > rival:
                     return
                 last = now
 

@@ -23,7 +23,7 @@ from .scoring import NormScorer
 _GOOD_IN_EVERY_UNIT = 1e-3
 """An error in column deviations that leaves standardising nothing to gain."""
 _OUTLASTING = 1e-3
-"""The share of the error that a ladder must gain for that to hold under a second stage too."""
+"""The share of the error that a ladder must gain for the search of a second stage to rest on it."""
 _WORTH_GOING_ON = 2_000_000
 """The observations from which the final fit goes on from the winner. Below, `fit.params` repeats it bit for bit."""
 
@@ -103,12 +103,7 @@ class _Selection[Norm: NormProblem]:
             # A second stage gains more than the ladders do.
             with budget.at_most(budget.left // 2 if self.second_stage else budget.left):
                 settled = settle(score, best, self.ladders, self.strength)
-            if not self.second_stage or score(settled) < (1 - _OUTLASTING) * score(best):
-                best = settled
-        if self.second_stage and not score.is_exact(best):
-            powers = {"power": _POWERS} if "power" in self.second_stage else {}
-            relief = Strength(score, "relief" if "relief" in self.second_stage else None)
-            best = min(best, settle(score, relief.adjusted(best | self.second_stage), powers, relief), key=score)
+            best = self._staged(best, settled) if self.second_stage and not score.is_exact(settled) else settled
         score.adopt(best)
         winner = score.solvers(best)[0]
         if self.strength.name == "penalty":  # the loss is a sum, whose noise grows as the root of its length
@@ -116,3 +111,12 @@ class _Selection[Norm: NormProblem]:
             best = best | {"penalty": best["penalty"] * growth}
         method = score.with_params(best)
         return replace(method, rank="auto") if score.method.rank == "auto" else method, winner
+
+    def _staged(self, first: Params, settled: Params) -> Params:
+        """The best of `settled` and of second stages on it, or on `first` if the ladders have gained little since."""
+        score = self.score
+        start = settled if score(settled) < (1 - _OUTLASTING) * score(first) else first
+        powers = {"power": _POWERS} if "power" in self.second_stage else {}
+        relief = Strength(score, "relief" if "relief" in self.second_stage else None)
+        staged = settle(score, relief.adjusted(start | self.second_stage), powers, relief)
+        return min(settled, staged, settled | {name: staged[name] for name in self.second_stage}, key=score)

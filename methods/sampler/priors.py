@@ -117,8 +117,8 @@ class Noise:
             self._own[rows],
         )
         squares = chain.squares()[rows] / (2 * self.precision * shared * own) + halves * LEAST_NOISE
-        posterior = np.array([[max(halves.sum() - 1, 0.5)], [squares @ (shared * own)]])
-        self.precision = _gamma_above(1 / MOST_NOISE, *posterior, rng).item()
+        shape, rate = np.array([[max(halves.sum() - 1, 0.5)], [squares @ (shared * own)]])
+        self.precision = _gamma_above(1 / MOST_NOISE, shape, rate, rng).item()
         if not self.levels_wait:
             squares *= self.precision
             shape, rate = (_GROUP_SHAPE + np.bincount(groups, part) for part in (halves, squares * own))
@@ -139,7 +139,7 @@ def _first_levels(residuals: Observations) -> Array:
     if not (telling := counts >= _ENOUGH_CELLS).any():
         return np.ones(len(counts))
     usual = np.minimum(np.where(telling, others, np.inf), np.median(others[telling]))
-    return np.divide(usual * counts, sums, out=np.ones(len(counts)), where=largest > _WILD**2 * usual).clip(max=1)
+    return np.where(largest > _WILD**2 * usual, usual * counts / np.maximum(sums, usual * counts + 1e-300), 1)
 
 
 def _shape(levels: Array, least: float, rng: np.random.Generator) -> float:

@@ -12,6 +12,9 @@ from ..objective.losses import Loss
 _NEGLIGIBLE = 0.01
 """An error in deviations below which gains hardly count, so that one exact column cannot outweigh the rest."""
 
+_WORTH_IT = 0.995
+"""Standardising must cut the error to this share. On ratings it can win by less through chance alone."""
+
 _FAR_OFF = 2
 """A column's error is that if it is this many deviations, and this many times what the other model has."""
 
@@ -61,7 +64,7 @@ class Errors:
             return True
         floor = _NEGLIGIBLE * np.maximum(counts, 1)
         ratio = np.exp(counts @ np.log((own + floor) / (theirs + floor)) / max(counts.sum(), 1))
-        return bool(ratio * self.score(loss) < raw.score(loss))
+        return bool(ratio * self.score(loss) < _WORTH_IT * raw.score(loss))
 
 
 NO_ERRORS = Errors(count=0, loss=0.0)
