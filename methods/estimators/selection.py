@@ -105,7 +105,7 @@ class _Selection[Norm: NormProblem]:
                 settled = settle(score, best, self.ladders, self.strength)
             best = self._staged(best, settled) if self.second_stage and not score.is_exact(settled) else settled
         score.adopt(best)
-        winner = score.solvers(best)[0]
+        winner, best = score.solvers(best)[0], self.strength.interpolated(best)
         if self.strength.name == "penalty":  # the loss is a sum, whose noise grows as the root of its length
             growth = math.sqrt(len(score.design.train) / len(score.folds[0].design.train))
             best = best | {"penalty": best["penalty"] * growth}

@@ -86,6 +86,18 @@ class Strength:
         best = min(self._line(params, name), key=score)
         return best if score(best) < score(params) * (1 - score.tie / 2) else params
 
+    def interpolated(self, best: Params) -> Params:
+        """The lowest point of the parabola through the best trial and its two neighbours, if both are near."""
+        line = self._line(best, self.name) if self.name else []
+        if not self.name or best not in line[1:-1] or not self.score(best):
+            return best
+        near = line[line.index(best) - 1 :][:3]
+        (x, y), _, (far_x, far_y) = ((math.log(at[self.name] / best[self.name]), self.score(at)) for at in near)
+        before, after = (y - self.score(best)) / -x, (far_y - self.score(best)) / far_x
+        if max(-x, far_x) > 2 * _NUDGE or min(before, after) <= 0:
+            return best
+        return best | {self.name: best[self.name] * math.exp((before * far_x + after * x) / (before + after) / 2)}
+
     def _line(self, params: Params, name: str) -> list[Params]:
         return [at for at in self.score.along(params, name) if not self._is_drift(params, at)]
 
