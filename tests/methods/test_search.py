@@ -40,6 +40,14 @@ def test_a_walk_and_its_adjustment_end_at_the_vertex():
     assert Strength(score, "penalty").adjusted(rough)["penalty"] == pytest.approx(0.03, rel=0.01)
 
 
+@pytest.mark.parametrize(("tried", "wanted"), [((0.9, 1, 1.2), 1.03), ((0.5, 1, 1.2), 1), ((0.8, 0.9, 1), 1)])
+def test_the_final_strength_is_interpolated_only_between_near_trials(tried, wanted):
+    score = scorer(lambda point: 1 + math.log(point["penalty"] / 1.03) ** 2)
+    best = min(({"penalty": at} for at in tried), key=score)
+    assert Strength(score, "penalty").interpolated(best)["penalty"] == pytest.approx(wanted)
+    assert len(score.scored) == 3
+
+
 @pytest.mark.parametrize(("dip", "wanted"), [(0.9996, 8), (0.99, 2)])
 def test_a_walk_is_not_drawn_along_a_flat_stretch_by_a_slight_dip(dip, wanted):
     scores = {32: 1.2, 16: 1.1, 8: 1.0, 4: 1.0001, 2: dip}

@@ -25,6 +25,15 @@ from .race import Conditions, medians
 from .results import Measurement, RaceResult
 
 
+NETFLIX_SHAPE = 480_189, 17_770, NETFLIX_RATINGS
+
+
+def synthetic_ratings(rows: int, cols: int, size: int) -> Observations:
+    """As noisy and as unevenly observed as real ones."""
+    design = Synthetic(rows=rows, cols=cols, size=size, rank=10, scale=0.5, noise=0.8, sampling="skewed", skew=0.5)
+    return design.read().observations
+
+
 def peak(target: float) -> Measurement:
     """The most memory that this process has held, against a target in GB."""
     if sys.platform == "win32":
@@ -66,10 +75,14 @@ def passes(conditions: Conditions, *, dataset: str) -> RaceResult:
     )
 
 
+def usual_fit(data: Observations, threads: int) -> SmoothedTraceNorm:
+    """A method with nothing to tune, at about the penalty that suits large sets of ratings."""
+    return SmoothedTraceNorm(zeta=0.3, penalty=0.04 * len(data), rank=32, offsets="mean", threads=threads)
+
+
 def _whole_fit(data: Observations, conditions: Conditions) -> tuple[float, int, Measurement]:
     """Nanoseconds an entry and passes of a fit at the default tolerance, with its certificate."""
-    method = SmoothedTraceNorm(zeta=0.3, penalty=0.04 * len(data), rank=32, offsets="mean", threads=conditions.threads)
-    fit, record = recorded_fit(method, data)
+    fit, record = recorded_fit(usual_fit(data, conditions.threads), data)
     seconds = record.seconds
     note = f"{fit.status}, {fit.passes} passes, {fit.certificate_seconds / seconds:.0%} in the certificate"
     measurement = Measurement(what=f"seconds for {len(data):,} ratings at rank 32", value=seconds, note=note)
@@ -85,10 +98,7 @@ def memory(conditions: Conditions, *, dataset: str) -> RaceResult:
 def netflix(conditions: Conditions) -> RaceResult:
     """Synthetic ratings of the Netflix Prize's shape and number, against MovieLens-10M."""
     small, small_passes, small_seconds = _whole_fit(load("ml10m"), conditions)
-    design = Synthetic(
-        rows=480_189, cols=17_770, size=NETFLIX_RATINGS, rank=10, scale=0.5, noise=0.8, sampling="skewed", skew=0.5
-    )
-    large, large_passes, large_seconds = _whole_fit(design.read().observations, conditions)
+    large, large_passes, large_seconds = _whole_fit(synthetic_ratings(*NETFLIX_SHAPE), conditions)
     measurements = (
         Measurement(what="time an entry over that at 10M", value=large / small, at_most=2),
         Measurement(what="the same for one pass", value=large / large_passes / (small / small_passes)),

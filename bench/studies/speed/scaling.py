@@ -4,11 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ....datasets.synthetic import Synthetic
-from ....methods import SmoothedTraceNorm
 from ....methods.kernels.sweep import Cells
 from ....methods.support.threads import ThreadPool
-from .costs import one_pass
+from .costs import one_pass, synthetic_ratings, usual_fit
 from .problems import load
 from .race import Conditions, medians
 from .results import Measurement, RaceResult
@@ -24,17 +22,9 @@ def critical_share(cells: Cells) -> float:
 
 def threads(conditions: Conditions, *, data: str | tuple[int, int, int]) -> RaceResult:
     """On a named data set, or on synthetic ratings with these numbers of rows, columns and observations."""
-    if isinstance(data, str):
-        ratings = load(data)
-    else:
-        rows, cols, size = data
-        design = Synthetic(rows=rows, cols=cols, size=size, rank=10, scale=0.5, noise=0.8, sampling="skewed", skew=0.5)
-        ratings = design.read().observations
+    ratings = load(data) if isinstance(data, str) else synthetic_ratings(*data)
     most = ThreadPool(conditions.threads).size
-    methods = [
-        SmoothedTraceNorm(zeta=0.3, penalty=0.04 * len(ratings), rank=32, offsets="mean", threads=count)
-        for count in (1, most)
-    ]
+    methods = [usual_fit(ratings, count) for count in (1, most)]
     cells = methods[0].design(ratings).cells(np.float32)
     measurements = [
         Measurement(what="threads that a pass can use", value=cells.blocks, at_least=16),

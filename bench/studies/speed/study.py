@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ....datasets.named import NETFLIX_RATINGS
 from ....methods import AdaptiveNorm, Bayes, LocalMax, SmoothedTraceNorm, warm_up
 from ....methods.support.checks import Checked, Count
 from ....reports.studies import Study
@@ -41,7 +40,7 @@ RACES: dict[str, Callable[[Conditions], RaceResult]] = {
     "netflix": costs.netflix,
     "threads-10m": partial(scaling.threads, data="ml10m"),
     "threads-25m": partial(scaling.threads, data=(162_541, 59_047, 25_000_095)),
-    "threads-netflix": partial(scaling.threads, data=(480_189, 17_770, NETFLIX_RATINGS)),
+    "threads-netflix": partial(scaling.threads, data=costs.NETFLIX_SHAPE),
     "top-1m": partial(waits_top.top, dataset="ml1m"),
     "tall-table": partial(waits.tall_table, methods=(LocalMax, AdaptiveNorm, Bayes)),
     "tuning-1m": partial(waits.tuning, dataset="ml1m", methods=(AdaptiveNorm, SmoothedTraceNorm), at_most=6),
