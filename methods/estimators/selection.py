@@ -14,7 +14,7 @@ from ..solver.solver import Solver
 from ..support.progress import Monitor, Trial
 from ..tuning.climbing import Ladder, Strength, settle
 from ..tuning.folds import folds
-from ..tuning.search import Budget
+from ..tuning.search import Budget, Params
 from .norm_problem import NormProblem
 from .ranks import grown, narrowed
 from .rough_fits import Side, sides

@@ -115,6 +115,12 @@ def test_one_odd_column_among_thousands_does_not_decide_on_standardising():
     assert own.beats(raw, LOSSES["squared"])
 
 
+@pytest.mark.parametrize(("loss", "wins"), [(0.998, False), (0.97, True)])
+def test_standardising_must_win_by_more_than_chance(loss, wins):
+    own, raw = (Errors(count=60, loss=total, by_column=np.full((3, 3), 20.0)) for total in (loss, 1.0))
+    assert own.beats(raw, LOSSES["squared"]) == wins
+
+
 def test_columns_of_a_few_values_that_lie_close_by_chance_do_not_decide_on_it():
     train, test = low_rank(10, 5000, 33_000, skew=0).split(0.1)
     fit = m.Offsets(threads=1).fit(train)

@@ -21,6 +21,14 @@ def test_the_tuned_penalty_is_about_as_good_as_the_best_of_a_wide_grid(noise):
     assert rmse(method.fit(train), test) < best * 1.03
 
 
+def test_a_gain_of_the_ladders_is_kept_though_the_second_stage_was_searched_without_it(monkeypatch):
+    monkeypatch.setattr(selection, "_OUTLASTING", 1.0)
+    fit = m.AdaptiveNorm(rank=8, tau=0).fit(low_rank(80, 60, 1500, skew=1.0))
+    one_stage = min((trial for trial in fit.trials if not trial.params["power"]), key=lambda trial: trial.score)
+    assert one_stage.params["zeta"] != 0.5
+    assert any(trial.params["power"] and trial.params["zeta"] == one_stage.params["zeta"] for trial in fit.trials)
+
+
 def test_the_search_reaches_far_below_its_start_when_there_is_no_noise():
     train, test = low_rank(50, 40, 2000, noise=0, skew=0).split(0.2)
     fit = m.TraceNorm(certify=False).fit(train)

@@ -24,7 +24,6 @@ from .problems import fit_time, load
 from .race import Conditions, medians
 from .results import Measurement, RaceResult
 
-
 NETFLIX_SHAPE = 480_189, 17_770, NETFLIX_RATINGS
 
 
