@@ -23,8 +23,8 @@ LEAST_NOISE, MOST_NOISE = 1e-9, 4.0
 """Variances, over what the offsets leave. Single precision can hardly resolve less, and a few cells set no limit."""
 _NARROW = 4
 """A table is narrow if its short side is at most this many times the rank."""
-_WILD, _ENOUGH_CELLS = 10, 10
-"""A value is wild if it is this many deviations off, by its column's other cells if they are this many."""
+_WILD, _FEW = 10, 0.1
+"""Values are wild if they are this many deviations off the rest of their column, and at most this share of it."""
 _USUAL_SHAPE, _SHAPE_SPREAD = 30.0, 1.5
 """The shape of the noise levels' gamma prior is log-normal, with this median and this deviation in the logarithm."""
 _SHAPES = np.geomspace(3, 1e3, 200)
@@ -94,11 +94,13 @@ class Noise:
         self._shared, self._own = np.ones((2, len(chain.x)))
         self._groups = np.log2(chain.design.counts).astype(int)
         self.levels_wait = chain.design.short <= _NARROW * chain.rank
-        """Whether the levels are held as they start. In a narrow table, they would take for noise what the factors
-        have yet to find, such as that one column is the total of the others, and the chain would not recover."""
+        """Whether the levels are held at 1. In a narrow table, they would take for noise what the factors have yet to
+        find, such as that one column is the total of the others, and the chain would not recover. A column with wild
+        values does not wait, or the factors would take those up."""
         if self.levels_wait:
             side = 1 - chain.design.transposed
-            self._own[chain.sides[side]] = _first_levels(chain.design.train)[chain.design.codes[side]]
+            self._own[chain.sides[side]] = _wild_levels(chain.design.train)[chain.design.codes[side]]
+        self._wild = self._own < 1
         chain.weigh(self._own.copy())
 
     @property
@@ -119,8 +121,11 @@ class Noise:
         squares = chain.squares()[rows] / (2 * self.precision * shared * own) + halves * LEAST_NOISE
         shape, rate = np.array([[max(halves.sum() - 1, 0.5)], [squares @ (shared * own)]])
         self.precision = _gamma_above(1 / MOST_NOISE, shape, rate, rng).item()
-        if not self.levels_wait:
-            squares *= self.precision
+        squares *= self.precision
+        if self.levels_wait:
+            wild = self._wild[rows]
+            own[wild] = rng.gamma(_FIRST_SHAPE + halves[wild], 1 / (_FIRST_SHAPE + squares[wild]))
+        else:
             shape, rate = (_GROUP_SHAPE + np.bincount(groups, part) for part in (halves, squares * own))
             shared[:] = rng.gamma(shape, 1 / rate)[groups]
             squares *= shared
@@ -130,16 +135,15 @@ class Noise:
         chain.weigh(self._shared * self._own * math.sqrt(self.precision))
 
 
-def _first_levels(residuals: Observations) -> Array:
-    """For each column 1, or if it has a wild value, a level so low that the factors will not take that up."""
-    squares, counts = residuals.values**2, residuals.col_counts
-    sums, largest = np.bincount(residuals.col_codes, squares, len(counts)), np.zeros(len(counts))
-    np.maximum.at(largest, residuals.col_codes, squares)
-    others = (sums - largest) / np.maximum(counts - 1, 1) + LEAST_NOISE
-    if not (telling := counts >= _ENOUGH_CELLS).any():
-        return np.ones(len(counts))
-    usual = np.minimum(np.where(telling, others, np.inf), np.median(others[telling]))
-    return np.where(largest > _WILD**2 * usual, usual * counts / np.maximum(sums, usual * counts + 1e-300), 1)
+def _wild_levels(residuals: Observations) -> Array:
+    """For each column 1, or if a few of its values are wild, the share of its mean square that the others account for."""
+    cols, squares, counts = residuals.col_codes, residuals.values**2, residuals.col_counts
+    np.maximum.at(largest := np.zeros(len(counts)), cols, squares)
+    is_tame = squares * _WILD < largest[cols]
+    tame, tame_sums, sums = (np.bincount(cols, part, len(counts)) for part in (is_tame, squares * is_tame, squares))
+    usual = tame_sums / np.maximum(tame, 1) + LEAST_NOISE
+    has_wild = (tame >= (1 - _FEW) * counts) & (largest > _WILD**2 * usual)
+    return np.where(has_wild, usual * counts / (sums + LEAST_NOISE), 1)
 
 
 def _shape(levels: Array, least: float, rng: np.random.Generator) -> float:
