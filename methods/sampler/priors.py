@@ -136,7 +136,7 @@ class Noise:
 
 
 def _wild_levels(residuals: Observations) -> Array:
-    """For each column 1, or if a few of its values are wild, the share of its mean square that the others account for."""
+    """For each column 1, or if a few of its values are wild, the mean square of the others over that of all."""
     cols, squares, counts = residuals.col_codes, residuals.values**2, residuals.col_counts
     np.maximum.at(largest := np.zeros(len(counts)), cols, squares)
     is_tame = squares * _WILD < largest[cols]
