@@ -107,8 +107,10 @@ class Run:
             self._burn_in(steps // 2)
 
     def _burn_in(self, steps: int) -> None:
-        for _ in range(_LONGEST_BURN_IN):
-            variances, is_first = [], not self.steps
+        """A fall that has lasted is judged over two repeats, since the draws of a slowly falling noise wander."""
+        variances = []
+        for repeat in range(_LONGEST_BURN_IN):
+            is_first = not self.steps
             for quarter in range(4):
                 variances.append(self._variance)
                 for prior in self.priors:
@@ -116,7 +118,7 @@ class Run:
                 if quarter in (1, 2) or not (quarter or is_first):
                     self._separate(revive=not quarter)
                 self._advance(steps // 4)
-            if self._variance > _STILL_FALLING * variances[1 if is_first else 0]:
+            if self._variance > _STILL_FALLING * variances[-3 if is_first else -4 if repeat < 2 else -8]:
                 return
 
     def strengths(self) -> Array:

@@ -183,7 +183,7 @@ def test_a_table_with_totals_is_filled_as_well_as_by_its_true_covariance(skewed)
         row[:] = means + covariance[:, seen] @ np.linalg.pinv(covariance[np.ix_(seen, seen)]) @ (row - means)[seen]
     fit = Bayes(standardize=False).fit(table)
     misses, blanks = (fit.complete(table) - whole)[blank], blank.sum(axis=1)[blank.nonzero()[0]]
-    assert misses[blanks == 1].std() < 0.2 * parts.std()
+    assert misses[blanks == 1].std() < 0.1
     assert misses.std() < 1.05 * (best - whole)[blank].std()
     low, high = fit.predict_interval(*blank.nonzero())
     assert 0.8 < np.mean(((low < whole[blank]) & (whole[blank] < high))[blanks > 1]) < 0.97
