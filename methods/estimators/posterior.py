@@ -31,7 +31,8 @@ def model_fields(design: Design, posterior: Posterior) -> dict[str, Any]:
     rows, cols = design.oriented(0, 1)
     features, own = posterior.features[rows], sides[rows][:-1]
     basis, level = features.basis[:, 1:], own.mean(axis=0)
-    effects = posterior.shares[rows][1:, None] * (basis.T @ own)
+    # In the basis's own precision, since a copy of it in double precision would be the fit's largest array.
+    effects = posterior.shares[rows][1:, None] * (basis.T @ (own - level).astype(basis.dtype))
     col_counts = design.counts[design.long :] if cols else design.counts[: design.long]
     row_counts = design.counts[design.long :] if rows else design.counts[: design.long]
     if design.loss.binary:
@@ -46,10 +47,10 @@ def model_fields(design: Design, posterior: Posterior) -> dict[str, Any]:
         by_count=features.mix[1, 1:],
         by_column=np.pad(by_column, ((0, 1), (0, 0)))[places[cols][:-1]],
         count_power=COUNT_POWER,
-        longest=float(np.linalg.norm(basis, axis=1).max()),
+        longest=float(np.einsum("ik,ik->i", basis, basis).max() ** 0.5),
         level=level,
         effects=effects,
-        root=_prior_root(own - level - basis @ effects, information, row_weights),
+        root=_prior_root(own - level - basis @ effects.astype(basis.dtype), information, row_weights),
     )
     return fields
 
