@@ -468,7 +468,7 @@ def test_a_hidden_sheet_is_read_only_if_it_is_named(state, load):
 def test_what_cannot_fit_is_refused_before_it_is_read(load, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: type("Memory", (), {"available": 100_000}))
     with pytest.raises(InputError, match="GB of memory"):
-        load(gzip.compress(CSV.encode() + b"a,b,1\n" * 5000 + b"a,b,bad\n"))
+        load(gzip.compress(CSV.encode() + b"a,b,1\n" * 1_000_000 + b"a,b,bad\n"))
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y", "%Y%m%d"])
