@@ -25,6 +25,8 @@ _NARROW = 4
 """A table is narrow if its short side is at most this many times the rank."""
 _WILD, _FEW = 10, 0.1
 """Values are wild if they are this many deviations off the rest of their column, and at most this share of it."""
+_TAME = 10
+"""The rest of a column is the values whose squares are this many times smaller than its largest."""
 _USUAL_SHAPE, _SHAPE_SPREAD = 30.0, 1.5
 """The shape of the noise levels' gamma prior is log-normal, with this median and this deviation in the logarithm."""
 _SHAPES = np.geomspace(3, 1e3, 200)
@@ -139,7 +141,7 @@ def _wild_levels(residuals: Observations) -> Array:
     """For each column 1, or if a few of its values are wild, the mean square of the others over that of all."""
     cols, squares, counts = residuals.col_codes, residuals.values**2, residuals.col_counts
     np.maximum.at(largest := np.zeros(len(counts)), cols, squares)
-    is_tame = squares * _WILD < largest[cols]
+    is_tame = squares * _TAME < largest[cols]
     tame, tame_sums, sums = (np.bincount(cols, part, len(counts)) for part in (is_tame, squares * is_tame, squares))
     usual = tame_sums / np.maximum(tame, 1) + LEAST_NOISE
     has_wild = (tame >= (1 - _FEW) * counts) & (largest > _WILD**2 * usual)

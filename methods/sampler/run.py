@@ -107,7 +107,7 @@ class Run:
             self._burn_in(steps // 2)
 
     def _burn_in(self, steps: int) -> None:
-        """A fall that has lasted is judged over two repeats, since the draws of a slowly falling noise wander."""
+        """Repeat `steps`, in four quarters, for as long as the noise falls."""
         variances = []
         for repeat in range(_LONGEST_BURN_IN):
             is_first = not self.steps
@@ -118,7 +118,10 @@ class Run:
                 if quarter in (1, 2) or not (quarter or is_first):
                     self._separate(revive=not quarter)
                 self._advance(steps // 4)
-            if self._variance > _STILL_FALLING * variances[-3 if is_first else -4 if repeat < 2 else -8]:
+            # The first quarter of a chain says nothing. A fall that has lasted is judged over two repeats, since the
+            # draws of a slowly falling noise wander.
+            quarters_back = 3 if is_first else 4 if repeat < 2 else 8
+            if self._variance > _STILL_FALLING * variances[-quarters_back]:
                 return
 
     def strengths(self) -> Array:

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..data.observations import grouped
 from ..kernels.arrays import Array
 from ..kernels.conditional import RowCells, draw_rows
 from .chain import Chain
@@ -57,5 +58,5 @@ class StiffRows:
     def _cells(self) -> RowCells:
         design = self.chain.design
         long, short, values = design.placed()
-        order = np.argsort(np.r_[long, short], kind="stable")
-        return RowCells(np.append(0, np.cumsum(design.counts)), np.r_[short, long][order], np.tile(values, 2)[order])
+        _, others, values = grouped(np.r_[long, short], np.r_[short, long], np.tile(values, 2), len(design.counts))
+        return RowCells(np.append(0, np.cumsum(design.counts)), others, values)
