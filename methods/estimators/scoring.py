@@ -107,14 +107,18 @@ class NormScorer[Norm: NormProblem](Scorer):
     def gains(self, narrow: Params, wide: Params, share: float) -> bool:
         """Whether a rank about twice as large removes this `share` of the error. Finding out may take a short trial.
 
-        New directions are weaker than any so far, so they gain less than four times what the weakest quarter does.
+        There is no trial unless the directions so far promise as much, were their gains to go on fading as they do.
         """
         before = self(narrow)
         if not self.budget.left:
             return False
-        fits = self._leaders[self._kind(narrow)].fits
-        trimmed = [fold.errors(fit.solver, fit.problem, 0.75) for fold, fit in zip(self.folds, fits, strict=True)]
-        if 4 * (self._score(trimmed) - self._score(fit.errors for fit in fits)) < share * before:
+        fits = [*zip(self.folds, self._leaders[self._kind(narrow)].fits, strict=True)]
+        half, most, whole = (
+            self._score(fold.errors(fit.solver, fit.problem, part) for fold, fit in fits) for part in (0.5, 0.75, 1)
+        )
+        third, fourth = half - most, most - whole  # what those quarters of the directions gain
+        fading = fourth / third if 0 < fourth < third else 1
+        if fourth * sum(fading**quarter for quarter in (1, 2, 3, 4)) < share * before:
             return False
         self.budget.left -= 1
         return self._score(fit.errors for fit in self._fitted(wide, narrow, _PROBE_PASSES).fits) < before * (1 - share)

@@ -195,6 +195,12 @@ def test_the_rank_grows_while_that_gains_and_the_rest_is_tuned_at_it(method):
     assert min(fit.trials, key=lambda trial: trial.score).params["rank"] >= 62
 
 
+def test_no_wider_rank_is_tried_where_the_directions_gains_have_faded():
+    rng = np.random.default_rng(0)
+    table, _ = scattered(rng, product(rng, 500, 500, 50), noise=0.3, hidden=0.6)
+    assert max(trial.params["rank"] for trial in m.SmoothedTraceNorm(certify=False).fit(table).trials) == 62
+
+
 def test_the_rank_stays_where_more_would_not_gain_or_where_it_was_given():
     train, test = low_rank(150, 120, 9000, rank=3, noise=1, skew=0.3).split(0.2)
     assert m.LocalMax().fit(train).params["rank"] == 30
