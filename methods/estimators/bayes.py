@@ -47,6 +47,8 @@ class Bayes(ScaledMethod):
     Parameters:
         loss: "squared" for values with normal noise; "logistic" or "probit" for two-class labels.
         rank: The width of A and B. By default 30, or 62 on large data, and more if all of it is in use.
+        model_rank: The directions of the posterior mean that the model keeps. By default `rank` if that is given, and
+            otherwise twice the chain's.
         steps: The chain's length. By default 1,500 on small data, falling to 300 on large. The burn-in goes on
             beyond its fifth of them for as long as the noise falls.
         pattern: Whether the prior uses which cells were observed. If False, it uses ids and values alone.
@@ -67,6 +69,7 @@ class Bayes(ScaledMethod):
 
     loss: Literal["squared", "logistic", "probit"] = "squared"
     rank: Count | None = None
+    model_rank: Count | None = None
     steps: Annotated[int, at_least(16)] | None = None
     pattern: bool = True
 
@@ -86,11 +89,20 @@ class Bayes(ScaledMethod):
             pool = ThreadPool(self.threads)
             goal = target(design, features * self.pattern, self.seed, pool)
             posterior, passes = sample(
-                goal, self.rank or rank, steps, adapt=not self.rank, seed=self.seed, pool=pool, monitor=monitor
+                goal,
+                self.rank or rank,
+                steps,
+                adapt=not self.rank,
+                model_rank=self.model_rank or self.rank,
+                seed=self.seed,
+                pool=pool,
+                monitor=monitor,
             )
-            rank = posterior.sides[0].shape[1] - 1
-            described = self._describe(train, design.units, rank=rank, steps=steps, standardize=standardize)
-            fit = Fit(**described | model_fields(design, posterior), row_ridge=np.zeros((2, rank)), passes=passes)
+            kept = posterior.sides[0].shape[1] - 1
+            described = self._describe(
+                train, design.units, rank=posterior.rank, model_rank=kept, steps=steps, standardize=standardize
+            )
+            fit = Fit(**described | model_fields(design, posterior), row_ridge=np.zeros((2, kept)), passes=passes)
         fit = fit if design.scales is None else in_users_units(fit, design.scales)
         return fit if repeat_variances is None else _with_noise_added(fit, repeat_variances)
 

@@ -10,8 +10,10 @@ from ..solver.design import Design
 from ..support.memory import require_memory
 from ..support.threads import ThreadPool
 
-COUNT_POWER = 1 / 3
+_PATTERN_POWER = 1 / 3
 """An observed cell counts as 1 over its row's count times its column's, to this power."""
+COUNT_POWER = 1 / 2
+"""A row's features are sums over its cells, divided by this power of their number, so that chance moves all alike."""
 _POWER_STEPS = 2
 _BLOCK = 2048
 """Rows that are held in double precision at a time."""
@@ -49,13 +51,13 @@ def features(design: Design, size: int | None, rng: np.random.Generator, pool: T
 
 
 class _Pattern:
-    """The sparse matrix of the observed cells, scaled by `COUNT_POWER`."""
+    """The sparse matrix of the observed cells, scaled by `_PATTERN_POWER`."""
 
     def __init__(self, design: Design, pool: ThreadPool) -> None:
         cells, self.pool = design.cells(np.float32), pool
         self.cells = cells._replace(slopes=np.ones(len(cells.values), np.float32))
         self.counts = np.split(design.counts.astype(float), [design.long])
-        self.scales = [(side**-COUNT_POWER).astype(np.float32)[:, None] for side in self.counts]
+        self.scales = [(side**-_PATTERN_POWER).astype(np.float32)[:, None] for side in self.counts]
 
     def times(self, side: int, vectors: Array) -> Array:
         """The product with vectors over the other side, which is vectors over this one."""
@@ -78,6 +80,7 @@ class _Pattern:
     def features(self, side: int, sources: Array) -> Features:
         """From the product with `sources`, strongest direction first."""
         counts, sums = self.counts[side], self.times(side, sources)
+        sums *= (counts ** (_PATTERN_POWER - COUNT_POWER)).astype(np.float32)[:, None]
 
         def raw(span: slice) -> Array:
             return np.column_stack([np.ones_like(counts[span]), np.log1p(counts[span]), sums[span]])

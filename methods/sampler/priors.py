@@ -16,8 +16,8 @@ _FADE = 10
 """Beyond this rank the rate falls with it, so that more directions do not mean a larger matrix."""
 _MARGIN_RATE = 1.0
 """For labels the prior has the further factor exp(-this * variance), since separable labels set no limit on margins."""
-_DOUBT = 2.0
-"""The prior density of 1 / (1 + phi) is in proportion to this power of it, less 1. Most features do not matter."""
+_BANDS = 2
+"""Features come strongest first, and share one phi within each band. There are this many bands to an octave."""
 
 LEAST_NOISE, MOST_NOISE = 1e-9, 4.0
 """Variances, over what the offsets leave. Single precision can hardly resolve less, and a few cells set no limit."""
@@ -39,8 +39,8 @@ _LEAST_ROW_LEVEL = 0.25
 class SidePrior:
     """For one side, column k of `x` is normal with mean `F W[:, k]` and precision `lambda_k`, for the features F.
 
-    `W[j, k]` is normal with mean 0 and variance `phi_j / lambda_k`, so each feature learns whether it matters. The
-    chain holds the offsets less a `shift`.
+    `W[j, k]` is normal with mean 0 and variance `phi_j / lambda_k`, and `1 / (1 + phi_j)` is uniform, so each band of
+    features learns how much it matters. The chain holds the offsets less a `shift`.
     """
 
     def __init__(self, chain: Chain, side: int, features: Features, shift: Array, variances: Array) -> None:
@@ -49,6 +49,7 @@ class SidePrior:
         self.scale_to(1.0)
         self.shares = np.zeros(features.basis.shape[1])
         """phi / (1 + phi): how much of the factors' projection on each feature is its effect."""
+        self._bands = np.unique((_BANDS * np.log2(1 + np.arange(len(self.shares)))).astype(int), return_inverse=True)[1]
         self.unseen = np.zeros(chain.x.shape[1])
         """The prior mean of a row with no observations."""
         self._rare = features.basis[chain.rare[side]].mean(axis=0)
@@ -67,7 +68,10 @@ class SidePrior:
         along, lengths = (basis.T @ x)[:, free].astype(float), np.einsum("ik,ik->k", x, x)[free].astype(float)
         along[:, 0], lengths[0] = offsets @ basis, offsets @ offsets
         # 1 / (1 + phi) has a gamma distribution that is cut at 1. Refusing a draw beyond that is a Metropolis step.
-        drawn = rng.gamma(len(free) / 2 + _DOUBT, 2 / (along**2 @ chain.precisions[self.side, free] + 1e-30))
+        sizes, squares = (
+            np.bincount(self._bands, part) for part in (None, along**2 @ chain.precisions[self.side, free])
+        )
+        drawn = rng.gamma(1 + sizes * len(free) / 2, 2 / (squares + 1e-30))[self._bands]
         self.shares = np.where(drawn < 1, 1 - drawn, self.shares)
         left = np.maximum(lengths - self.shares @ along**2, 1e-6 * lengths)
         precisions = rng.gamma(SHAPE + len(x) / 2, 1 / (self.rates + left / 2))

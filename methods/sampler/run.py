@@ -9,6 +9,7 @@ import numpy as np
 from ..kernels.arrays import Array
 from ..solver.design import Design
 from ..support.threads import ThreadPool
+from .asked_cell import with_asked_cell
 from .average import Average
 from .chain import Chain
 from .pattern import Features
@@ -57,6 +58,8 @@ class Posterior:
 
     sides: list[Array]
     """The offsets, and then the factors."""
+    rank: int
+    """The chain's, which the factors of its mean can exceed."""
     variances: list[Array]
     """See `Variances.sides`."""
     blur: float
@@ -128,10 +131,10 @@ class Run:
         """Of the directions, apart from what offsets could do, over the strongest that noise alone could make."""
         return self.chain.strengths() / self._noise_strength
 
-    def average(self, steps: int) -> Posterior:
-        """Go on for these steps, and give what they average to."""
-        chain, scale, heat = self.chain, self.target.scale, 0.0
-        average, variances = Average(chain, precise=self._variance < 1e-2), Variances(chain)
+    def average(self, steps: int, rank: int) -> Posterior:
+        """Go on for these steps, and give the `rank` strongest directions of what they average to."""
+        chain, scale, features, heat = self.chain, self.target.scale, self.target.features, 0.0
+        average, variances = Average(chain, rank, precise=self._variance < 1e-2), Variances(chain)
         shares, windows = [0 * prior.shares for prior in self.priors], min(max(steps // _SHORTEST_WINDOW, 2), _WINDOWS)
         chain.recent_mean()
         for length in np.diff(np.linspace(0, steps / self.between_draws, windows + 1).round()):
@@ -142,13 +145,13 @@ class Run:
             shares = [total + prior.shares / windows for total, prior in zip(shares, self.priors, strict=True)]
         if heat > _TOO_HOT:
             raise Diverged
-        sides, spreads = average.sides(), variances.sides()
-        blur = variances.blur(spreads)
+        blur = variances.blur(spreads := variances.sides())
+        sides = average.cut(with_asked_cell(average.sides(), self.priors, shares, spreads))
         for side, spread, shift in zip(sides, spreads, self.shifts, strict=True):
             side[:-1, 0] += shift
-            side *= np.r_[scale, [math.sqrt(scale)] * chain.rank]
+            side *= np.r_[scale, [math.sqrt(scale)] * (side.shape[1] - 1)]
             spread *= scale**2, 1, scale * bool(self.noise)
-        return Posterior(sides=sides, variances=spreads, blur=blur, features=self.target.features, shares=shares)
+        return Posterior(sides=sides, rank=chain.rank, variances=spreads, blur=blur, features=features, shares=shares)
 
     @property
     def _variance(self) -> float:

@@ -63,6 +63,7 @@ def sample(
     steps: int,
     *,
     adapt: bool,
+    model_rank: int | None,
     seed: int,
     pool: ThreadPool,
     monitor: Callable[[Progress], None] | None = None,
@@ -70,6 +71,7 @@ def sample(
     """The average of a chain of about `steps`, and the passes that it took in all.
 
     The chain starts again if it diverges, or if it may `adapt` and its burn-in shows that another rank is wanted.
+    Each point of it has other weak directions, so the average keeps twice as many unless `model_rank` is given.
     """
     passes, started = 0, time.perf_counter()
 
@@ -88,7 +90,7 @@ def sample(
             run.settle(burn_in)
             wanted = min(_rank_for(run.strengths()), target.design.short) if adapt else rank
             if wanted == rank:
-                return run.average(steps - burn_in), passes
+                return run.average(steps - burn_in, min(model_rank or 2 * rank, target.design.short)), passes
             rank, adapt = wanted, wanted > rank
         except Diverged:
             size *= _SHORTER

@@ -19,7 +19,7 @@ def entries(table, rank, noise, sweeps, rng):
         for side, (mask, data) in enumerate([(seen, values), (seen.T, values.T)]):
             own, other, size = sides[side], sides[1 - side], len(mask)
             along = own.sum(axis=0) / np.sqrt(size)
-            cut = stats.gamma(2 + (1 + rank) / 2, scale=2 / (along**2 @ precisions[side]))
+            cut = stats.gamma(1 + (1 + rank) / 2, scale=2 / (along**2 @ precisions[side]))
             kept[side] = cut.ppf(rng.random() * cut.cdf(1))
             left = (own**2).sum(axis=0) - (1 - kept[side]) * along**2
             precision = precisions[side] = rng.gamma(0.5 + size / 2, 1 / (rates + left / 2))

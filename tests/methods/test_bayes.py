@@ -69,6 +69,14 @@ def test_the_pattern_tells_tastes_of_training_rows_and_of_new_ones():
     np.testing.assert_array_less(errors[True], 0.85 * np.array(errors[False]))
 
 
+def test_the_model_keeps_twice_the_chain_s_directions_unless_a_rank_is_given():
+    train = low_rank(90, 80, 2500, noise=2)
+    given = [{}, {"rank": 4}, {"rank": 4, "model_rank": 9}, {"model_rank": 3}, {"model_rank": 500}]
+    fits = [replace(QUICK, standardize=False, **options).fit(train) for options in given]
+    assert [fit.row_factors.shape[1] for fit in fits] == [60, 4, 9, 3, np.count_nonzero(train.col_counts)]
+    np.testing.assert_array_equal(replace(Bayes(), **fits[0].params).fit(train).row_factors, fits[0].row_factors)
+
+
 @pytest.mark.parametrize("units", [1, 10.0 ** np.arange(-4, 8)])
 def test_rows_that_are_folded_in_are_as_accurate_and_as_well_covered_as_training_rows(units, tmp_path):
     table, whole = scattered(rng := np.random.default_rng(0), signal(rng, 600, 12, 2), hidden=0.5)
@@ -122,14 +130,18 @@ def test_copies_are_no_evidence_and_true_repeats_keep_their_noise():
 
 @pytest.mark.parametrize("loss", ["logistic", "probit"])
 def test_probabilities_are_calibrated_for_training_rows_and_new_ones(loss):
-    rng = np.random.default_rng(0)
-    margins = 2 * product(rng, 400, 60, 3)
-    labels = (rng.random(margins.shape) < expit(margins)).astype(float)
-    table = np.where(rng.random(margins.shape) < 0.3, labels, np.nan)
-    rows, cols = np.nonzero(~np.isnan(table[300:]))
-    fit = replace(QUICK, loss=loss).fit(table[:300]).fold_in(Observations(rows + 300, cols, table[300:][rows, cols]))
-    rows, cols = np.nonzero(np.isnan(table))
-    chances, truth = fit.predict_proba(rows, cols), expit(margins)[rows, cols]
+    """One draw's slope has a deviation of .05, so five are pooled."""
+    found = []
+    for rng in map(np.random.default_rng, range(5)):
+        margins = 2 * product(rng, 400, 60, 3)
+        labels = (rng.random(margins.shape) < expit(margins)).astype(float)
+        table = np.where(rng.random(margins.shape) < 0.3, labels, np.nan)
+        rows, cols = np.nonzero(~np.isnan(table[300:]))
+        new = Observations(rows + 300, cols, table[300:][rows, cols])
+        fit = replace(QUICK, loss=loss).fit(table[:300]).fold_in(new)
+        rows, cols = np.nonzero(np.isnan(table))
+        found.append([rows, fit.predict_proba(rows, cols), expit(margins)[rows, cols]])
+    rows, chances, truth = np.hstack(found)
     for part in (rows < 300, rows >= 300):
         assert np.polyfit(chances[part], truth[part], 1)[0] == pytest.approx(1, abs=0.1)
         assert np.corrcoef(chances[part], truth[part])[0, 1] > 0.6

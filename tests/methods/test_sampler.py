@@ -162,6 +162,19 @@ def test_the_features_are_orthonormal_find_groups_and_follow_their_formula():
         np.testing.assert_allclose(np.c_[np.ones(len(own)), np.log1p(counts), sums] @ features.mix, basis, atol=1e-3)
 
 
+def test_a_band_of_features_learns_one_share_which_is_that_of_its_effects():
+    seen = np.random.default_rng(0).random((1500, 300)) < 0.1
+    design, (features, _) = features_of(seen, 61)
+    chain = Chain(design, 8, ThreadPool(1), rng := np.random.default_rng(0))
+    phis = np.where(np.arange(63) < 31, 9.0, 0.0)
+    effects = np.sqrt(phis)[:, None] * rng.normal(size=(63, 9))
+    chain.x[chain.sides[0], chain.free[0]] = features.basis @ effects + rng.normal(size=(1500, 9))
+    prior = priors.SidePrior(chain, 0, features, np.zeros(1500), np.ones(9))
+    shares = np.mean([(prior.draw(), prior.shares)[1] for _ in range(100)], axis=0)
+    assert np.ptp(shares[45:]) == 0
+    np.testing.assert_allclose(shares[15:], (phis / (1 + phis))[15:], atol=0.15)
+
+
 def test_a_full_pattern_has_the_constant_alone():
     assert [side.basis.shape for side in features_of(np.ones((40, 20), bool), 5)[1]] == [(40, 1), (20, 1)]
 
