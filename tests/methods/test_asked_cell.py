@@ -67,9 +67,11 @@ def test_where_all_rows_have_one_count_it_does_not_move_the_level(with_and_witho
 
 
 @pytest.mark.parametrize(("seed", "shape"), [*enumerate([(8, 5)] * 4 + [(10, 300)])])
-def test_a_nearly_full_table_is_hardly_changed_and_nor_is_a_new_id(seed, shape, with_and_without):
+def test_a_nearly_full_table_changes_by_less_than_its_uncertainty(seed, shape, with_and_without):
     rng = np.random.default_rng(seed)
     table, whole = scattered(rng, signal(rng, *shape, 1), hidden=0.2)
     fit, without = with_and_without(table)
-    cells = np.indices(np.add(shape, 1)).reshape(2, -1)
-    assert np.abs(fit.predict(*cells) - without.predict(*cells)).max() < 0.5 * whole.std()
+    cells = np.indices(np.add(shape, 1)).reshape(2, -1)  # with a new row and a new column
+    moves = (fit.predict(*cells) - without.predict(*cells)) / fit.predict_std(*cells)
+    assert np.sqrt(np.mean(moves**2)) < 0.5
+    assert np.abs(fit.complete(table) - without.complete(table)).max() < 0.3 * whole.std()
