@@ -42,6 +42,7 @@ def model_fields(design: Design, posterior: Posterior) -> dict[str, Any]:
     columns = np.c_[np.ones(len(col_counts)), sides[cols][:-1, 1:]]
     information = columns.T @ (columns * (col_weights / col_counts.sum())[:, None])
     by_column = features.sources @ features.mix[2:, 1:].astype(np.float32) * features.scales
+    root = _prior_root(own - level - basis @ effects.astype(basis.dtype), information, row_weights)
     fields["row_prior"] = RowPrior(
         constant=features.mix[0, 1:],
         by_count=features.mix[1, 1:],
@@ -50,7 +51,7 @@ def model_fields(design: Design, posterior: Posterior) -> dict[str, Any]:
         longest=float(np.einsum("ik,ik->i", basis, basis).max() ** 0.5),
         level=level,
         effects=effects,
-        root=_prior_root(own - level - basis @ effects.astype(basis.dtype), information, row_weights),
+        root=root[:, -1 - posterior.rank :],  # a row of the chain is free in no more directions
     )
     return fields
 
@@ -65,6 +66,7 @@ def _from_unseen(side: Array, other_unseen: Array) -> Array:
 def _prior_root(means: Array, information: Array, weights: Array) -> Array:
     """A root of the prior covariance under which rows would have posterior `means` that scatter as these do.
 
+    Its columns come weakest first.
     Row i's cells have `weights[i] * information`. Means are shrunk, so in each direction that is independent in both
     respects, the prior's variance c solves `scatter = c * mean of c w / (1 + c w)`.
     """

@@ -73,7 +73,9 @@ def _solve_rows(fit: Factors, new: Observations) -> tuple[Array, Array, Array]:
     # What is not known of a column is more noise to the row.
     noise = fit.row_variances[-1, 2] * fit.col_variances[:-1, 2] + fit.col_variances[:-1, 0]
     columns, bases = np.c_[np.ones(len(noise)), fit.col_factors], fit.mean + fit.col_offsets
-    rows, own = posterior_rows(fit.row_prior, new, columns / fit.noise, bases / fit.noise, noise, LOSSES[fit.loss])
+    rows, own = posterior_rows(
+        fit.row_prior, new, columns / fit.noise, bases / fit.noise, noise, LOSSES[fit.loss], fit.pool()
+    )
     return rows[:, 1:], rows[:, 0], np.where(new.row_counts > 0, own * fit.noise**2, unknown)
 
 

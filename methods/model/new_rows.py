@@ -8,6 +8,7 @@ import numpy as np
 from ..data.observations import Observations
 from ..kernels.arrays import Array
 from ..objective.losses import Loss
+from ..support.threads import ThreadPool
 
 _BLOCK = 1 << 20
 """Entries of the arrays that a batch of rows works on."""
@@ -36,7 +37,8 @@ class RowPrior:
     def fits(self, cols: int, width: int) -> bool:
         """Whether it is for this many columns, and rows of this many numbers."""
         size, parts = len(self.constant), (self.by_count, self.by_column, self.level, self.effects, self.root)
-        return [part.shape for part in parts] == [(size,), (cols, size), (width,), (size, width), (width, width)]
+        shapes = [(size,), (cols, size), (width,), (size, width), (width, self.root.shape[-1])]
+        return [part.shape for part in parts] == shapes
 
     def means(self, cols: Array, real: Array) -> Array:
         """For rows with the columns `cols` where `real`. A pattern unlike any in training says less the odder it is."""
@@ -54,6 +56,7 @@ def posterior_rows(
     bases: Array,
     noise: Array,
     loss: Loss,
+    pool: ThreadPool,
 ) -> tuple[Array, Array]:
     """Each row's posterior mean, and the mean variance that this leaves in the cells that it has not seen.
 
@@ -61,10 +64,12 @@ def posterior_rows(
     link it is the margin of a label instead. The posterior is then the nearest normal one, in which each label is
     judged by the link as its margin's variance blurs it.
     """
-    link, width, whitened = loss.link, columns.shape[1], columns @ prior.root
-    means, variances = np.zeros((cells.shape[0], width)), np.zeros(cells.shape[0])
+    link, width, whitened = loss.link, prior.root.shape[1], columns @ prior.root
+    means, variances = np.zeros((cells.shape[0], columns.shape[1])), np.zeros(cells.shape[0])
     all_columns = whitened.T @ whitened
-    for rows, at, real in _batches(cells.row_counts, max(width, len(prior.constant))):
+
+    def solve(batch: tuple[Array, Array, Array]) -> None:
+        rows, at, real = batch
         cols, counts = cells.col_codes[at], cells.row_counts[rows, None]
         expected, design = prior.means(cols, real), whitened[cols] * real[..., None]
         start = bases[cols] + np.einsum("rck,rk->rc", columns[cols], expected)
@@ -84,6 +89,8 @@ def posterior_rows(
         partial = counts[..., None] < len(columns)
         others = (all_columns - partial * (transposed @ design)) / (len(columns) - partial * counts[..., None])
         variances[rows] = np.maximum(np.einsum("rkl,rlk->r", covariance, others), 0)
+
+    pool.map(solve, _batches(cells.row_counts, max(width, len(prior.constant))))
     return means, variances
 
 
