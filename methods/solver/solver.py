@@ -25,6 +25,8 @@ _ROUND_SHARE = 0.1
 
 IN_REAL_USE = 2e-3
 """The strength, relative to the strongest, from which a direction is more than a remnant."""
+_GONE = 1e-6
+"""The like that single precision can just tell from none."""
 
 _ROUGH_PASSES, _ROUGH_GAIN = 60, 1e-5
 """A descent that shows which directions are in use ends at either."""
@@ -152,7 +154,7 @@ class Solver:
                 too_narrow = False
                 if stationary and gap.high > goal.tol:
                     schedule.count_miss(gap.low)
-                    too_narrow = schedule.blames_rank(gap.low) and self.could_grow() and not point.spare()
+                    too_narrow = schedule.blames_rank(gap.low) and self.could_grow() and not self._has_room(schedule)
                 if status := self._verdict(rounds.problem, gap, schedule, at_cap=too_narrow and not goal.grow):
                     return answer, status, gap.high
             log.record(point.passes, answer.objective)
@@ -165,6 +167,10 @@ class Solver:
                 if schedule.is_stuck and point.revive(self.rng):
                     schedule.restart()
                 schedule.tighten(gap.low, float(point.progress["gain"]))
+
+    def _has_room(self, schedule: Schedule) -> bool:
+        """Whether a direction has died. One that outlasts several descents, each finer than the last, is only weak."""
+        return bool(self.point.spare(_GONE) if schedule.stalls > 1 else self.point.spare())
 
     def _verdict(self, problem: Problem, gap: Gap, schedule: Schedule, *, at_cap: bool) -> Status | None:
         """Why to stop, or None to go on. Before giving up, the gap is narrowed as far as it will go."""

@@ -95,3 +95,13 @@ def test_settings_that_would_be_ignored_or_broken_are_refused():
 def test_a_row_that_is_folded_in_keeps_to_the_entry_bound():
     fit = m.TraceNorm(penalty=2, gamma=0.4).fit(RATINGS).fold_in(m.Observations([99, 99], [0, 1], [4.0, -4.0]))
     assert np.abs(matrix_of(fit)[-1]).max() == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize("weak", [5e-5, 2e-5])
+def test_directions_that_are_very_weak_are_not_taken_for_room_in_the_rank(weak):
+    rng = np.random.default_rng(0)
+    left, right = (np.linalg.qr(rng.normal(size=(size, 12)))[0] for size in (40, 30))
+    matrix = left * np.r_[1, 0.3, [weak] * 10] @ right.T
+    fit = m.TraceNorm(penalty=weak / 2 * matrix.size**0.5, rank=5, offsets="none").fit(matrix)
+    assert fit.status == "rank_limited"
+    assert fit.passes < 1500
