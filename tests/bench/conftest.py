@@ -176,6 +176,7 @@ def workspace(tmp_path, monkeypatch):
     }.items():
         (tmp_path / "mine" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "mine" / name).write_text(text)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # Python misses an edit of equal length within a second
     yield tmp_path
     sys.modules.pop("probe", None)
 

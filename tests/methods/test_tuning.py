@@ -215,3 +215,15 @@ def test_on_large_data_the_final_fit_goes_on_from_the_winner_and_is_repeated_wit
     again = m.TraceNorm(**fit.params).fit(train)
     assert fit.objective == pytest.approx(again.objective, rel=fit.params["tol"])
     assert fit.history[0].objective < 1.05 * fit.objective < again.history[0].objective
+
+
+@pytest.mark.parametrize(("scores", "looks"), [([1.0, 1.1, 1.0, 2.0, 2.0], 5), ([2.0, 1.99, 1.0], 2)])
+def test_a_rough_fit_outlasts_an_overshoot_but_not_a_lost_race(scores, looks, monkeypatch):
+    train, held = low_rank().split(0.2)
+    method, left = m.TraceNorm(penalty=1.0, rank=8, offset_penalty=5), iter(scores)
+    design = method.design(train)
+    fold = rough_fits.Fold(design=design, held=held, scales=None, pool=threads.ThreadPool(1))
+    monkeypatch.setattr(rough_fits, "_WORK_BETWEEN_LOOKS", 0)
+    monkeypatch.setattr(rough_fits.Fold, "score", lambda *_: next(left))
+    fold.fit(method.solver(design, fold.pool), method.problem(design), 300, rival=1.05)
+    assert len(scores) - len([*left]) == looks
