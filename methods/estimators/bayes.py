@@ -25,6 +25,8 @@ _LARGE = 300_000
 """Observations, beyond which the rank starts at 62 and not 30."""
 _PER_FEATURE = 3000
 """Observations for each direction of the pattern that the prior uses, from 128 to 512 of them."""
+_LABEL_WORTH = 0.25
+"""About what a label tells, where a value tells 1."""
 _OTHER_UNITS = 30
 """Columns whose deviations are this far apart are standardised with no trial. Each keeps a noise level of its own."""
 _TRIAL_STEPS = 100
@@ -49,7 +51,7 @@ class Bayes(ScaledMethod):
         rank: The width of A and B. By default 30, or 62 on large data, and more if all of it is in use.
         model_rank: The directions of the posterior mean that the model keeps. By default `rank` if that is given, and
             otherwise twice the chain's.
-        steps: The chain's length. By default 1,500 on small data, falling to 300 on large. The burn-in goes on
+        steps: The chain's length. By default 1,500 on small data, falling to 240 on large. The burn-in goes on
             beyond its fifth of them for as long as the noise falls.
         pattern: Whether the prior uses which cells were observed. If False, it uses ids and values alone.
         seed: Of the chain.
@@ -82,7 +84,7 @@ class Bayes(ScaledMethod):
         cells, repeat_variances = _distinct(train, self.binary)
         standardize = self._standardizes(cells)
         rank, features = 62 if len(cells) > _LARGE else 30, min(max(len(cells) // _PER_FEATURE, 128), 512)
-        steps = self.steps or int(min(max(1000 * math.cbrt(100_000 / len(cells)), 300), 1500))
+        steps = self.steps or _usual_steps(len(cells) * (_LABEL_WORTH if self.binary else 1))
         features = min(features, 2 * steps)  # or finding them would take longer than a short chain does
         with serial_blas():
             design = Design.of(cells, LOSSES[self.loss], centred=True, noise=self.noise, standardize=standardize)
@@ -112,6 +114,11 @@ class Bayes(ScaledMethod):
         spreads = scales.telling_deviations
         far_apart = spreads.max(initial=0) > _OTHER_UNITS * spreads.min(where=spreads > 0, initial=math.inf)
         return bool(far_apart) or replace(self, steps=_TRIAL_STEPS).standardizing_wins(cells, scales)
+
+
+def _usual_steps(values: float) -> int:
+    """The more values there are, the sooner a longer chain stops gaining."""
+    return int(min(max(750 * math.sqrt(100_000 / values), 240), 1500))
 
 
 def _distinct(train: Observations, binary: bool) -> tuple[Observations, Array | None]:
