@@ -19,6 +19,7 @@ from ..support.progress import Monitor
 from ..support.threads import ThreadPool, serial_blas, thread_limit
 from .base import ScaledMethod
 from .docstrings import documented
+from .noise_shape import noise_shape
 from .posterior import model_fields
 
 _LARGE = 300_000
@@ -106,6 +107,7 @@ class Bayes(ScaledMethod):
             )
             fit = Fit(**described | model_fields(design, posterior), row_ridge=np.zeros((2, kept)), passes=passes)
         fit = fit if design.scales is None else in_users_units(fit, design.scales)
+        fit = fit if self.binary else replace(fit, noise_shape=noise_shape(fit, cells))
         return fit if repeat_variances is None else _with_noise_added(fit, repeat_variances)
 
     def _standardizes(self, cells: Observations) -> bool:

@@ -60,6 +60,8 @@ class Factors:
     col_variances: Array | None = None
     """Three numbers for each id, and a last line for ids with no observations. With (a, b, c) for a row and (d, e, f)
     for a column, their entry has the variance `a * e + b * d`, and the noise on it the variance `c * f`."""
+    noise_shape: Array | None = None
+    """Two lines of quantiles of a noise's size, in deviations: as if it were normal, and as it is."""
     blur: float = 1.0
     """For labels, the share of a margin's variance that moves its probability towards a half."""
 
@@ -180,7 +182,7 @@ class Factors:
 
     def std_at(self, row_codes: Array, col_codes: Array) -> Array:
         """`predict_std` by positions."""
-        return np.sqrt(self._variances(row_codes, col_codes)[0])
+        return np.sqrt(self.variances_at(row_codes, col_codes)[0])
 
     def predict_interval(self, rows: Any, cols: Any, level: float = 0.9) -> tuple[Array, Array]:
         """The low and the high ends, unclipped, between which a new observation of each cell falls with this chance.
@@ -192,7 +194,12 @@ class Factors:
     def interval_at(self, row_codes: Array, col_codes: Array, level: float = 0.9) -> tuple[Array, Array]:
         """`predict_interval` by positions."""
         reach = NormalDist().inv_cdf(0.5 + checked("level", level, ProperShare) / 2)
-        half = reach * np.sqrt(np.add(*self._variances(row_codes, col_codes)))
+        entries, noise = self.variances_at(row_codes, col_codes)
+        half = reach * np.sqrt(total := entries + noise)
+        if self.noise_shape is not None:
+            # In a sum with a normal entry, the noise's kurtosis fades as the square of its share of the variance.
+            normal, own = self.noise_shape
+            half += np.interp(reach, normal, own - normal) * (noise / (total + 1e-300)) ** 2 * np.sqrt(total)
         centres = self.predict_at(row_codes, col_codes)
         return centres - half, centres + half
 
@@ -254,8 +261,8 @@ class Factors:
         """The `row_variances` of a model whose rows are these, with -1 for one that has no observations."""
         return None if self.row_variances is None else self.row_variances[np.append(row_codes, -1)]
 
-    def _variances(self, row_codes: Array, col_codes: Array) -> tuple[Array, Array]:
-        """Of the entries, and of the noise on them."""
+    def variances_at(self, row_codes: Array, col_codes: Array) -> tuple[Array, Array]:
+        """The variances of the entries at these positions, and of the noise on them."""
         if self.row_variances is None or self.col_variances is None:
             raise InputError("this model has no intervals; fit one with Bayes(), or method=bayes")
         self._require_pairs(row_codes, col_codes)

@@ -29,15 +29,15 @@ from ..support.progress import Progress, Trial
 from .factors import Factors
 from .new_rows import RowPrior
 
-FORMAT = 4
+FORMAT = 5
 
 _HEADER = "mcbench_model"
 _PLAIN = frozenset((type(None), bool, int, float, str))
 _SCHEMA = {
     "Fit": "row_ids col_ids row_counts col_counts mean row_offsets col_offsets row_factors col_factors seen threads "
     "loss noise value_range limits labels threshold col_scales row_ridge offset_ridge entry_bound spread checksum "
-    "row_variances col_variances blur row_prior objective gap status passes norm certificate_seconds history "
-    "method params trials",
+    "row_variances col_variances noise_shape blur row_prior objective gap status passes norm certificate_seconds "
+    "history method params trials",
     "Seen": "starts cols",
     "RowPrior": "constant by_count by_column count_power longest level effects root",
     "Trial": "params score passes",
@@ -85,7 +85,7 @@ def load[Model: Factors](kind: type[Model], path: str | os.PathLike[str]) -> Mod
             header = json.loads(arrays[_HEADER].tobytes())
             if (version := header["format"]) <= FORMAT:
                 entries = _decode(["dict", header["model"][1]], arrays)
-                for migrate in (_from_format_1, _from_format_2, _from_format_3)[version - 1 :]:
+                for migrate in (_from_format_1, _from_format_2, _from_format_3, _from_format_4)[version - 1 :]:
                     entries = migrate(entries)
                 entries["row_prior"] = entries["row_prior"] and RowPrior(**entries["row_prior"])
                 return _checked(kind(**{key: entries[key] for key in _SCHEMA["Fit"].split()}))
@@ -130,6 +130,11 @@ def _from_format_3(entries: dict[str, Any]) -> dict[str, Any]:
     return entries | {"blur": 1.0, "row_prior": prior and prior | {"count_power": 0.5}}
 
 
+def _from_format_4(entries: dict[str, Any]) -> dict[str, Any]:
+    """Its intervals took the noise to be normal."""
+    return entries | {"noise_shape": None}
+
+
 def _checked[Model: Factors](fit: Model) -> Model:
     """What a fit always meets, and only a file may not. Shapes are the constructor's to check."""
     numbers = (fit.mean, fit.row_offsets, fit.col_offsets, fit.row_factors, fit.col_factors, fit.row_ridge)
@@ -137,6 +142,7 @@ def _checked[Model: Factors](fit: Model) -> Model:
         fit.col_scales,
         fit.row_variances,
         fit.col_variances,
+        fit.noise_shape,
         *(vars(fit.row_prior).values() if fit.row_prior else ()),
     )
     if not all(np.isfinite(part).all() for part in (*numbers, fit.noise, fit.blur, *optional) if part is not None):

@@ -41,6 +41,20 @@ def test_on_real_ratings_intervals_cover_what_they_say_for_rare_and_for_new_ids_
     assert rmse(fit, test) < rmse(Offsets().fit(train), test) - 0.03
 
 
+@pytest.mark.parametrize("kind", ["uniform", "heavy"])
+def test_intervals_follow_the_shape_of_the_noise(kind, tmp_path):
+    whole = signal(rng := np.random.default_rng(0), 400, 100, 2)
+    whole += rng.uniform(-1, 1, whole.shape) if kind == "uniform" else rng.laplace(0, 0.5, whole.shape)
+    train, test = Observations.from_matrix(whole).split(0.4)
+    QUICK.fit(train).save(tmp_path / "model")
+    fit = Fit.load(tmp_path / "model")
+    ours, normal = (
+        np.abs([covered(model, test, level).mean() - level for level in (0.3, 0.5, 0.7, 0.9, 0.97)]).max()
+        for model in (fit, replace(fit, noise_shape=None))
+    )
+    assert ours < 0.025 < 0.05 < normal
+
+
 def test_the_error_is_near_the_oracle_s_and_the_deviations_are_those_of_the_errors():
     train, truth = sampled(300, 4, 20, noise=0.5)
     fit = Bayes(threads=1).fit(train)

@@ -197,6 +197,13 @@ def test_format_1_still_opens():
     assert fit.fold_in(Observations(["new"], [10], [5])).predict(["new"], [10])[0] > 3.25
 
 
+def test_format_4_still_opens_with_its_normal_intervals():
+    fit = Fit.load(Path(__file__).with_name("format-4.npz"))
+    wanted = [[-0.63418784, -0.48835847], [0.37925538, 0.51859818]]
+    np.testing.assert_allclose(fit.predict_interval([0, 1], [0, 0]), wanted, atol=1e-6)
+    assert fit.fold_in(Observations([99] * 2, [0, 2], [2.0, 1])).predict([99], [3]) == pytest.approx([0.30073538])
+
+
 def test_format_3_still_opens_and_folds_in_as_it_did():
     fit = Fit.load(Path(__file__).with_name("format-3.npz"))
     assert fit.predict([0, 1], [0, 0]) == pytest.approx([2.1168645, -0.1007328], abs=1e-6)
