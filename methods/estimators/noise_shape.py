@@ -20,9 +20,8 @@ def noise_shape(model: Factors, train: Observations) -> Array | None:
     cells = train.row_codes[at], train.col_codes[at]
     entries, noise = model.variances_at(*cells)
     # A fit draws its own cells towards it, so a residual has the variance noise^2 / (entry's + noise).
-    sizes = (np.abs(train.values[at] - model.predict_at(*cells)) * np.sqrt(entries + noise))[noise > 0] / noise[
-        noise > 0
-    ]
+    sizes = np.abs(train.values[at] - model.predict_at(*cells)) * np.sqrt(entries + noise)
+    sizes = sizes[noise > 0] / noise[noise > 0]
     if not sizes.any():
         return None
     found = np.quantile(sizes, scipy.special.erf(_REACHES / 2**0.5)) / np.sqrt(np.mean(sizes**2)) * (_REACHES > 0)

@@ -66,9 +66,8 @@ def _from_unseen(side: Array, other_unseen: Array) -> Array:
 def _prior_root(means: Array, information: Array, weights: Array) -> Array:
     """A root of the prior covariance under which rows would have posterior `means` that scatter as these do.
 
-    Its columns come weakest first.
     Row i's cells have `weights[i] * information`. Means are shrunk, so in each direction that is independent in both
-    respects, the prior's variance c solves `scatter = c * mean of c w / (1 + c w)`.
+    respects, the prior's variance c solves `scatter = c * mean of c w / (1 + c w)`. The weakest directions come first.
     """
     lengths = np.sqrt(np.diag(information)) + 1e-150
     sizes, axes = np.linalg.eigh(information / np.outer(lengths, lengths))
