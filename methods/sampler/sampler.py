@@ -21,8 +21,8 @@ _SHORTER, _ATTEMPTS = 0.6, 8
 """A chain that diverges is run again with its step times this, at most this many times."""
 _BURN_IN = 0.2
 """The share of the steps that is left out."""
-_BYTES = 70
-"""That a chain and its average need for each number in the factors."""
+_BYTES, _MODEL_BYTES = 70, 24
+"""That a chain needs for each number in its factors, and its average for each number that it keeps."""
 
 _IN_USE = 1.5
 """A direction is clearly in use if it is this many times as strong as one that noise alone could make."""
@@ -83,14 +83,15 @@ def sample(
 
     size, rank, burn_in = STEP, min(rank, target.design.short), round(steps * _BURN_IN)
     while size > STEP * _SHORTER**_ATTEMPTS:
-        numbers = len(target.design.counts) * padded(rank + 2)
-        require_memory(_BYTES * numbers, f"a chain of rank {rank}", "give a smaller rank")
+        kept = min(model_rank or 2 * rank, target.design.short)
+        needed = len(target.design.counts) * (_BYTES * padded(rank + 2) + _MODEL_BYTES * kept)
+        require_memory(needed, f"a chain of rank {rank} that keeps {kept}", "give a smaller rank or model_rank")
         try:
             run = Run(target, rank, size, np.random.default_rng([seed, 3]), pool, count)
             run.settle(burn_in)
             wanted = min(_rank_for(run.strengths()), target.design.short) if adapt else rank
             if wanted == rank:
-                return run.average(steps - burn_in, min(model_rank or 2 * rank, target.design.short)), passes
+                return run.average(steps - burn_in, kept), passes
             rank, adapt = wanted, wanted > rank
         except Diverged:
             size *= _SHORTER

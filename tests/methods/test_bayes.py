@@ -91,6 +91,14 @@ def test_the_model_keeps_twice_the_chain_s_directions_unless_a_rank_is_given():
     np.testing.assert_array_equal(replace(Bayes(), **fits[0].params).fit(train).row_factors, fits[0].row_factors)
 
 
+def test_a_model_too_wide_for_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("mcbench.methods.support.memory.memory_left", lambda: 1e8)
+    train, method = low_rank(3000, 3000, 30_000, skew=0), Bayes(rank=2, steps=16, standardize=False)
+    assert method.fit(train).row_factors.shape[1] == 2
+    with pytest.raises(InputError, match="smaller rank or model_rank"):
+        replace(method, model_rank=3000).fit(train)
+
+
 @pytest.mark.parametrize("units", [1, 10.0 ** np.arange(-4, 8)])
 def test_rows_that_are_folded_in_are_as_accurate_and_as_well_covered_as_training_rows(units, tmp_path):
     table, whole = scattered(rng := np.random.default_rng(0), signal(rng, 600, 12, 2), hidden=0.5)
